@@ -1,0 +1,41 @@
+// swift-tools-version: 6.0
+import Foundation
+import PackageDescription
+
+/// Each kind of side effect has a seam module for apps, a mocks module for tests, and its tests.
+let kinds = ["Notification", "Timer", "Location", "Network"].filter { kind in
+  ["Sources/\(kind)Seams", "Sources/\(kind)Mocks", "Tests/\(kind)MocksTests"].allSatisfy {
+    FileManager.default.fileExists(atPath: "\(Context.packageDirectory)/\($0)")
+  }
+}
+
+let libraries = kinds.flatMap { ["\($0)Seams", "\($0)Mocks"] } + ["UnderstudyCore", "Understudy"]
+
+func targets(of kind: String) -> [Target] {
+  [
+    .target(name: "\(kind)Seams"),
+    .target(name: "\(kind)Mocks", dependencies: [.target(name: "\(kind)Seams"), "UnderstudyCore"]),
+    .testTarget(
+      name: "\(kind)MocksTests",
+      dependencies: [.target(name: "\(kind)Mocks"), "TestSupport"],
+      exclude: kind == "Network" ? ["Fixtures"] : []
+    ),
+  ]
+}
+
+let package = Package(
+  name: "Understudy",
+  platforms: [.iOS(.v16), .macOS(.v13), .tvOS(.v16), .watchOS(.v9), .visionOS(.v1)],
+  products: libraries.map { .library(name: $0, targets: [$0]) },
+  targets: kinds.flatMap(targets) + [
+    .target(name: "UnderstudyCore"),
+    .target(
+      name: "Understudy",
+      dependencies: ["UnderstudyCore"] + kinds.map { .target(name: "\($0)Mocks") }
+    ),
+    .target(name: "TestSupport", dependencies: ["UnderstudyCore"], path: "Tests/TestSupport"),
+    .testTarget(name: "UnderstudyCoreTests", dependencies: ["UnderstudyCore", "TestSupport"]),
+    .testTarget(name: "UnderstudyTests", dependencies: ["Understudy", "TestSupport"]),
+  ],
+  swiftLanguageModes: [.v6]
+)
