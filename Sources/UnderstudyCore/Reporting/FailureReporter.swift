@@ -1,0 +1,97 @@
+import Foundation
+import Testing
+import XCTest
+
+/// The one path by which a failure reaches the test that made a mock, from any thread.
+package final class FailureReporter: Sendable {
+  private enum Owner {
+    case capture(FailureCapture)
+    case swiftTesting(Test, IssueRelay)
+    /// Made in an XCTest, or outside any test.
+    case other(XCTestTracker.Span?)
+  }
+
+  package let name: String
+  package let site: CallSite
+  private let owner: Owner
+  private let hasReportedOutliving = Locked(false)
+
+  package init(_ name: String, at site: CallSite) {
+    self.name = name
+    self.site = site
+    if let capture = FailureCapture.current {
+      owner = .capture(capture)
+    } else if let test = Test.current {
+      owner = .swiftTesting(test, IssueRelay())
+    } else {
+      owner = .other(XCTestTracker.shared?.currentSpan)
+    }
+  }
+
+  /// Records a failure before it returns.
+  package func fail(_ message: String, at site: CallSite? = nil) {
+    guard let outliving else { return record(message, at: site ?? self.site) }
+    hasReportedOutliving.replace(with: true)
+    record(Wording.paragraphs(outliving, "It then failed: " + message), at: site ?? self.site)
+  }
+
+  /// Records a failure, and returns an error that ends the test without a second one.
+  package func failAndStop(_ message: String, at site: CallSite? = nil) -> any Error {
+    let site = site ?? self.site
+    do {
+      if case .capture = owner {
+        fail(message, at: site)
+      } else if FailureCapture.current != nil {
+        fail(message, at: site)
+      } else if Test.current != nil {
+        let testCanContinue = false
+        try #require(
+          testCanContinue, Comment(rawValue: message),
+          sourceLocation: CapturedFailure(message, at: site).sourceLocation)
+      } else if case .other(.some) = owner {
+        _ = try XCTUnwrap(Never?.none, message, file: site.filePath, line: site.line)
+      } else {
+        fail(message, at: site)
+      }
+    } catch {
+      return error
+    }
+    return FailureCapture.Stopped()
+  }
+
+  /// Fails, once, if a test other than the one that made the mock is using it.
+  package func checkOwner(at site: CallSite? = nil) {
+    guard let outliving, !hasReportedOutliving.replace(with: true) else { return }
+    record(outliving, at: site ?? self.site)
+  }
+
+  private var outliving: String? {
+    let testName: String?
+    switch owner {
+    case .swiftTesting(let test, _):
+      let isForeign = Test.current.map { !test.isSuite && $0.sourceLocation != test.sourceLocation }
+      testName = isForeign == true ? test.name : nil
+    case .other(let span): testName = span?.endedTest.value
+    case .capture: testName = nil
+    }
+    return testName.map {
+      """
+      The \(name) made at \(site) has outlived its test, \($0).
+
+      Make a new one in each test, and let the work that uses it finish before the test ends.
+      """
+    }
+  }
+
+  private func record(_ message: String, at site: CallSite) {
+    let failure = CapturedFailure(message, at: site)
+    if case .capture(let capture) = owner { return capture.add(failure) }
+    if let capture = FailureCapture.current { return capture.add(failure) }
+    if Test.current != nil { return failure.recordIssue() }
+    if case .swiftTesting(_, let relay) = owner { return relay.record(failure) }
+    // Each framework ignores the other's failures, so when in doubt tell both.
+    let tracker = XCTestTracker.shared
+    if tracker != nil { XCTFail(message, file: site.filePath, line: site.line) }
+    if tracker?.runningTest == nil { failure.recordIssue() }
+  }
+}

@@ -1,0 +1,124 @@
+import Foundation
+
+/// What every mock needs of its surroundings: its test, its timeline if it has one, and time.
+package struct MockContext: Sendable {
+  package let timeline: Timeline?
+  private let kind: EventKind
+  private let reporter: FailureReporter
+
+  /// Call this in the mock's initializer, where the test is still known.
+  package init(_ name: String, kind: EventKind, timeline: Timeline?, at site: CallSite) {
+    self.timeline = timeline
+    self.kind = kind
+    reporter = FailureReporter(name, at: site)
+  }
+
+  /// A context that reports to the timeline's own test, for a participant of that timeline.
+  package init(kind: EventKind, of timeline: Timeline) {
+    self.timeline = timeline
+    self.kind = kind
+    reporter = timeline.reporter
+  }
+
+  /// Where the mock was made.
+  package var site: CallSite { reporter.site }
+
+  /// The wall clock: the timeline's, or else the real one.
+  package var now: Date { timeline?.now ?? Date() }
+
+  /// How long, in real time, to wait for something that may never come.
+  package var waitLimit: Duration { (timeline?.limits ?? Timeline.Limits()).stuck }
+
+  /// Fails the mock's test, with the end of the transcript attached.
+  package func fail(_ message: String, at site: CallSite? = nil) {
+    reporter.fail(Wording.paragraphs(message, timeline?.transcriptEnding), at: site)
+  }
+
+  /// Fails the test, and returns an error to throw that does not count as a second failure.
+  package func failAndStop(_ message: String, at site: CallSite? = nil) -> any Error {
+    reporter.failAndStop(Wording.paragraphs(message, timeline?.transcriptEnding), at: site)
+  }
+
+  /// Fails, once, if the mock has outlived its test. For the methods that a test calls.
+  package func checkOwner(at site: CallSite? = nil) { reporter.checkOwner(at: site) }
+
+  /// Adds a line to the transcript.
+  ///
+  /// Lines with a `raceKey` come from threads that race. They are held until the step ends and
+  /// then ordered by key, so use one only for a line that has no effect within its step.
+  package func note(_ text: @autoclosure () -> String, raceKey: String? = nil) {
+    timeline?.note(text(), kind: kind, raceKey: raceKey)
+  }
+
+  /// Fails, and returns false, if `duration` is negative or huge.
+  package func accepts(_ duration: Duration, as role: String, at site: CallSite? = nil) -> Bool {
+    reporter.accepts(duration, as: role, at: site)
+  }
+
+  package func accepts(
+    _ range: ClosedRange<Duration>, as role: String, at site: CallSite? = nil
+  ) -> Bool {
+    accepts(range.lowerBound, as: role, at: site) && accepts(range.upperBound, as: role, at: site)
+  }
+
+  /// Runs `action` after `delay`: virtual time with a timeline, real time without.
+  ///
+  /// A negative delay counts as none, and one beyond `Duration.longestDelay` never passes. Events
+  /// with a `raceKey` that are scheduled within one step are ordered by that key.
+  @discardableResult
+  package func schedule(
+    after delay: Duration, label: String, at site: CallSite? = nil, options: EventOptions = [],
+    raceKey: String? = nil, _ action: @escaping @Sendable () -> Void
+  ) -> ScheduledEvent {
+    guard let timeline else {
+      let timer = RealTimer(after: delay, onMain: options.contains(.onMain), action: action)
+      return ScheduledEvent(target: .real(timer))
+    }
+    let event = Event(label, kind: kind, site: site ?? self.site, options: options, action: action)
+    return timeline.add(event, after: delay, raceKey: raceKey)
+  }
+
+  /// Keeps virtual time from moving while the mock waits on real I/O. Call the result when done.
+  package func holdTime(for reason: String) -> @Sendable () -> Void {
+    guard let timeline else { return {} }
+    return timeline.holdTime(for: reason)
+  }
+
+  /// A delay from `range`: the lower bound, unless the timeline is being explored.
+  package func pick(_ range: ClosedRange<Duration>, for label: @autoclosure () -> String)
+    -> Duration
+  {
+    timeline?.choices?.pick(range, for: label()) ?? range.lowerBound
+  }
+
+  /// Whether a fault strikes: never, unless the timeline is being explored.
+  package func happens(probability: Double, _ label: @autoclosure () -> String) -> Bool {
+    timeline?.choices?.happens(probability: probability, label()) ?? false
+  }
+
+  /// An index below `count`: zero, unless the timeline is being explored.
+  package func choose(among count: Int, for label: @autoclosure () -> String) -> Int {
+    timeline?.choices?.choose(among: count, for: label()) ?? 0
+  }
+
+  /// The index of the fault that strikes, if one does. It counts as a single departure.
+  package func fault(
+    among names: [String], probability: Double, for label: @autoclosure () -> String
+  ) -> Int? {
+    timeline?.choices?.fault(among: names, probability: probability, for: label())
+  }
+}
+
+extension FailureReporter {
+  /// Fails, and returns false, if `duration` is negative or huge.
+  package func accepts(_ duration: Duration, as role: String, at site: CallSite?) -> Bool {
+    if duration < .zero {
+      fail("The \(role) is negative: \(duration.readable). Pass zero or more.", at: site)
+    } else if duration > .longestDelay {
+      fail("The \(role) is too long: \(duration.readable). Pass at most 100 years.", at: site)
+    } else {
+      return true
+    }
+    return false
+  }
+}

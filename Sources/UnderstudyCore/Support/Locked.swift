@@ -1,0 +1,40 @@
+import Foundation
+
+/// A value that can be reached only while its lock is held.
+///
+/// Sendable because `mutex` guards `stored`. The lock is not recursive: never call user code in it.
+package final class Locked<Value>: @unchecked Sendable {
+  private let mutex: UnsafeMutablePointer<pthread_mutex_t>
+  private var stored: Value
+
+  package init(_ value: Value) {
+    stored = value
+    mutex = .allocate(capacity: 1)
+    mutex.initialize(to: pthread_mutex_t())
+    pthread_mutex_init(mutex, nil)
+  }
+
+  deinit {
+    pthread_mutex_destroy(mutex)
+    mutex.deallocate()
+  }
+
+  @discardableResult
+  package func withLock<Result>(_ body: (inout Value) throws -> Result) rethrows -> Result {
+    pthread_mutex_lock(mutex)
+    defer { pthread_mutex_unlock(mutex) }
+    return try body(&stored)
+  }
+
+  /// A copy of the value as it is now.
+  package var value: Value { withLock { $0 } }
+
+  /// Stores `value` and returns the old one, so that it is released outside the lock.
+  @discardableResult
+  package func replace(with value: Value) -> Value {
+    withLock { stored in
+      defer { stored = value }
+      return stored
+    }
+  }
+}
