@@ -1,0 +1,60 @@
+/// What has happened on a timeline: events of every kind, in order, with their virtual times.
+///
+/// It holds no real times or addresses, so a test can compare it with fixed text.
+public struct Transcript: Sendable, Equatable, CustomStringConvertible {
+  /// One line of a transcript.
+  public struct Entry: Sendable, Equatable {
+    /// What happened.
+    public let text: String
+    let tick: Int64
+    let source: EventKind
+
+    /// The virtual time that had elapsed when it happened.
+    public var time: Duration { .nanoseconds(tick) }
+
+    /// Where it came from: "event", "clock", "timer", "dispatch", "notification", "location",
+    /// "geocoding" or "network".
+    public var kind: String { source.rawValue }
+  }
+
+  /// The entries, oldest first. At a million, the older half is dropped.
+  public private(set) var entries: [Entry] = []
+
+  /// How many early entries were dropped.
+  public private(set) var droppedCount: Int = 0
+
+  /// One line per entry, in aligned columns: time, kind and text.
+  public var description: String {
+    let dropped = droppedCount > 0 ? ["(\(droppedCount) earlier events were dropped)"] : []
+    return (dropped + Self.table(entries)).joined(separator: "\n")
+  }
+
+  mutating func append(_ entry: Entry) {
+    if entries.count == 1_000_000 {
+      entries.removeFirst(500_000)
+      droppedCount += 500_000
+    }
+    entries.append(entry)
+  }
+
+  /// The last entries under a heading, for a failure message.
+  func ending(_ limit: Int = 10) -> String? {
+    guard !entries.isEmpty else { return nil }
+    let total = entries.count + droppedCount
+    let heading = total > limit ? "Last \(limit) of \(total) events:" : "Transcript:"
+    return ([heading] + Self.table(entries.suffix(limit)).map { "  " + $0 })
+      .joined(separator: "\n")
+  }
+
+  static func table(_ entries: some Collection<Entry>) -> [String] {
+    let times = entries.map { $0.tick == EventQueue.never ? "never" : $0.time.readable }
+    let timeWidth = times.reduce(0) { max($0, $1.count) }
+    let kindWidth = entries.reduce(8) { max($0, $1.kind.count) }
+    return zip(times, entries).map { time, entry in
+      let text = entry.text.split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
+      return String(repeating: " ", count: timeWidth - time.count) + time + "  " + entry.kind
+        + String(repeating: " ", count: kindWidth - entry.kind.count + 2)
+        + text.joined(separator: "\\n")
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import Foundation
+
+/// Empty jobs sent to every shared queue. One that has not run shows that its queue is stalled.
+struct Fences {
+  private let outstanding = Locked((main: 0, pools: 0))
+
+  // Each priority has a pool of its own on Linux, so each needs a fence. Apple's systems may leave
+  // background work unrun for minutes, so no fence goes there: the threads' states show such work.
+  #if canImport(Darwin)
+    private static let priorities: [TaskPriority] = [.high, .medium, .low]
+    private static let classes: [DispatchQoS.QoSClass] = [.userInitiated, .default, .utility]
+  #else
+    private static let priorities: [TaskPriority] = [.high, .medium, .low, .background]
+    private static let classes: [DispatchQoS.QoSClass] = [
+      .userInteractive, .userInitiated, .default, .utility, .background,
+    ]
+  #endif
+
+  /// Sends the fences.
+  init() {
+    outstanding.replace(with: (1, Self.priorities.count + Self.classes.count))
+    let passPool: @Sendable () -> Void = { [outstanding] in outstanding.withLock { $0.pools -= 1 } }
+    for priority in Self.priorities { Task.detached(priority: priority) { passPool() } }
+    for qos in Self.classes { DispatchQueue.global(qos: qos).async(execute: passPool) }
+    DispatchQueue.main.async { [outstanding] in outstanding.withLock { $0.main -= 1 } }
+  }
+
+  /// What holds up a fence, or nil once all have run.
+  var obstacle: Unrest? {
+    let (main, pools) = outstanding.value
+    return main > 0 ? .mainQueueBlocked : pools > 0 ? .poolBlocked : nil
+  }
+}

@@ -1,0 +1,80 @@
+import Foundation
+
+/// A sleeping thread, and how much CPU time it had used when it was seen.
+struct SleepingThread: Hashable {
+  let id: UInt64
+  let cpuTime: UInt64
+}
+
+/// What one look at the process's other threads found.
+enum ThreadReading: Equatable {
+  /// Some thread ran, or was ready to.
+  case busy
+  /// All were asleep. `blocked` lists those that may be asleep in the middle of a job, and is nil
+  /// if the platform cannot tell them from idle ones.
+  case quiet(blocked: Set<SleepingThread>?)
+}
+
+/// Asks the system what the threads of this process, other than the caller, are doing.
+protocol ThreadReader {
+  mutating func read() -> ThreadReading
+
+  /// How many rounds of fences in a row prove rest when blocked threads cannot be told apart.
+  var roundsNeeded: Int { get }
+}
+
+/// The most exact reader that works here. `UNDERSTUDY_THREAD_STATES` can force a lesser one.
+func makeThreadReader() -> any ThreadReader {
+  let setting = ProcessInfo.processInfo.environment["UNDERSTUDY_THREAD_STATES"]
+  guard setting != "off" else { return CPUTimeReader() }
+  #if os(Linux)
+    if let reader = ProcThreadReader(readsSystemCalls: setting != "basic") { return reader }
+  #elseif canImport(Darwin)
+    if MachThreads.list() != nil { return TwoPassReader(list: MachThreads.list) }
+  #endif
+  return CPUTimeReader()
+}
+
+/// A reader for a system that can list each thread's state, but not what it sleeps on.
+struct TwoPassReader: ThreadReader {
+  struct Sample: Equatable {
+    let thread: SleepingThread
+    let isRunning: Bool
+  }
+
+  let list: () -> [Sample]?
+  let roundsNeeded = 3
+
+  // The second pass closes the gap in which one thread wakes another and goes to sleep.
+  func read() -> ThreadReading {
+    guard let first = list(), !first.contains(where: \.isRunning), list() == first else {
+      return .busy
+    }
+    return .quiet(blocked: nil)
+  }
+}
+
+/// The fallback where thread states cannot be read: the process is quiet if its other threads use
+/// next to no CPU time for half a millisecond.
+///
+/// A thread that is ready but gets no core looks idle, so this relies on more rounds of fences.
+struct CPUTimeReader: ThreadReader {
+  let roundsNeeded = 6
+
+  func read() -> ThreadReading {
+    let before = othersCPUTime
+    usleep(500)
+    return othersCPUTime - before < 5_000 ? .quiet(blocked: nil) : .busy
+  }
+
+  private var othersCPUTime: Int64 {
+    (nanoseconds(on: CLOCK_PROCESS_CPUTIME_ID) ?? 0)
+      - (nanoseconds(on: CLOCK_THREAD_CPUTIME_ID) ?? 0)
+  }
+}
+
+func nanoseconds(on clock: clockid_t) -> Int64? {
+  var time = timespec()
+  guard clock_gettime(clock, &time) == 0 else { return nil }
+  return Int64(time.tv_sec) * 1_000_000_000 + Int64(time.tv_nsec)
+}
