@@ -1,0 +1,21 @@
+@_exported import UnderstudyCore
+
+/// The failures of the mocks that `body` makes. They do not reach the test framework.
+package func failures(_ body: () throws -> Void) rethrows -> [CapturedFailure] {
+  let capture = FailureCapture()
+  do {
+    try FailureCapture.$current.withValue(capture, operation: body)
+  } catch is FailureCapture.Stopped {}
+  return capture.failures
+}
+
+/// The failures of the mocks that `body` makes. They do not reach the test framework.
+package func failures(
+  isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Void
+) async rethrows -> [CapturedFailure] {
+  let capture = FailureCapture()
+  do {
+    try await FailureCapture.$current.withValue(capture) { try await body() }
+  } catch is FailureCapture.Stopped {}
+  return capture.failures
+}

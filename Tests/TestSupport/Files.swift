@@ -1,0 +1,11 @@
+import Foundation
+
+/// The root of the checkout.
+package let packageRoot: URL = URL(fileURLWithPath: #filePath).resolvingSymlinksInPath()
+  .deletingLastPathComponent().deletingLastPathComponent().deletingLastPathComponent()
+
+/// A public data file in the folder `shared` beside the checkout, or nil if it is not there.
+package func sharedFile(_ path: String) -> URL? {
+  let url = packageRoot.deletingLastPathComponent().appendingPathComponent("shared/\(path)")
+  return FileManager.default.fileExists(atPath: url.path) ? url : nil
+}

@@ -1,0 +1,6 @@
+import Testing
+import Understudy
+
+@Test func theUmbrellaModuleBringsTheTimeline() {
+  #expect(Timeline().elapsed == .zero)
+}
