@@ -1,0 +1,46 @@
+// swift-tools-version: 6.0
+import Foundation
+import PackageDescription
+
+/// A small app that depends on the seams of `kinds`, and its tests, which depend on their mocks.
+func sample(_ name: String, kinds: [String], testResources: [Resource] = []) -> [Target] {
+  guard FileManager.default.fileExists(atPath: "\(Context.packageDirectory)/Tests/\(name)Tests")
+  else { return [] }
+  let seams = kinds.map { Target.Dependency.product(name: "\($0)Seams", package: "Understudy") }
+  let mocks =
+    kinds.count == 1 ? "\(kinds[0])Mocks" : kinds.isEmpty ? "UnderstudyCore" : "Understudy"
+  return [
+    .target(name: name, dependencies: seams),
+    .testTarget(
+      name: "\(name)Tests",
+      dependencies: [.target(name: name), .product(name: mocks, package: "Understudy")],
+      resources: testResources
+    ),
+  ]
+}
+
+func fixtures(_ name: String) -> [Resource] {
+  FileManager.default.fileExists(atPath: "\(Context.packageDirectory)/Tests/\(name)Tests/Fixtures")
+    ? [.copy("Fixtures")] : []
+}
+
+let targets = [
+  sample("Login", kinds: []),
+  sample("TodoClient", kinds: ["Network", "Location"]),
+  sample("Receipts", kinds: ["Network"], testResources: fixtures("Receipts")),
+  sample("PointsOfInterest", kinds: ["Notification", "Timer", "Location", "Network"]),
+  sample("Search", kinds: ["Timer", "Network"]),
+  sample("RetryingClient", kinds: ["Timer", "Network"]),
+  sample("Commute", kinds: ["Notification", "Timer", "Location", "Network"]),
+  sample("RunTracker", kinds: ["Location"], testResources: fixtures("RunTracker")),
+  sample("Races", kinds: ["Timer", "Network"]),
+].flatMap { $0 }
+
+let package = Package(
+  name: "Samples",
+  platforms: [.iOS(.v16), .macOS(.v13)],
+  // The benchmark drives these apps too.
+  products: targets.filter { !$0.isTest }.map { .library(name: $0.name, targets: [$0.name]) },
+  dependencies: [.package(name: "Understudy", path: "..")],
+  targets: targets
+)

@@ -1,0 +1,11 @@
+/// A measurement that runs in a process of its own, so that its peak memory is its own.
+struct Benchmark: Sendable {
+  /// What selects it on the command line, such as "timeline.step".
+  let name: String
+  let run: @Sendable () async throws -> Void
+
+  init(_ name: String, run: @escaping @Sendable () async throws -> Void) {
+    self.name = name
+    self.run = run
+  }
+}

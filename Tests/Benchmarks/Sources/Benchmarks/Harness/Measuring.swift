@@ -1,0 +1,62 @@
+import Foundation
+
+/// The real time that `body` takes, in seconds.
+func seconds(_ body: () throws -> Void) rethrows -> Double {
+  try ContinuousClock().measure(body) / .seconds(1)
+}
+
+/// The real time that `body` takes, in seconds.
+func seconds(_ body: () async throws -> Void) async rethrows -> Double {
+  let start = ContinuousClock.now
+  try await body()
+  return (ContinuousClock.now - start) / .seconds(1)
+}
+
+/// The least result of each measurement over several rounds. Taking turns shares out the noise.
+func best(of rounds: Int, _ measurements: (() async throws -> Double)...) async throws -> [Double] {
+  var least = measurements.map { _ in Double.infinity }
+  for _ in 0..<rounds {
+    for (index, measure) in measurements.enumerated() {
+      least[index] = min(least[index], try await measure())
+    }
+  }
+  return least
+}
+
+private func usage() -> rusage {
+  var usage = rusage()
+  #if canImport(Darwin)
+    getrusage(RUSAGE_SELF, &usage)
+  #else
+    getrusage(RUSAGE_SELF.rawValue, &usage)
+  #endif
+  return usage
+}
+
+/// The most memory that the process has held, in MB.
+var peakMegabytes: Double {
+  #if canImport(Darwin)
+    Double(usage().ru_maxrss) / 1e6
+  #else
+    // Unlike ru_maxrss, this does not start from the parent's peak.
+    statusMegabytes("VmHWM") ?? Double(usage().ru_maxrss) * 1024 / 1e6
+  #endif
+}
+
+/// The memory that the process holds now, in MB. Where that cannot be read, its peak.
+var residentMegabytes: Double { statusMegabytes("VmRSS") ?? peakMegabytes }
+
+private func statusMegabytes(_ field: String) -> Double? {
+  let data = try? FileHandle(forReadingAtPath: "/proc/self/status")?.readToEnd()
+  let line = String(decoding: data ?? Data(), as: UTF8.self).split(separator: "\n")
+    .first { $0.hasPrefix(field) }
+  return line.flatMap { Double($0.filter(\.isNumber)) }.map { $0 * 1024 / 1e6 }
+}
+
+/// The CPU time that all threads of the process have used, in seconds.
+var cpuSeconds: Double {
+  let usage = usage()
+  return [usage.ru_utime, usage.ru_stime].reduce(0) {
+    $0 + Double($1.tv_sec) + Double($1.tv_usec) / 1e6
+  }
+}
