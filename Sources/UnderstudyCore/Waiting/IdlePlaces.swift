@@ -5,17 +5,27 @@
   ///
   /// Whatever is not recognised counts as blocked, which costs a round of fences and is never wrong.
   struct IdlePlaces {
+    private typealias Calls = (futex: Int, suspend: Int, epoll: [Int], poll: Int)
+
     #if arch(x86_64)
-      private let calls = (futex: 202, suspend: 130, epoll: [232, 281], poll: 271)
+      private static let knownCalls: Calls? = (202, 130, [232, 281], 271)
     #elseif arch(arm64)
-      private let calls = (futex: 98, suspend: 133, epoll: [22], poll: 73)
+      private static let knownCalls: Calls? = (98, 133, [22], 73)
     #else
-      private let calls = (futex: -2, suspend: -2, epoll: [Int](), poll: -2)
+      private static let knownCalls: Calls? = nil
     #endif
 
+    private let calls: Calls
     private let mainThreadID = getpid()
     /// Idle Dispatch workers wait on semaphores in the library's own static data.
-    private let dispatchData = Self.findDispatchData()
+    private let dispatchData: Range<UInt>
+
+    /// Nil on an unknown processor, and when Dispatch is linked statically.
+    init?() {
+      guard let calls = Self.knownCalls, let image = Self.findDispatchImage() else { return nil }
+      self.calls = calls
+      dispatchData = image
+    }
 
     /// `text` is "running", or the call's number followed by its arguments in hexadecimal.
     func state(systemCall text: UnsafeBufferPointer<UInt8>, threadID: Int32) -> ProcThread.State {
@@ -44,14 +54,24 @@
       ProcThread(id, file: "stat", keepsOpen: false).withText(ProcThread.isRunning) ?? false
     }
 
-    /// Where the writable part of libdispatch is mapped. Empty if it is linked statically.
-    private static func findDispatchData() -> Range<UInt> {
+    /// Where libdispatch is loaded, with its zero-filled data, which the list of maps leaves unnamed.
+    private static func findDispatchImage() -> Range<UInt>? {
       let data = try? FileHandle(forReadingAtPath: "/proc/self/maps")?.readToEnd()
-      let bounds = String(decoding: data ?? Data(), as: UTF8.self).split(separator: "\n")
-        .filter { $0.hasSuffix("/libdispatch.so") && $0.contains(" rw") }
-        .flatMap { $0.prefix { $0 != " " }.split(separator: "-") }
-        .compactMap { UInt($0, radix: 16) }
-      return (bounds.min() ?? 0)..<(bounds.max() ?? 0)
+      let firstMap = String(decoding: data ?? Data(), as: UTF8.self).split(separator: "\n")
+        .first { $0.hasSuffix("/libdispatch.so") && $0.contains(" 00000000 ") }
+      guard let start = firstMap.flatMap({ UInt($0.prefix { $0 != "-" }, radix: 16) }),
+        let header = UnsafeRawPointer(bitPattern: start)
+      else { return nil }
+      // A 64-bit ELF header gives the offset, size and count of the segment table at 32, 54 and 56.
+      // A segment has its address at 16 and its size in memory at 40.
+      let table = header + header.load(fromByteOffset: 32, as: Int.self)
+      let stride = Int(header.load(fromByteOffset: 54, as: UInt16.self))
+      let ends = (0..<Int(header.load(fromByteOffset: 56, as: UInt16.self))).map { index in
+        let segment = table + index * stride
+        return segment.load(fromByteOffset: 16, as: UInt.self)
+          + segment.load(fromByteOffset: 40, as: UInt.self)
+      }
+      return start..<start + (ends.max() ?? 0)
     }
   }
 #endif

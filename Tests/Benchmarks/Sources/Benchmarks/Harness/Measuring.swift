@@ -6,7 +6,9 @@ func seconds(_ body: () throws -> Void) rethrows -> Double {
 }
 
 /// The real time that `body` takes, in seconds.
-func seconds(_ body: () async throws -> Void) async rethrows -> Double {
+func seconds(isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Void)
+  async rethrows -> Double
+{
   let start = ContinuousClock.now
   try await body()
   return (ContinuousClock.now - start) / .seconds(1)
