@@ -12,17 +12,20 @@ struct Driver {
   var isBodyDone: (@Sendable () -> Bool)?
 
   func drive(as id: Int, isolation: isolated (any Actor)? = #isolation) async -> Ending {
+    // A timer's fire date that was set from the real clock would age during the wait for rest.
+    timeline.reconcileParticipants()
     var repeats = timeline.state.withLock { RepeatGuard($0, goal: goal) }
     var hasWaitedInVain = false
+    var endlessRepeat: (cause: String, fix: String)?
     while true {
       if let ending = await awaitTurnAtRest(id) { return ending }
       if isBodyDone?() == true { return .finished }
+      // Reported only now, when the repeat has scheduled its next event and can be listed.
+      if let (cause, fix) = endlessRepeat { return .failed(timeline.diagnosis(cause, fix: fix)) }
 
       if let event = timeline.takeEvent(toward: goal) {
-        await fire(event)
-        if let (cause, fix) = repeats.count(event) {
-          return .failed(timeline.diagnosis(cause, fix: fix))
-        }
+        await Self.fire(event)
+        endlessRepeat = repeats.count(event)
         hasWaitedInVain = false
       } else if let isBodyDone {
         if hasWaitedInVain { return .failed(stuckMessage) }
@@ -70,7 +73,7 @@ struct Driver {
     return .cancelled
   }
 
-  private func fire(_ event: Event, isolation: isolated (any Actor)? = #isolation) async {
+  static func fire(_ event: Event, isolation: isolated (any Actor)? = #isolation) async {
     // The process is at rest and this task waits, so nothing else touches the action.
     let action = UncheckedSendable(event.action)
     if event.options.contains(.onMain) {

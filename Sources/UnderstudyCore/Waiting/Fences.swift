@@ -1,9 +1,7 @@
 import Foundation
 
 /// Empty jobs sent to every shared queue. One that has not run shows that its queue is stalled.
-struct Fences {
-  private let outstanding = Locked((main: 0, pools: 0))
-
+enum Fences {
   // Each priority has a pool of its own on Linux, so each needs a fence. Apple's systems may leave
   // background work unrun for minutes, so no fence goes there: the threads' states show such work.
   #if canImport(Darwin)
@@ -16,18 +14,16 @@ struct Fences {
     ]
   #endif
 
-  /// Sends the fences.
-  init() {
-    outstanding.replace(with: (1, Self.priorities.count + Self.classes.count))
-    let passPool: @Sendable () -> Void = { [outstanding] in outstanding.withLock { $0.pools -= 1 } }
-    for priority in Self.priorities { Task.detached(priority: priority) { passPool() } }
-    for qos in Self.classes { DispatchQueue.global(qos: qos).async(execute: passPool) }
-    DispatchQueue.main.async { [outstanding] in outstanding.withLock { $0.main -= 1 } }
-  }
-
-  /// What holds up a fence, or nil once all have run.
-  var obstacle: Unrest? {
-    let (main, pools) = outstanding.value
-    return main > 0 ? .mainQueueBlocked : pools > 0 ? .poolBlocked : nil
+  /// Sends the fences. The result tells what holds one up, or nil once all have run.
+  static func send() -> () -> Unrest? {
+    let outstanding = Locked((main: 1, pools: priorities.count + classes.count))
+    let passPool: @Sendable () -> Void = { outstanding.withLock { $0.pools -= 1 } }
+    for priority in priorities { Task.detached(priority: priority) { passPool() } }
+    for qos in classes { DispatchQueue.global(qos: qos).async(execute: passPool) }
+    DispatchQueue.main.async { outstanding.withLock { $0.main -= 1 } }
+    return {
+      let (main, pools) = outstanding.value
+      return main > 0 ? .mainQueueBlocked : pools > 0 ? .poolBlocked : nil
+    }
   }
 }

@@ -27,8 +27,15 @@
       dispatchData = image
     }
 
+    /// Nil if the thread is not asleep.
+    func isIdle(_ thread: ProcThread) -> Bool? {
+      let answer = thread.systemCall.withText { isIdle(systemCall: $0, threadID: thread.id) }
+      guard let answer else { return false }
+      return answer
+    }
+
     /// `text` is "running", or the call's number followed by its arguments in hexadecimal.
-    func state(systemCall text: UnsafeBufferPointer<UInt8>, threadID: Int32) -> ProcThread.State {
+    private func isIdle(systemCall text: UnsafeBufferPointer<UInt8>, threadID: Int32) -> Bool? {
       // Strings and generic parsers would be most of a step's cost in a debug build.
       var index = 0
       func number(radix: UInt) -> UInt {
@@ -42,16 +49,11 @@
         return value
       }
       // "-1" is a thread that waits outside any call, for a page of memory.
-      guard let first = text.first, first >= 48, first <= 57 else { return .running }
+      guard let first = text.first, first >= 48, first <= 57 else { return nil }
       let call = Int(truncatingIfNeeded: number(radix: 10))
-      if call == calls.futex { return dispatchData.contains(number(radix: 16)) ? .idle : .blocked }
-      if call == calls.suspend || calls.epoll.contains(call) { return .idle }
-      if call == calls.poll { return threadID == mainThreadID ? .idle : .blocked }
-      return isWaitingForDisk(threadID) ? .running : .blocked
-    }
-
-    private func isWaitingForDisk(_ id: Int32) -> Bool {
-      ProcThread(id, file: "stat", keepsOpen: false).withText(ProcThread.isRunning) ?? false
+      if call == calls.futex { return dispatchData.contains(number(radix: 16)) }
+      if call == calls.poll { return threadID == mainThreadID }
+      return call == calls.suspend || calls.epoll.contains(call)
     }
 
     /// Where libdispatch is loaded, with its zero-filled data, which the list of maps leaves unnamed.

@@ -1,8 +1,8 @@
-#if canImport(Darwin) || canImport(MachStandIn)
+#if canImport(Darwin) || canImport(DarwinStandIn)
   #if canImport(Darwin)
     import Darwin
   #else
-    import MachStandIn
+    import DarwinStandIn
   #endif
 
   /// Reads thread states on Apple's systems.

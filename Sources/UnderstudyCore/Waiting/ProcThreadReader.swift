@@ -17,14 +17,12 @@
     /// Must be made on the thread that will use it.
     init?(readsSystemCalls: Bool) {
       let link = try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/thread-self")
-      guard let id = link?.split(separator: "/").last.flatMap({ Int32($0) }),
-        ProcThread(id, file: "stat", keepsOpen: false).withText({ !$0.isEmpty }) == true,
-        ProcThread(id, file: "stat", keepsOpen: false).cpuTime != nil
-      else { return nil }
+      guard let id = link?.split(separator: "/").last.flatMap({ Int32($0) }) else { return nil }
+      let own = ProcThread(id, keepsFilesOpen: false)
+      guard own.isRunning == true, own.cpuTime != nil else { return nil }
       directory = open("/proc/self/task", O_RDONLY | O_CLOEXEC)
       ownID = id
-      let canRead = ProcThread(id, file: "syscall", keepsOpen: false).withText { !$0.isEmpty }
-      idlePlaces = readsSystemCalls && canRead == true ? IdlePlaces() : nil
+      idlePlaces = readsSystemCalls && own.systemCall.withText { _ in } != nil ? IdlePlaces() : nil
       // The default slack of 50 µs would outlast the short pauses between readings.
       try? Data("1000".utf8).write(to: URL(fileURLWithPath: "/proc/\(id)/timerslack_ns"))
     }
@@ -33,42 +31,36 @@
 
     func read() -> ThreadReading {
       // While one thread works on, looking at it alone is enough.
-      if let lastRunning, state(of: lastRunning) == .running { return .busy }
-      lastRunning = nil
+      if lastRunning?.isRunning == true { return .busy }
       if !isListCurrent { relist() }
-      let before = threads.map(\.cpuTime)
-      guard !before.contains(nil) else {
+      let before = threads.compactMap(\.cpuTime)
+      guard before.count == threads.count else {
         relist()
         return .busy
       }
-
-      var blocked: Set<SleepingThread> = []
-      // Without system calls, a thread shows as asleep a moment before it is, so look twice.
-      for _ in 0..<(idlePlaces == nil ? 2 : 1) {
-        for (thread, cpuTime) in zip(threads, before) {
-          switch state(of: thread) {
-          case .running:
-            lastRunning = thread
-            return .busy
-          case .blocked:
-            blocked.insert(SleepingThread(id: UInt64(thread.id), cpuTime: UInt64(cpuTime ?? 0)))
-          case .idle: break
-          }
-        }
-      }
-      guard zip(threads, before).allSatisfy({ $0.cpuTime == $1 }), isListCurrent else {
-        return .busy
-      }
-      return .quiet(blocked: idlePlaces == nil ? nil : blocked)
+      lastRunning = threads.first { $0.isRunning != false }
+      guard lastRunning == nil, let reading = classify(cpuTimes: before),
+        zip(threads, before).allSatisfy({ $0.cpuTime == $1 }), isListCurrent
+      else { return .busy }
+      return reading
     }
 
-    private func state(of thread: ProcThread) -> ProcThread.State {
-      let state = thread.withText { text -> ProcThread.State in
-        if let idlePlaces { return idlePlaces.state(systemCall: text, threadID: thread.id) }
-        return ProcThread.isRunning(stat: text) ? .running : .blocked
+    /// Nil if a thread turns out to be awake: one shows as asleep a moment before it is.
+    private func classify(cpuTimes: [Int64]) -> ThreadReading? {
+      guard let idlePlaces else {
+        return threads.allSatisfy { $0.isRunning == false } ? .quiet(blocked: nil) : nil
       }
-      // A thread that cannot be read has exited; the list will show that.
-      return state ?? (thread.cpuTime == nil ? .blocked : .running)
+      var blocked: Set<SleepingThread> = []
+      for (thread, cpuTime) in zip(threads, cpuTimes) {
+        if thread.lastSleep?.cpuTime != cpuTime {
+          guard let isIdle = idlePlaces.isIdle(thread) else { return nil }
+          thread.lastSleep = (cpuTime, isIdle)
+        }
+        if thread.lastSleep?.isIdle == false {
+          blocked.insert(SleepingThread(id: UInt64(thread.id), cpuTime: UInt64(cpuTime)))
+        }
+      }
+      return .quiet(blocked: blocked)
     }
 
     /// A directory has two links of its own, and here one for each thread, the reader included.
@@ -89,8 +81,7 @@
       let known = Dictionary(threads.map { ($0.id, $0) }) { first, _ in first }
       // Keeping files open is faster, but must not use up the process's descriptors.
       threads = listedIDs.enumerated().map { index, id in
-        known[id]
-          ?? ProcThread(id, file: idlePlaces == nil ? "stat" : "syscall", keepsOpen: index < 64)
+        known[id] ?? ProcThread(id, keepsFilesOpen: index < 48)
       }
     }
   }

@@ -14,9 +14,13 @@ struct RestDetector {
   /// Blocked threads that were shown to stall nothing. One that has run since no longer matches.
   private var harmless: Set<SleepingThread> = []
   /// Kept between waits, so that a queue that stays blocked does not fill up with fences.
-  private var fences: Fences?
+  private var findObstacle: () -> Unrest? = { nil }
+  private let sendFences: () -> () -> Unrest?
 
-  init(threads: any ThreadReader) { self.threads = threads }
+  init(threads: any ThreadReader, sendFences: @escaping () -> () -> Unrest? = Fences.send) {
+    self.threads = threads
+    self.sendFences = sendFences
+  }
 
   /// Returns the latest ticket that the proof of rest covers, or nil if told not to continue.
   mutating func awaitRest(
@@ -30,7 +34,7 @@ struct RestDetector {
     while true {
       let ticket = latestTicket()
       let reading = threads.read()
-      let obstacle = fences?.obstacle
+      let obstacle = findObstacle()
       guard case .quiet(let blocked) = reading else {
         guard shouldContinue(.running) else { return nil }
         pause.wait()
@@ -53,7 +57,7 @@ struct RestDetector {
       if rounds == Self.patience { return firstTicket }
       rounds += 1
       fenced = reading
-      fences = Fences()
+      findObstacle = sendFences()
       pause = Pause()
     }
   }
