@@ -19,3 +19,8 @@ package func failures(
   } catch is FailureCapture.Stopped {}
   return capture.failures
 }
+
+extension [CapturedFailure] {
+  /// The first line of each message.
+  package var headlines: [String] { map { String($0.message.prefix { $0 != "\n" }) } }
+}

@@ -35,13 +35,20 @@ package final class FailureReporter: Sendable {
     record(Wording.paragraphs(outliving, "It then failed: " + message), at: site ?? self.site)
   }
 
+  /// Records a failure at the line of one that was captured, if that line is known.
+  func fail(_ message: String, like other: CapturedFailure?) {
+    guard let other, other.line > 0 else { return fail(message) }
+    record(
+      CapturedFailure(
+        message: message, fileID: other.fileID, filePath: other.filePath, line: other.line),
+      near: site)
+  }
+
   /// Records a failure, and returns an error that ends the test without a second one.
   package func failAndStop(_ message: String, at site: CallSite? = nil) -> any Error {
     let site = site ?? self.site
     do {
-      if case .capture = owner {
-        fail(message, at: site)
-      } else if FailureCapture.current != nil {
+      if capture != nil {
         fail(message, at: site)
       } else if Test.current != nil {
         let testCanContinue = false
@@ -65,6 +72,10 @@ package final class FailureReporter: Sendable {
     record(outliving, at: site ?? self.site)
   }
 
+  private var capture: FailureCapture? {
+    if case .capture(let capture) = owner { capture } else { FailureCapture.current }
+  }
+
   private var outliving: String? {
     let testName: String?
     switch owner {
@@ -84,14 +95,25 @@ package final class FailureReporter: Sendable {
   }
 
   private func record(_ message: String, at site: CallSite) {
-    let failure = CapturedFailure(message, at: site)
-    if case .capture(let capture) = owner { return capture.add(failure) }
-    if let capture = FailureCapture.current { return capture.add(failure) }
+    record(CapturedFailure(message, at: site), near: site)
+  }
+
+  private func record(_ failure: CapturedFailure, near site: CallSite) {
+    if let capture { return capture.add(failure) }
     if Test.current != nil { return failure.recordIssue() }
     if case .swiftTesting(_, let relay) = owner { return relay.record(failure) }
     // Each framework ignores the other's failures, so when in doubt tell both.
     let tracker = XCTestTracker.shared
-    if tracker != nil { XCTFail(message, file: site.filePath, line: site.line) }
+    if tracker != nil { recordInXCTest(failure, near: site) }
     if tracker?.runningTest == nil { failure.recordIssue() }
+  }
+
+  /// XCTest takes only a static path, so a failure in another file than `site` names its own.
+  private func recordInXCTest(_ failure: CapturedFailure, near site: CallSite) {
+    if ["\(site.filePath)", "\(site.fileID)"].contains(failure.filePath) {
+      XCTFail(failure.message, file: site.filePath, line: UInt(clamping: failure.line))
+    } else {
+      XCTFail("\(failure.location): \(failure.message)", file: site.filePath, line: site.line)
+    }
   }
 }

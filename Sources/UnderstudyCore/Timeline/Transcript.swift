@@ -29,10 +29,10 @@ public struct Transcript: Sendable, Equatable, CustomStringConvertible {
     return (dropped + Self.table(entries)).joined(separator: "\n")
   }
 
-  mutating func append(_ entry: Entry) {
-    if entries.count == 1_000_000 {
-      entries.removeFirst(500_000)
-      droppedCount += 500_000
+  mutating func append(_ entry: Entry, capacity: Int = 1_000_000) {
+    if entries.count == capacity {
+      entries.removeFirst(capacity / 2)
+      droppedCount += capacity / 2
     }
     entries.append(entry)
   }

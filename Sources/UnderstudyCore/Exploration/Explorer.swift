@@ -1,0 +1,96 @@
+import Foundation
+
+/// Runs one test under many seeds, and reports the first that fails.
+struct Explorer: Sendable {
+  private let start: Date
+  private let limits: Timeline.Limits
+  private let reporter: FailureReporter
+  // The caller is suspended while runs go on, one at a time.
+  private let body: UncheckedSendable<(Timeline) async throws -> Void>
+
+  init(
+    start: Date, limits: Timeline.Limits, at site: CallSite,
+    _ body: @escaping (Timeline) async throws -> Void
+  ) {
+    self.start = start
+    self.limits = limits
+    self.body = UncheckedSendable(body)
+    reporter = FailureReporter("exploration", at: site)
+  }
+
+  func explore(_ plan: Result<SeedPlan, SeedPlan.Misuse>) async -> Exploration {
+    switch plan {
+    case .failure(let misuse):
+      reporter.fail(misuse.message)
+      return Exploration(runs: 0, failure: nil)
+    case .success(let plan):
+      let (runs, finding) = await search(plan)
+      if let finding { reporter.fail(finding.report, like: finding.trial.failures.first) }
+      return Exploration(runs: runs, failure: finding?.failure)
+    }
+  }
+
+  private func search(_ plan: SeedPlan) async -> (runs: Int, finding: Finding?) {
+    for index in 0..<plan.count {
+      let seed = plan.seed(ofRun: index)
+      let stuckBy = DispatchTime.after(limits.stuck)
+      let trial = await run(Choices(seed: seed), limits: limits)
+      if Task.isCancelled { return (index, nil) }
+      guard !trial.failures.isEmpty else { continue }
+      var finding = Finding(seed: seed, run: index + 1, of: plan.count, trial: trial)
+      await examine(&finding, wasSlow: DispatchTime.now() > stuckBy)
+      return (index + 1, finding)
+    }
+    return (plan.count, nil)
+  }
+
+  private func examine(_ finding: inout Finding, wasSlow: Bool) async {
+    let seed = finding.seed
+    // A run that got stuck gets stuck again; waiting out the whole limit each time adds nothing.
+    var quick = limits
+    if wasSlow { quick.stuck = min(limits.stuck, .milliseconds(200)) }
+
+    for _ in 0..<3 where finding.difference == nil {
+      finding.difference = finding.trial.difference(
+        from: await run(Choices(seed: seed), limits: quick))
+    }
+    if Task.isCancelled { finding.difference = nil }
+    guard finding.difference == nil else { return }
+
+    var shrinker = Shrinker(finding.trial, within: limits.busy) { [quick] script in
+      await run(Choices(seed: seed, script: script), limits: quick)
+    }
+    await shrinker.shrink()
+    finding.wasCutShort = shrinker.wasCutShort
+    guard shrinker.best.script != finding.trial.script else { return }
+    let final = await run(Choices(seed: seed, script: shrinker.best.script), limits: limits)
+    guard !Task.isCancelled else { return }
+    finding.difference = shrinker.best.difference(from: final)
+    if finding.difference == nil { finding.trial = final }
+  }
+
+  private func run(_ choices: Choices, limits: Timeline.Limits) async -> Trial {
+    let site = reporter.site
+    let trial = Locked(Trial(failures: [], departures: [], transcript: Transcript()))
+    let capture = FailureCapture()
+    await capture.collectAssertions {
+      let timeline = Timeline(start: start, limits: limits, choices: choices, at: site)
+      do {
+        try await timeline.run(fileID: site.fileID, filePath: site.filePath, line: site.line) {
+          try await body.value(timeline)
+        }
+      } catch {
+        // An error after a failure is its echo, as from #require.
+        if capture.failures.isEmpty, !Task.isCancelled {
+          capture.add(CapturedFailure("Caught error: \(error)", at: site))
+        }
+      }
+      trial.replace(
+        with: Trial(
+          failures: capture.failures, departures: choices.departures,
+          transcript: timeline.transcript))
+      await timeline.end()
+    }
+    return trial.value
+  }
+}

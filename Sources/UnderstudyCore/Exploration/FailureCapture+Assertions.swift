@@ -1,0 +1,60 @@
+import Testing
+
+extension FailureCapture {
+  /// Runs `body` so that the failures of mocks, `#expect` and `XCTAssert` all come here instead.
+  func collectAssertions(_ body: @Sendable () async -> Void) async {
+    await Self.$current.withValue(self) {
+      if let test = Test.current {
+        await collectIssues(in: test, body)
+      } else {
+        await XCTestDiversion.divert(to: self, during: body)
+      }
+    }
+  }
+
+  private func collectIssues(in test: Test, _ body: @Sendable () async -> Void) async {
+    #if compiler(>=6.3)
+      // Without the filter, every failed run of the shrinking would be listed as a known issue.
+      let filter = IssueHandlingTrait.filterIssues { issue in
+        if issue.isFailure { self.add(issue) }
+        return false
+      }
+      try? await filter.provideScope(for: test, testCase: Test.Case.current) {
+        await matchIssues(body)
+      }
+    #else
+      await matchIssues(body)
+    #endif
+  }
+
+  /// The innermost matcher goes first, so one around the exploration sees only its report.
+  private func matchIssues(_ body: @Sendable () async -> Void) async {
+    await withKnownIssue("Found by exploration", isIntermittent: true) {
+      await body()
+    } matching: { issue in
+      self.add(issue)
+      return true
+    }
+  }
+
+  private func add(_ issue: Issue) {
+    #if compiler(>=6.3)
+      guard issue.severity >= .error else { return }
+    #endif
+    var lines = issue.comments.map(\.rawValue)
+    switch issue.kind {
+    case .unconditional where !lines.isEmpty: break
+    default: lines.insert(String(describing: issue.kind), at: 0)
+    }
+    let location = issue.sourceLocation
+    #if compiler(>=6.3)
+      let path = location?.filePath
+    #else
+      let path = location?._filePath
+    #endif
+    add(
+      CapturedFailure(
+        message: lines.joined(separator: "\n"), fileID: location?.fileID ?? "",
+        filePath: path ?? "", line: location?.line ?? 0))
+  }
+}

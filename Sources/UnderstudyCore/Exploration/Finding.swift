@@ -1,0 +1,53 @@
+/// A failed seed, and the report that the test gets for it.
+struct Finding: Sendable {
+  let seed: UInt64
+  let run: Int
+  let runs: Int
+  var trial: Trial
+  /// How two runs with the same choices differed, if they did.
+  var difference: String?
+  var wasCutShort = false
+
+  init(seed: UInt64, run: Int, of runs: Int, trial: Trial) {
+    self.seed = seed
+    self.run = run
+    self.runs = runs
+    self.trial = trial
+  }
+
+  var failure: Exploration.Failure {
+    Exploration.Failure(
+      seed: seed, message: trial.failures.first?.message ?? "",
+      departures: trial.departures.map(\.description), transcript: trial.transcript,
+      isRepeatable: difference == nil)
+  }
+
+  var report: String {
+    let found = "Found in run \(run) of \(runs), with seed \(seed)."
+    let later = trial.failures.count - 1
+    let others = later > 0 ? " That run had \(Wording.count(later, "later failure"))." : ""
+    let transcript = trial.transcript.ending(40)
+    guard let difference else {
+      return Wording.paragraphs(
+        failure.message, found + others, departures, transcript,
+        "To replay it, call Timeline.explore(seed: \(seed)) or set UNDERSTUDY_SEED=\(seed).")
+    }
+    return Wording.paragraphs(
+      "The test is not repeatable: runs with seed \(seed) differ, so the failure was not shrunk.",
+      "\(found) It failed with: \(failure.message)", difference, transcript,
+      """
+      Look for state that outlasts a run, real time, or threads that race.
+      Make everything inside the closure, and draw random values from the timeline.
+      """)
+  }
+
+  private var departures: String {
+    guard !trial.departures.isEmpty else { return "It fails with no departure from the plain run." }
+    let count = Wording.count(trial.departures.count, "departure")
+    let heading =
+      wasCutShort
+      ? "Shrinking reached its limit with \(count) from the plain run:"
+      : "It takes \(count) from the plain run:"
+    return heading + "\n" + Wording.list(trial.departures.map(\.description), limit: 20)
+  }
+}

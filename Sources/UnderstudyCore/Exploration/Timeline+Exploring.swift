@@ -1,0 +1,103 @@
+import Foundation
+
+extension Timeline {
+  /// Runs a test many times, each on a fresh timeline whose seed varies delays, ties and faults.
+  ///
+  /// The first run is the plain one. Time jumps whenever `body` waits, as in `run`. At the first
+  /// failed assertion or thrown error, exploration stops, shrinks the case to the fewest and
+  /// smallest departures from the plain run, and reports it once. Make every mock inside `body`.
+  ///
+  /// The environment variable `UNDERSTUDY_SEED` overrides the seeds: a number replays that run, and
+  /// `fresh` tries new ones. The order in which threads run is not explored.
+  @discardableResult
+  public static func explore(
+    runs: Int = 100, seeds: Exploration.Seeds = .fixed, start: Date = Timeline.defaultStart,
+    limits: Limits = Limits(), isolation: isolated (any Actor)? = #isolation,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
+    _ body: @escaping (Timeline) async throws -> Void
+  ) async -> Exploration {
+    let explorer = Explorer(
+      start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
+    let setting = ProcessInfo.processInfo.environment["UNDERSTUDY_SEED"]
+    return await explorer.explore(SeedPlan.make(runs: runs, seeds: seeds, setting: setting))
+  }
+
+  /// Replays the run that a failed exploration named, and shrinks and reports it if it fails.
+  @discardableResult
+  public static func explore(
+    seed: UInt64, start: Date = Timeline.defaultStart, limits: Limits = Limits(),
+    isolation: isolated (any Actor)? = #isolation,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
+    _ body: @escaping (Timeline) async throws -> Void
+  ) async -> Exploration {
+    let explorer = Explorer(
+      start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
+    return await explorer.explore(.success(SeedPlan(first: seed, count: 1, base: 0)))
+  }
+
+  /// The seed of this explored run. It is zero in the plain run and outside exploration.
+  public var seed: UInt64 { choices?.seed ?? 0 }
+
+  /// A number that the seed decides. In the plain run, and outside exploration, the lower bound.
+  ///
+  /// `label` names the draw in a report. Give draws that threads may race for different labels.
+  public func random(in range: ClosedRange<Int>, label: String = "random number") -> Int {
+    func value(_ step: UInt64) -> Int { range.lowerBound &+ Int(truncatingIfNeeded: step) }
+    let width = UInt64(UInt(bitPattern: range.upperBound &- range.lowerBound))
+    return value(
+      choices?.uniform(label, through: width) { "\(value($0)) instead of \(value(0))" } ?? 0)
+  }
+
+  /// A delay that the seed decides. In the plain run, and outside exploration, the lower bound.
+  public func random(
+    in range: ClosedRange<Duration>, label: String = "random delay",
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Duration {
+    let context = MockContext(kind: .event, of: self)
+    let isValid = context.accepts(range, as: "delay", at: CallSite(fileID, filePath, line))
+    return isValid ? context.pick(range, for: label) : .zero
+  }
+
+  /// True with the given probability. In the plain run, and outside exploration, always false.
+  public func chance(
+    _ probability: Double, label: String = "chance",
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Bool {
+    guard (0...1).contains(probability) else {
+      reporter.fail(
+        "The probability is \(probability). Pass a number from 0 to 1.",
+        at: CallSite(fileID, filePath, line))
+      return false
+    }
+    return choices?.happens(probability: probability, label) ?? false
+  }
+
+  /// A generator, for jitter and shuffles, whose sequence the seed decides.
+  ///
+  /// In the plain run, and outside exploration, it is `SeededGenerator(seed: 0)`.
+  public func makeGenerator(label: String = "generator") -> SeededGenerator {
+    SeededGenerator(seed: choices?.uniform(label, through: 0xFFFF) { "sequence \($0)" } ?? 0)
+  }
+
+  /// Lets go of what an explored run left behind, so that memory stays flat over many runs.
+  func end() async {
+    state.withLock { $0.hasEnded = true }
+    reconcileParticipants()
+    let waiters = dropEvents().filter { $0.options.contains(.firesAtEnd) }
+    for event in waiters { await Driver.fire(event) }
+    if !waiters.isEmpty { _ = await RestWatcher.shared.awaitRest(limit: limits.busy) }
+    // Both are released outside the lock.
+    _ = dropEvents()
+    _ = state.withLock { state in
+      defer { state.participants = [] }
+      return state.participants
+    }
+  }
+
+  private func dropEvents() -> [Event] {
+    state.withLock { state in
+      state.queue.endStep()
+      return (0..<state.queue.count).compactMap { _ in state.queue.take(choices: nil) }
+    }
+  }
+}

@@ -1,0 +1,37 @@
+/// How one explored run went.
+struct Trial: Sendable {
+  let failures: [CapturedFailure]
+  let departures: [Choices.Departure]
+  let transcript: Transcript
+
+  /// The departures in the form that makes another run repeat them.
+  var script: [Choices.Key: UInt64] {
+    Dictionary(departures.map { ($0.key, $0.amount) }) { first, _ in first }
+  }
+
+  /// Whether both failed first at the same line, whatever values their messages show.
+  func fails(like other: Trial) -> Bool {
+    failures.first?.location == other.failures.first?.location
+  }
+
+  /// How another run with the same choices differed from this failed one, if it did.
+  func difference(from other: Trial) -> String? {
+    guard fails(like: other) else {
+      return "Another run \(other.failures.first.map { "failed at \($0.location)" } ?? "passed")."
+    }
+    let (mine, theirs) = (comparableEntries, other.comparableEntries)
+    guard mine != theirs else { return nil }
+    let index = zip(mine, theirs).prefix { $0 == $1 }.count
+    let lines = [mine, theirs].map { Transcript.table($0.dropFirst(index).prefix(1)).first }
+    return """
+      The first events that differ:
+        one run:  \(lines[0] ?? "no more events")
+        another:  \(lines[1] ?? "no more events")
+      """
+  }
+
+  /// Tasks that run side by side may write the lines of one instant in either order.
+  private var comparableEntries: [Transcript.Entry] {
+    transcript.entries.sorted { ($0.tick, $0.kind, $0.text) < ($1.tick, $1.kind, $1.text) }
+  }
+}

@@ -1,0 +1,23 @@
+#if canImport(Darwin) || canImport(DarwinStandIn)
+  #if canImport(Darwin)
+    import XCTest
+  #else
+    import DarwinStandIn
+  #endif
+
+  /// Marks as expected, for the rest of the test, each XCTest failure that `take` accepts.
+  ///
+  /// Set up on the main thread, an expected failure covers every thread.
+  @MainActor
+  func divertExpectedFailures(to take: @escaping @Sendable (CapturedFailure) -> Bool) {
+    let options = XCTExpectedFailure.Options()
+    options.isStrict = false
+    options.issueMatcher = { @Sendable issue in
+      let location = issue.sourceCodeContext.location
+      return take(
+        CapturedFailure(
+          issue.compactDescription, filePath: location?.fileURL.path, line: location?.lineNumber))
+    }
+    XCTExpectFailure("Found by exploration", options: options)
+  }
+#endif

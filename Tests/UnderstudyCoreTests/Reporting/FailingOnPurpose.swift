@@ -1,0 +1,71 @@
+import TestSupport
+import Testing
+import XCTest
+
+// These fail for real, so they run only in the child process that `RealFailureTests` starts.
+// A comment marks each line that a failure must point at.
+
+let isFailingOnPurpose = ProcessInfo.processInfo.environment["UNDERSTUDY_FAIL_ON_PURPOSE"] != nil
+
+final class FailingOnPurpose: XCTestCase {
+  private static let leftOver = Locked<Timeline?>(nil)
+
+  override func setUpWithError() throws { try XCTSkipUnless(isFailingOnPurpose) }
+
+  func test1ExplorationAsTheFirstUse() async {
+    await Timeline.explore { timeline in
+      let last = await raceTwoLookups(on: timeline).last
+      XCTAssertEqual(last, "new")  // first exploration
+    }
+  }
+
+  func test2ExplorationThenAnAssertion() async {
+    await Timeline.explore { timeline in
+      let last = await raceTwoLookups(on: timeline).last
+      XCTAssertEqual(last, "new")  // second exploration
+    }
+    XCTFail("afterwards")  // afterwards
+  }
+
+  func test3PassesAndLeavesATimeline() async {
+    await Timeline.explore(runs: 3) { timeline in XCTAssertEqual(timeline.elapsed, .zero) }
+    Self.leftOver.replace(with: Timeline(fileID: "App/Old.swift", line: 1))
+  }
+
+  func test4UsesTheOldTimeline() {
+    Self.leftOver.value?.schedule(after: .seconds(-1)) {}  // outlived
+    Self.leftOver.value?.advance(by: .zero)
+  }
+
+  func test5FailsOnAnotherThread() {
+    let timeline = Timeline()
+    let group = DispatchGroup()
+    DispatchQueue.global().async(group: group) { timeline.advance(by: .seconds(-1)) }  // thread
+    group.wait()
+  }
+
+  func test6GetsStuck() async throws {
+    let timeline = Timeline(limits: .init(stuck: .milliseconds(10)))
+    try await timeline.run { _ = await OneShot<Void>().wait(limit: nil) }  // stuck
+  }
+
+  func test7FailsInAnotherFile() async {
+    await Timeline.explore { _ in XCTFail("helper", file: "/Helper.swift", line: 9) }  // other file
+  }
+}
+
+@Suite(.enabled(if: isFailingOnPurpose)) struct FailingOnPurposeInSwiftTesting {
+  @Test func explores() async {
+    await Timeline.explore { timeline in
+      #expect(timeline.seed != 5)  // third exploration
+    }
+  }
+
+  @Test func makesItsMockOutsideTheTest() async {
+    await Task.detached { Timeline().advanceBackwards() }.value
+  }
+}
+
+extension Timeline {
+  fileprivate func advanceBackwards() { advance(by: .seconds(-1)) }  // no test
+}

@@ -1,0 +1,80 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite struct FailureReporterTests {
+  enum Origin: CaseIterable { case test, thread, queue, mainQueue, detachedTask }
+
+  @Test(arguments: Origin.allCases)
+  func aFailureLandsInTheTestThatMadeTheMock(from origin: Origin) async {
+    let issues = MethodStub<Issue, Bool>(returning: true)
+    await withKnownIssue {
+      let reporter = FailureReporter("mock", at: CallSite(#fileID, #filePath, 12))
+      await withCheckedContinuation { (done: CheckedContinuation<Void, Never>) in
+        @Sendable func fail() {
+          reporter.fail("from \(origin)")
+          done.resume()
+        }
+        switch origin {
+        case .test: fail()
+        case .thread: Thread.detachNewThread(fail)
+        case .queue: DispatchQueue.global().async(execute: fail)
+        case .mainQueue: DispatchQueue.main.async(execute: fail)
+        case .detachedTask: Task.detached { fail() }
+        }
+      }
+    } matching: {
+      issues($0)
+    }
+    #expect(issues.calls.map(\.comments.first?.rawValue) == ["from \(origin)"])
+    #expect(issues.calls.first?.sourceLocation?.line == 12)
+    #expect(issues.calls.first?.sourceLocation?.fileID == #fileID)
+  }
+
+  @Test func aSynchronousTestGetsFailuresFromOtherThreadsBeforeItEnds() {
+    let issues = MethodStub<Issue, Bool>(returning: true)
+    withKnownIssue {
+      let reporter = FailureReporter("mock", at: CallSite("no module", "", 0))
+      DispatchQueue.concurrentPerform(iterations: 4) { reporter.fail("\($0)") }
+    } matching: {
+      issues($0)
+    }
+    #expect(issues.calls.count == 4)
+  }
+
+  @Test func aMocksFailureEndsWithTheTranscript() {
+    let found = failures {
+      let site = CallSite(#fileID, #filePath, 3)
+      let context = MockContext("mock", kind: .network, timeline: Timeline(), at: site)
+      context.note("GET / sent")
+      context.fail("No stub.")
+    }
+    #expect(found.map(\.message) == ["No stub.\n\nTranscript:\n  0 s  network   GET / sent"])
+  }
+
+  /// Whichever of the two tests comes first makes the timeline, and the other misuses it.
+  @Suite struct SharedBetweenTests {
+    static let shared = Locked<(timeline: Timeline, maker: String)?>(nil)
+
+    @Test func first() { use(as: #function) }
+    @Test func second() { use(as: #function) }
+
+    private func use(as name: String) {
+      let (timeline, maker) = Self.shared.withLock { shared in
+        let used = shared ?? (Timeline(fileID: "App/Shared.swift", line: 4), name)
+        shared = used
+        return used
+      }
+      let found = failures {
+        timeline.advance(by: .zero)
+        timeline.advance(by: .zero)
+      }
+      let message = """
+        The Timeline made at Shared.swift:4 has outlived its test, \(maker).
+
+        Make a new one in each test, and let the work that uses it finish before the test ends.
+        """
+      #expect(found.map(\.message) == (maker == name ? [] : [message]))
+    }
+  }
+}

@@ -1,0 +1,81 @@
+#if os(Linux)
+  import Foundation
+  import TestSupport
+  import Testing
+
+  /// Reads what the test frameworks themselves print for the tests in `FailingOnPurpose.swift`.
+  @Suite struct RealFailureTests {
+    @Test func xcTestGetsEachFailureInTheRightTestAtTheRightLine() async throws {
+      let output = try await runChild(["UnderstudyCoreTests.FailingOnPurpose"])
+      let failures = output.filter { $0.contains(": error: ") }.map { line in
+        line.split(separator: "FailingOnPurpose.swift:").last.map(String.init) ?? line
+      }
+      let unequal =
+        #"XCTAssertEqual failed: ("Optional("old")") is not equal to ("Optional("new")") - "#
+      let expected = try [
+        ("first exploration", "test1ExplorationAsTheFirstUse", unequal),
+        ("first exploration", "test1ExplorationAsTheFirstUse", "failed - " + unequal),
+        ("second exploration", "test2ExplorationThenAnAssertion", "failed - " + unequal),
+        ("afterwards", "test2ExplorationThenAnAssertion", "failed - afterwards"),
+        (
+          "outlived", "test4UsesTheOldTimeline",
+          "failed - The Timeline made at Old.swift:1 has outlived its test, "
+            + "FailingOnPurpose.test3PassesAndLeavesATimeline."
+        ),
+        (
+          "thread", "test5FailsOnAnotherThread",
+          "failed - The duration to advance by is negative: -1 s. Pass zero or more."
+        ),
+        (
+          "stuck", "test6GetsStuck",
+          "XCTUnwrap failed: expected non-nil value of type \"Never\" - The timeline is stuck at 0 s: "
+            + "run is still waiting, and nothing is scheduled."
+        ),
+        ("other file", "test7FailsInAnotherFile", "failed - Helper.swift:9: failed - helper"),
+      ].map { "\(try line(marked: $0)): error: FailingOnPurpose.\($1) : \($2)" }
+      #expect(failures == expected)
+      #expect(output.count { $0 == "  1. delay of old: 0.501 s instead of 0.01 s" } == 2)
+      #expect(output.contains { $0.contains("Executed 7 tests, with 8 failures") })
+    }
+
+    @Test func swiftTestingGetsOneIssueForAnExplorationAndASeedFromTheEnvironment() async throws {
+      let output = try await runChild(
+        ["--testing-library", "swift-testing", "--filter", "FailingOnPurposeInSwiftTesting"],
+        seed: "5")
+      let issues = output.filter { $0.contains(" recorded ") }.sorted()
+      try #require(issues.count == 2, "\(output.joined(separator: "\n"))")
+      #expect(
+        issues[0].contains(
+          "explores() recorded an issue at FailingOnPurpose.swift:\(try line(marked: "third exploration")):"
+        ))
+      #expect(issues[1].contains("FailingOnPurpose.swift:\(try line(marked: "no test")):"))
+      #expect(output.contains { $0.hasSuffix("Found in run 1 of 1, with seed 5.") })
+    }
+
+    private func line(marked mark: String) throws -> Int {
+      let file = URL(fileURLWithPath: #filePath).deletingLastPathComponent()
+        .appendingPathComponent("FailingOnPurpose.swift")
+      let lines = try String(contentsOf: file, encoding: .utf8).components(separatedBy: "\n")
+      return try #require(lines.firstIndex { $0.hasSuffix("// " + mark) }) + 1
+    }
+
+    private func runChild(_ arguments: [String], seed: String = "") async throws -> [String] {
+      let log = FileManager.default.temporaryDirectory.appendingPathComponent(UUID().uuidString)
+      try Data().write(to: log)
+      defer { try? FileManager.default.removeItem(at: log) }
+      let child = Process()
+      child.executableURL = Bundle.main.executableURL
+      child.arguments = arguments
+      child.environment = ProcessInfo.processInfo.environment.merging(
+        ["UNDERSTUDY_FAIL_ON_PURPOSE": "1", "UNDERSTUDY_SEED": seed]) { $1 }
+      let handle = try FileHandle(forWritingTo: log)
+      (child.standardOutput, child.standardError) = (handle, handle)
+      try await withCheckedThrowingContinuation { (done: CheckedContinuation<Void, any Error>) in
+        child.terminationHandler = { _ in done.resume() }
+        do { try child.run() } catch { done.resume(throwing: error) }
+      }
+      #expect(child.terminationReason == .exit && child.terminationStatus == 1)
+      return try String(contentsOf: log, encoding: .utf8).components(separatedBy: "\n")
+    }
+  }
+#endif

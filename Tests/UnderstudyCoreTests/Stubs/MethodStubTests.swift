@@ -1,0 +1,140 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite struct MethodStubTests {
+  private let denied = CocoaError(.fileReadNoPermission)
+
+  @Test func answersAsItWasLastToldAndRecordsCalls() {
+    let login = MethodStub<String, Bool>(returning: false)
+    #expect(!login("a"))
+    login.returns(true)
+    #expect(login("b"))
+    login.returns(inOrder: [false, true])
+    #expect([login("c"), login("d")] == [false, true])
+    login.answers { $0 == "ada" }
+    #expect([login("ada"), login("bob")] == [true, false])
+    #expect(login.calls == ["a", "b", "c", "d", "ada", "bob"])
+  }
+
+  @Test func nilIsAnAnswer() {
+    let find = MethodStub<Void, Int?>(returning: 1)
+    find.returns(nil)
+    #expect(find() == nil)
+  }
+
+  @Test func anAnswerMayCallTheStub() {
+    let factorial = MethodStub<Int, Int>(returning: 0)
+    factorial.answers { $0 == 1 ? 1 : $0 * factorial($0 - 1) }
+    #expect(factorial(4) == 24)
+  }
+
+  @Test func aThrowingStubThrowsWhatItIsGiven() throws {
+    let load = ThrowingMethodStub<Void, Int>(returning: 1)
+    #expect(try load() == 1)
+    load.fails(with: denied)
+    #expect(throws: denied) { try load() }
+    load.answers(inOrder: [.failure(denied), .success(2)])
+    #expect([try? load(), try? load()] == [nil, 2])
+    load.answers { 3 }
+    #expect(try load() == 3)
+  }
+
+  @MainActor @Test func anAsyncAnswerCanTakeVirtualTime() async throws {
+    let timeline = Timeline()
+    let fetch = AsyncThrowingMethodStub<Int, Int>()
+    fetch.answers {
+      try await timeline.clock.sleep(for: .seconds($0))
+      return $0 * 2
+    }
+    #expect(try await timeline.run { try await fetch(3) } == 6)
+    #expect(timeline.elapsed == .seconds(3))
+  }
+
+  @Test func asyncStubsGiveFixedAnswersToo() async throws {
+    let sync = AsyncThrowingMethodStub<Void, Int>(returning: 1)
+    #expect(try await sync() == 1)
+    sync.answers(inOrder: [.success(2)])
+    #expect(try await sync() == 2)
+    sync.fails(with: denied)
+    await #expect(throws: denied) { try await sync() }
+
+    let count = AsyncMethodStub<Void, Int>(returning: 1)
+    #expect(await count() == 1)
+    count.answers { 2 }
+    #expect(await count() == 2)
+    let log = AsyncMethodStub<String, Void>()
+    await log("line")
+    log.expectCalls(["line"])
+  }
+
+  @Test func aCallThatWasNotProvidedForFails() {
+    let found = failures {
+      let login = MethodStub<String, Bool>(returning: false)
+      login.returns(inOrder: [])
+      login.returns(inOrder: [true])
+      #expect([login("ada"), login("bob")] == [true, false])
+      let load = ThrowingMethodStub<Int, Int>()
+      #expect("\(Result { try load(7) })".contains("The method stub has no answer for this call."))
+    }
+    #expect(found.map(\.line) == [#line - 6, #line - 5, #line - 3])
+    #expect(
+      found.map(\.message) == [
+        "The list of answers is empty. Pass at least one.",
+        """
+        Call 2, with "bob", has no answer: the stub has already given the 1 answer in its list.
+
+        If the call is right, add an answer, or use returns(_:) to answer every call.
+        """,
+        """
+        Call 1, with 7, has no answer: the stub was given none.
+
+        If the call is right, provide for it with returns(_:), fails(with:) or answers(_:).
+        """,
+      ])
+  }
+
+  @Test func checksThatHoldAreSilent() {
+    let found = failures {
+      let save = MethodStub<String, Void>()
+      save.expectNotCalled()
+      for name in ["a", "b", "a"] { save(name) }
+      save.expectCalled(times: 3)
+      save.expectCalled(with: "a", times: 2)
+      save.expectCalled { $0 > "a" }
+      save.expectCalls(["a", "b", "a"])
+    }
+    #expect(found.isEmpty)
+  }
+
+  @Test func aFailedCheckShowsTheCallsThatDidHappen() {
+    let found = failures {
+      let save = MethodStub<String, Void>()
+      save.expectCalled()
+      save("a")
+      save("b")
+      save.expectNotCalled()
+      save.expectCalled(with: "c")
+      save.expectCalled(times: 3) { $0 == "a" }
+      save.expectCalls(["a", "c"])
+      save.expectCalls(["a"])
+      save.expectCalls(["a", "b", "c"])
+      save.expectCalled(times: -1)
+    }
+    #expect(found.last?.line == #line - 2)
+    let calls = "\n\nCalls made:\n  1. \"a\"\n  2. \"b\""
+    #expect(
+      found.map(\.message) == [
+        "Expected the stub to be called once, but it was never called.\n\n"
+          + "If a task makes the call later, await that work first.",
+        "Expected the stub not to be called, but it was called twice." + calls,
+        "Expected the stub to be called once with \"c\", but it was never called that way." + calls,
+        "Expected the stub to be called 3 times with matching input, but it was called once that way."
+          + calls,
+        "Expected call 2 to be made with \"c\", but it was made with \"b\"." + calls,
+        "Expected no call 2, but it was made with \"b\"." + calls,
+        "Expected call 3 to be made with \"c\", but it was never made." + calls,
+        "The number of calls is negative: -1. Pass zero or more.",
+      ])
+  }
+}

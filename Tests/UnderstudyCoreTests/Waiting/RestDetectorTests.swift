@@ -1,0 +1,101 @@
+import Foundation
+import Testing
+
+@testable import UnderstudyCore
+
+@Suite struct RestDetectorTests {
+  private struct ScriptedReader: ThreadReader {
+    let next: () -> ThreadReading
+    let roundsNeeded = 3
+    func read() -> ThreadReading { next() }
+  }
+
+  /// Fences that pass at once, save for the rounds that are listed as stalled.
+  private final class Script {
+    var readings = 0
+    var rounds = 0
+    var causes: [Unrest] = []
+
+    func detect(stalledRounds: Set<Int> = [], _ reading: @escaping (Script) -> ThreadReading)
+      -> Int?
+    {
+      let reader = ScriptedReader {
+        self.readings += 1
+        return reading(self)
+      }
+      var detector = RestDetector(threads: reader) {
+        self.rounds += 1
+        var obstacle: Unrest? = stalledRounds.contains(self.rounds) ? .mainQueueBlocked : nil
+        return {
+          defer { obstacle = nil }
+          return obstacle
+        }
+      }
+      return detector.awaitRest(latestTicket: { readings }) {
+        causes.append($0)
+        return causes.count < 5
+      }
+    }
+  }
+
+  private func blocked(cpuTime: Int) -> ThreadReading {
+    .quiet(blocked: [SleepingThread(id: 1, cpuTime: UInt64(cpuTime))])
+  }
+
+  @Test func idleThreadsNeedNoFence() {
+    let script = Script()
+    #expect(script.detect { $0.readings < 3 ? .busy : .quiet(blocked: []) } == 2)
+    #expect(script.rounds == 0)
+  }
+
+  @Test func aBlockedThreadNeedsARoundInWhichItDoesNotMove() {
+    let script = Script()
+    #expect(script.detect { blocked(cpuTime: min($0.rounds, 4)) } != nil)
+    #expect(script.rounds == 5)
+  }
+
+  @Test func aStalledRoundProvesNothing() {
+    let script = Script()
+    #expect(script.detect(stalledRounds: [1]) { _ in blocked(cpuTime: 0) } != nil)
+    #expect(script.rounds == 2 && script.causes == [.mainQueueBlocked])
+  }
+
+  @Test func withoutKnowingWhoIsBlockedSeveralRoundsInARowMustPass() {
+    let script = Script()
+    #expect(script.detect(stalledRounds: [3]) { _ in .quiet(blocked: nil) } == 0)
+    #expect(script.rounds == 6)
+  }
+
+  @Test func aNeighbourThatBlocksWithoutAGapIsOutlasted() {
+    let script = Script()
+    #expect(script.detect { blocked(cpuTime: $0.rounds) } == 0)
+    #expect(script.rounds == 128)
+  }
+
+  @Test func givesUpWhenToldTo() {
+    #expect(Script().detect { _ in .busy } == nil)
+  }
+
+  @Test func twoPassesMustAgreeAndShowNoThreadRunning() {
+    func read(_ passes: [(cpuTime: UInt64, isRunning: Bool)?]) -> ThreadReading {
+      var rest = passes[...]
+      return TwoPassReader {
+        rest.removeFirst().map {
+          [.init(thread: SleepingThread(id: 1, cpuTime: $0.cpuTime), isRunning: $0.isRunning)]
+        }
+      }.read()
+    }
+    #expect(read([(5, false), (5, false)]) == .quiet(blocked: nil))
+    #expect(read([(5, false), (6, false)]) == .busy)
+    #expect(read([(5, true), (5, true)]) == .busy)
+    #expect(read([nil]) == .busy)
+  }
+
+  @Test func eachCauseHasItsOwnAdvice() {
+    #expect(Unrest.mainQueueBlocked.description == "the main thread was still blocked")
+    #expect(
+      Unrest.mainQueueBlocked.fix.hasPrefix("Look for a semaphore, lock or sleep on the main"))
+    #expect(Unrest.poolBlocked.description == "every thread of a shared pool was still blocked")
+    #expect(Unrest.poolBlocked.fix.hasPrefix("Look for a semaphore, lock or sleep in tasks"))
+  }
+}
