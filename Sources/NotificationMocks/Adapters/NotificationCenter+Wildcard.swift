@@ -1,0 +1,23 @@
+import Foundation
+import NotificationSeams
+
+// In this release of the open-source Foundation, a block that observes every name traps when a
+// typed `NotificationCenter.AsyncMessage` is posted. Only the layer below can skip such messages.
+#if !canImport(Darwin) && compiler(>=6.3) && !compiler(>=6.4)
+  @_spi(SwiftCorelibsFoundation) import FoundationEssentials
+#endif
+
+extension NotificationCenter {
+  /// Observes the notifications of every name and sender.
+  func observeAll(_ handler: @escaping @Sendable (Notification) -> Void) -> NotificationToken {
+    #if !canImport(Darwin) && compiler(>=6.3) && !compiler(>=6.4)
+      let token = _addObserver(nil, object: nil) { (message: Any) in
+        if let notification = message as? Notification { handler(notification) }
+      }
+      return NotificationToken { self._removeObserver(token) }
+    #else
+      return addObservation(
+        of: nil, from: nil, fileID: #fileID, filePath: #filePath, line: #line, handler: handler)
+    #endif
+  }
+}

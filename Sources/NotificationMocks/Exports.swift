@@ -1,0 +1,2 @@
+@_exported import NotificationSeams
+@_exported import UnderstudyCore
