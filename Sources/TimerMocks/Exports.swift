@@ -1,0 +1,2 @@
+@_exported import TimerSeams
+@_exported import UnderstudyCore

@@ -1,0 +1,58 @@
+import Foundation
+import UnderstudyCore
+
+/// Works out the delay that an app had in mind when it set a timer's fire date.
+enum FireDate {
+  /// Foundation cuts every later fire date, `distantFuture` included, to this one in 2128.
+  private static let latest = Date(timeIntervalSinceReferenceDate: 4_039_289_856)
+
+  /// The delay from now, or nil for a timer that is paused.
+  ///
+  /// - Parameters:
+  ///   - timer: The timer to read.
+  ///   - virtualNow: The timeline's date, if the app may have worked from that.
+  ///   - realNow: The real date.
+  ///   - age: How much real time may have passed since the date was set, if that is known.
+  static func delay(
+    of timer: Timer, virtualNow: Date? = nil, realNow: Date = Date(), age: TimeInterval = 0
+  ) -> Duration? {
+    let date = timer.fireDate
+    guard date < latest else { return nil }
+    let real = date.timeIntervalSince(realNow)
+    if let virtual = virtualNow.map(date.timeIntervalSince), isVirtual(virtual, ratherThan: real) {
+      return duration(virtual)
+    }
+    // A repeating timer remembers its interval, which is usually its first delay as well.
+    let lag = timer.timeInterval - real
+    if real > 0, (0...max(age, 0.1)).contains(lag), real > timer.timeInterval / 2 {
+      return duration(timer.timeInterval)
+    }
+    return duration(roundedUp(real, age: age))
+  }
+
+  /// A number of seconds to the microsecond, which is all that a date keeps. Never negative.
+  static func duration(_ seconds: TimeInterval) -> Duration {
+    guard seconds > 0 else { return .zero }
+    guard seconds < 1e12 else { return Duration(clampingSeconds: seconds) }
+    return .microseconds(Int64((seconds * 1e6).rounded()))
+  }
+
+  /// Tells the two clocks apart, from how far the date lies ahead of each.
+  private static func isVirtual(_ virtual: TimeInterval, ratherThan real: TimeInterval) -> Bool {
+    let (near, far) = (min(abs(virtual), abs(real)), max(abs(virtual), abs(real)))
+    if far > 86_400, far > near * 10 { return near == abs(virtual) }
+    // Only the real clock leaves a stray fraction of a millisecond.
+    let milliseconds = virtual * 1000
+    return abs(milliseconds - milliseconds.rounded()) < 0.0003
+  }
+
+  /// Gives back the real time that has passed since the date was worked out.
+  private static func roundedUp(_ seconds: TimeInterval, age: TimeInterval) -> TimeInterval {
+    func rounded(to step: TimeInterval) -> TimeInterval {
+      ((seconds - 1e-6) / step).rounded(.up) * step
+    }
+    let step = seconds > 5 ? 0.1 : seconds > 0.1 ? 0.05 : 0.01
+    let coarse = [1, 0.5].map(rounded).first { age > step && $0 - seconds <= age }
+    return coarse ?? rounded(to: step)
+  }
+}

@@ -1,0 +1,134 @@
+import Foundation
+import TimerSeams
+import UnderstudyCore
+
+/// The timers of one timeline, each kept in step with one event.
+///
+/// `state` guards the timers. `timeline` is set only once, and weak reads are atomic.
+final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
+  private struct State {
+    var all: [ObjectIdentifier: VirtualTimer] = [:]
+    /// Those that do not report changes, in the order added. Only these cost time at each step.
+    var watched: [VirtualTimer] = []
+    var lastLook = Date()
+  }
+
+  private weak var timeline: Timeline?
+  private let state = Locked(State())
+
+  init(timeline: Timeline) {
+    self.timeline = timeline
+  }
+
+  /// Takes a timer that is due after `delay`, or paused if that is nil.
+  func add(_ timer: Timer, delay: Duration?, interval: Duration?, at site: CallSite) {
+    guard let timeline, !timeline.hasEnded else { return timer.invalidate() }
+    let entry = VirtualTimer(timer, delay: delay, interval: interval, at: site)
+    state.withLock { state in
+      guard state.all[ObjectIdentifier(timer)] == nil else { return }
+      state.all[ObjectIdentifier(timer)] = entry
+      if let reporting = entry.reporting {
+        reporting.onChange { [weak self, weak entry] in
+          if let entry { self?.state.withLock { self?.catchUp(entry, in: &$0) } }
+        }
+      } else {
+        if state.watched.isEmpty { state.lastLook = Date() }
+        state.watched.append(entry)
+      }
+      arm(entry, after: delay)
+    }
+  }
+
+  func reconcile() {
+    if timeline?.hasEnded == true { return invalidateAll() }
+    // Ended timers leave the lock as the result, because releasing one may run a user's deinit.
+    _ = state.withLock { state -> [VirtualTimer] in
+      guard !state.watched.isEmpty else { return [] }
+      let age = -state.lastLook.timeIntervalSinceNow
+      state.lastLook = Date()
+      let changed = state.watched.filter { $0.hasChanged }
+      guard !changed.isEmpty else { return [] }
+      for entry in changed { catchUp(entry, in: &state, age: age) }
+      state.watched.removeAll { $0.phase == .ended }
+      return changed
+    }
+  }
+
+  /// Releases what the timers of a finished run have captured.
+  private func invalidateAll() {
+    for entry in state.replace(with: State()).all.values { entry.timer.invalidate() }
+  }
+
+  private func eventFired(for entry: VirtualTimer, generation: Int) {
+    guard let timeline else { return }
+    let context = MockContext(kind: .timer, of: timeline)
+    let isDue = state.withLock { state in
+      // An event of the same instant may have just moved or invalidated it.
+      catchUp(entry, in: &state)
+      guard entry.generation == generation else { return false }
+      // The tolerance is read only now, because apps set it after scheduling.
+      if entry.phase == .waiting {
+        let place = entry.site.line == 0 ? "" : " (\(entry.site))"
+        let lateness = context.pick(
+          .zero...entry.tolerance, for: "lateness of the \(entry.label)\(place)")
+        if lateness > .zero {
+          entry.phase = .late
+          scheduleEvent(for: entry, after: lateness, on: timeline)
+          return false
+        }
+      }
+      entry.phase = .firing
+      return true
+    }
+    guard isDue else { return }
+    context.note("\(entry.label) fired")
+    entry.timer.fire()
+    state.withLock { finishFiring(entry, in: &$0, on: timeline) }
+  }
+
+  // MARK: With the lock held
+
+  private func finishFiring(_ entry: VirtualTimer, in state: inout State, on timeline: Timeline) {
+    guard entry.timer.isValid, let interval = entry.interval else { return end(entry, in: &state) }
+    // Like a run loop, honour a date that the action set only if it is a later one.
+    if entry.hasChanged {
+      let delay = FireDate.delay(of: entry.timer, virtualNow: timeline.now)
+      if delay != .zero { return arm(entry, after: delay) }
+    }
+    // Counting from the due time keeps lateness from adding up.
+    arm(entry, after: max(entry.due + interval - timeline.elapsed, .zero))
+  }
+
+  private func catchUp(_ entry: VirtualTimer, in state: inout State, age: TimeInterval = 0) {
+    guard entry.phase == .waiting || entry.phase == .late, entry.hasChanged else { return }
+    guard entry.timer.isValid else { return end(entry, in: &state) }
+    arm(entry, after: FireDate.delay(of: entry.timer, virtualNow: timeline?.now, age: age))
+  }
+
+  private func arm(_ entry: VirtualTimer, after delay: Duration?) {
+    entry.phase = .waiting
+    guard let delay, let timeline else {
+      entry.knownFireDate = entry.timer.fireDate
+      return entry.cancelEvent()
+    }
+    entry.due = timeline.elapsed + delay
+    entry.setFireDate(timeline.now + delay.timeInterval)
+    scheduleEvent(for: entry, after: delay, on: timeline)
+  }
+
+  private func scheduleEvent(for entry: VirtualTimer, after delay: Duration, on timeline: Timeline)
+  {
+    entry.cancelEvent()
+    entry.event = MockContext(kind: .timer, of: timeline).schedule(
+      after: delay, label: entry.label, at: entry.site, options: entry.options
+    ) { [generation = entry.generation] in
+      self.eventFired(for: entry, generation: generation)
+    }
+  }
+
+  private func end(_ entry: VirtualTimer, in state: inout State) {
+    entry.phase = .ended
+    entry.cancelEvent()
+    state.all[ObjectIdentifier(entry.timer)] = nil
+  }
+}
