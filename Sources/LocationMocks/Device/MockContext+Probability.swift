@@ -1,0 +1,8 @@
+extension MockContext {
+  /// Fails, and returns false, if the number is not a probability.
+  func accepts(probability: Double, at site: CallSite) -> Bool {
+    if (0...1).contains(probability) { return true }
+    fail("The probability must be from 0 to 1, not \(probability).", at: site)
+    return false
+  }
+}

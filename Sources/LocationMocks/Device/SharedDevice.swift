@@ -1,0 +1,36 @@
+/// The lock around a `Device`, which a fetcher shares with its siblings.
+final class SharedDevice: Sendable {
+  enum Delivery {
+    /// For what the app asks: its callbacks never come inside its call.
+    case later
+    /// For what happens to the device, by the test's hand or the timeline's.
+    case now
+  }
+
+  let context: MockContext
+  private let device: Locked<Device>
+
+  init(context: MockContext, authorization: LocationAuthorization) {
+    self.context = context
+    device = Locked(Device(context: context, authorization: authorization))
+    device.withLock { $0.shared = self }
+  }
+
+  /// Reads or sets something that has no effects.
+  func access<Value>(_ body: (Device) -> Value) -> Value {
+    device.withLock { body($0) }
+  }
+
+  /// Decides inside the lock, then reports failures and calls the app outside it.
+  func change(_ delivery: Delivery, _ body: (Device) -> Void) {
+    let (failures, queues) = device.withLock { device in
+      body(device)
+      defer { device.failures = [] }
+      return (device.failures, device.clients.map(\.queue))
+    }
+    for failure in failures { context.fail(failure.message, at: failure.site) }
+    for queue in queues {
+      if delivery == .now { queue.run() } else { queue.runLater() }
+    }
+  }
+}

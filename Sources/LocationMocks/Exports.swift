@@ -1,0 +1,2 @@
+@_exported import LocationSeams
+@_exported import UnderstudyCore

@@ -1,0 +1,108 @@
+import Foundation
+
+// What happens to the device, and how that reaches each service.
+extension Device {
+  /// Moves the device in one jump, ending any route.
+  func jump(to location: Location) {
+    playback = nil
+    (receiver.position, receiver.isOnRoute) = (location, false)
+    offerCurrentFix()
+    updateGeofences(travellingFrom: nil)
+  }
+
+  func setSignal(_ hasSignal: Bool) {
+    guard hasSignal != receiver.hasSignal else { return }
+    receiver.hasSignal = hasSignal
+    context.note(hasSignal ? "signal regained" : "signal lost")
+    guard hasSignal else { return reportNoFix(to: clients) }
+    offerCurrentFix()
+    updateGeofences(travellingFrom: nil)
+  }
+
+  /// Measures the position once, and offers the fix to every service that is ready for one.
+  func offerCurrentFix(at date: Date? = nil) {
+    guard receiver.hasSignal else { return }
+    for client in clients where client.request?.stage == .awaitingBetterFix {
+      attemptRequest(of: client)
+    }
+    let isWanted = clients.contains { isListening($0) || $0.significantChanges?.isReady == true }
+    guard isWanted, let position = currentPosition(at: date) else { return }
+    guard !losesFix() else { return reportNoFix(to: clients) }
+    let fix = measure(position)
+    for client in clients {
+      offerUpdate(fix, to: client)
+      offerSignificantChange(fix, to: client)
+    }
+  }
+
+  /// Tells the clients that have continuous updates that there is no fix for now.
+  func reportNoFix(to clients: [Client]) {
+    for client in clients where isListening(client) {
+      client.updates?.lastFix = nil
+      send(LocationError.locationUnknown, to: client, for: .updates)
+    }
+  }
+
+  /// Fails whatever is running. Returns false if nothing is.
+  func failServices(with error: any Error) -> Bool {
+    let running = clients.filter {
+      $0.request != nil || $0.isUpdatingHeading || ($0.updates ?? $0.significantChanges) != nil
+    }
+    for client in running {
+      client.request = nil
+      send(error, to: client, for: nil)
+    }
+    return !running.isEmpty
+  }
+
+  /// Starts a client's services over, because the app has just gained or lost its authorization.
+  func restartServices(of client: Client) {
+    for service in [CallbackQueue.Service.updates, .significantChanges] {
+      client.queue.withdraw(service)
+    }
+    if client.request != nil { beginRequest(of: client) }
+    if client.updates != nil { beginSubscription(.updates, \.updates, of: client) }
+    if client.significantChanges != nil {
+      beginSubscription(.significantChanges, \.significantChanges, of: client)
+    }
+  }
+
+  func currentPosition(at date: Date? = nil) -> Location? {
+    var position = receiver.position
+    if receiver.isOnRoute { position?.timestamp = date ?? context.now }
+    return position
+  }
+
+  func measure(_ location: Location) -> Location {
+    receiver.cachedFix = nil
+    return receiver.measure(location, at: context.now).limited(to: permissions.accuracy)
+  }
+
+  /// Lets exploration decide whether the signal drops out for this one fix.
+  func losesFix() -> Bool {
+    receiver.lossProbability > 0
+      && context.happens(probability: receiver.lossProbability, "loss of the location signal")
+  }
+
+  /// Runs `body` after the time to a fix: at once if that is zero, or else through the wait.
+  func afterTimeToFix(for client: Client, _ body: @escaping (Device) -> Void) -> Wait? {
+    let delay = context.pick(receiver.timeToFix, for: "time to a location fix")
+    guard delay == .zero else {
+      return wait(
+        delay, label: "first fix", options: client.isSibling ? .firesAtEnd : [], then: body)
+    }
+    body(self)
+    return nil
+  }
+
+  func send(
+    _ fix: Location, to client: Client, for service: CallbackQueue.Service, isCached: Bool = false
+  ) {
+    send(to: client, for: service) { device in
+      device.receiver.deliveredFix = fix
+      device.context.note(isCached ? "cached fix \(fix)" : "fix \(fix)")
+    } call: {
+      $0.locationFetcher($1, didUpdateLocations: [fix])
+    }
+  }
+}

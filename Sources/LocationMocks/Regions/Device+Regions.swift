@@ -1,0 +1,88 @@
+extension Device {
+  private static let regionLimit = 20
+
+  /// Where the device is, if regions can be monitored at this moment.
+  private var trackedCoordinate: Coordinate? {
+    guard permissions.authorization.isAuthorized, permissions.accuracy == .fullAccuracy,
+      receiver.hasSignal, let position = receiver.position, position.horizontalAccuracy >= 0
+    else { return nil }
+    return position.coordinate
+  }
+
+  func startMonitoring(_ region: CircularRegion, for client: Client) {
+    if let error = refusal(of: region) {
+      return send(to: client) {
+        $0.context.note("monitoring \(region.name) failed: \(error)")
+      } call: {
+        $0.locationFetcher($1, monitoringDidFailFor: region, withError: error)
+      }
+    }
+    context.note("monitoring \(region.name)")
+    var geofence = Geofence(region)
+    if let trackedCoordinate { _ = geofence.move(to: trackedCoordinate, along: nil) }
+    geofences.removeAll { $0.region.identifier == region.identifier }
+    geofences.append(geofence)
+    send(to: client) { $0.locationFetcher($1, didStartMonitoringFor: region) }
+  }
+
+  func stopMonitoring(_ region: CircularRegion) {
+    guard let index = geofences.firstIndex(where: { $0.region.identifier == region.identifier })
+    else { return }
+    context.note("stopped monitoring \(region.name)")
+    geofences.remove(at: index)
+  }
+
+  func requestState(of region: CircularRegion, for client: Client) {
+    let state = trackedCoordinate.map { region.contains($0) ? RegionState.inside : .outside }
+    send(to: client) { $0.locationFetcher($1, didDetermineState: state ?? .unknown, for: region) }
+  }
+
+  /// Reports the boundaries crossed on the way to the present position: from `start`, or in a jump.
+  func updateGeofences(travellingFrom start: Coordinate?) {
+    guard !geofences.isEmpty else { return }
+    guard let end = trackedCoordinate else {
+      for index in geofences.indices { geofences[index].loseTrack() }
+      return
+    }
+    let leg = start.map { Geofence.Leg(from: $0, to: end) }
+    var crossings: [Geofence.Crossing] = []
+    for index in geofences.indices {
+      crossings += geofences[index].move(to: end, along: geofences[index].isTracking ? leg : nil)
+    }
+    for crossing in crossings.sorted(by: { $0.distance < $1.distance }) {
+      let region = crossing.region
+      guard crossing.isEntry ? region.notifyOnEntry : region.notifyOnExit else { continue }
+      passOnMonitoringEvent { $0.report(crossing) }
+    }
+  }
+
+  private func refusal(of region: CircularRegion) -> LocationError? {
+    if permissions.authorization == .denied || permissions.authorization == .restricted {
+      return .regionMonitoringDenied
+    }
+    let others = geofences.filter { $0.region.identifier != region.identifier }
+    let fits = region.center.isValid && region.radius > 0 && region.radius <= largestRadius
+    return fits && others.count < Self.regionLimit ? nil : .regionMonitoringFailure
+  }
+
+  private func report(_ crossing: Geofence.Crossing) {
+    let (region, isEntry) = (crossing.region, crossing.isEntry)
+    context.note("\(isEntry ? "entered" : "left") \(region.name)")
+    // Regions belong to the app, so all of its fetchers hear of them.
+    for client in clients {
+      send(to: client) { delegate, fetcher in
+        if isEntry {
+          delegate.locationFetcher(fetcher, didEnterRegion: region)
+        } else {
+          delegate.locationFetcher(fetcher, didExitRegion: region)
+        }
+        delegate.locationFetcher(
+          fetcher, didDetermineState: isEntry ? .inside : .outside, for: region)
+      }
+    }
+  }
+}
+
+extension CircularRegion {
+  fileprivate var name: String { "region \(identifier.debugDescription)" }
+}

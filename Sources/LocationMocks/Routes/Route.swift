@@ -1,0 +1,94 @@
+import Foundation
+
+/// A path with times, which a `MockLocationFetcher` can follow.
+///
+/// A route has at least one point, and its times never go backwards.
+public struct Route: Sendable {
+  /// The pace, in metres per second, of points that have no time, unless you give another.
+  public static let walkingSpeed: Double = 1.4
+
+  /// The points in order, with their times, speeds and courses filled in.
+  ///
+  /// A point has the speed and course of the leg that leads to it, and the first of a segment
+  /// those of the leg that leaves it. A route that has no times of its own starts in 1970.
+  public let locations: [Location]
+
+  /// The length in metres. The gaps between segments do not count.
+  public let distance: Double
+
+  /// The indices of the points that have a gap before them.
+  let segmentStarts: Set<Int>
+
+  /// The time from the first point to the last.
+  public var duration: Duration { offset(of: locations.count - 1) }
+
+  /// Creates a route that passes the coordinates at a steady speed, in metres per second.
+  ///
+  /// - Throws: `RouteError` if there is no coordinate, one is not valid, or the speed is not
+  ///   positive.
+  public init(coordinates: [Coordinate], speed: Double) throws {
+    if let index = coordinates.firstIndex(where: { !$0.isValid }) {
+      throw RouteError("Point \(index + 1): \(Coordinate.advice(on: coordinates[index]))")
+    }
+    try self.init(points: coordinates.map { RoutePoint(coordinate: $0) }, speed: speed)
+  }
+
+  /// Creates a route from an encoded polyline, as directions services return it.
+  ///
+  /// - Parameters:
+  ///   - polyline: The text in Google's encoded polyline format.
+  ///   - precision: The number of decimals that it was encoded with: 5, or 6 for "polyline6".
+  ///   - speed: The steady speed, in metres per second.
+  /// - Throws: `RouteError` if the text is not a whole polyline.
+  public init(polyline: String, precision: Int = 5, speed: Double) throws {
+    try self.init(coordinates: Polyline.decode(polyline, precision: precision), speed: speed)
+  }
+
+  /// Reads a route from GPX 1.0 or 1.1, of up to 1 GB and 5 million points.
+  ///
+  /// The route is the file's track points; with none, its route points; with none, its waypoints.
+  /// They stay in file order. A point whose time is missing or out of order gets one from its
+  /// neighbours, or else from `speed`, in metres per second.
+  ///
+  /// - Throws: `RouteError` with the line and the cause.
+  public init(gpx data: Data, speed: Double = Route.walkingSpeed) throws {
+    try self.init(points: GPXReader.points(in: data), speed: speed)
+  }
+
+  /// Reads a route from a GPX file, as `init(gpx:speed:)` does.
+  ///
+  /// - Throws: `RouteError`, also if the URL is not that of a readable file.
+  public init(contentsOf url: URL, speed: Double = Route.walkingSpeed) throws {
+    do {
+      try self.init(gpx: GPXFile.read(url), speed: speed)
+    } catch var error as RouteError {
+      error.fileName = url.lastPathComponent
+      throw error
+    }
+  }
+
+  private init(points: [RoutePoint], speed: Double) throws {
+    guard speed > 0, speed.isFinite else {
+      throw RouteError("The speed must be a positive number of metres per second, not \(speed).")
+    }
+    guard !points.isEmpty else { throw RouteError("A route needs at least one point.") }
+    let legs = RouteLegs(points)
+    let times = RouteTimes.filledIn(for: points, legs: legs.lengths, speed: speed)
+    guard times.allSatisfy(\.isFinite) else {
+      throw RouteError("At \(speed) metres per second the route would never end.")
+    }
+    locations = legs.locations(of: points, times: times)
+    distance = points.indices.reduce(0) { points[$1].startsSegment ? $0 : $0 + legs.lengths[$1] }
+    segmentStarts = Set(points.indices.lazy.filter { points[$0].startsSegment })
+  }
+
+  /// Returns the time from the first point to another.
+  func offset(of index: Int) -> Duration {
+    let seconds = locations[index].timestamp.timeIntervalSince(locations[0].timestamp)
+    // A Date is good to a tenth of a microsecond. Rounding makes "0.1 s later" exactly that.
+    guard let microseconds = Int64(exactly: (seconds * 1e6).rounded()) else {
+      return Duration(clampingSeconds: seconds)
+    }
+    return .microseconds(microseconds)
+  }
+}

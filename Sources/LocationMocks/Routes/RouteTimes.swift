@@ -1,0 +1,49 @@
+/// Gives every point a time, so that times never go backwards.
+enum RouteTimes {
+  /// Returns each point's time in seconds since 1970.
+  ///
+  /// Between two trusted times, points are spaced by distance. Before the first and after the
+  /// last, they move at `speed`.
+  static func filledIn(for points: [RoutePoint], legs: [Double], speed: Double) -> [Double] {
+    var times = points.map(\.secondsSince1970)
+    var trusted = trustedIndices(of: times)
+    if trusted.isEmpty { (trusted, times[0]) = ([0], 0) }
+    for index in (0..<trusted[0]).reversed() {
+      times[index] = times[index + 1] - legs[index + 1] / speed
+    }
+    for (start, end) in zip(trusted, trusted.dropFirst()) where end - start > 1 {
+      let length = legs[(start + 1)...end].reduce(0, +)
+      var covered = 0.0
+      for index in (start + 1)..<end {
+        covered += legs[index]
+        let share = length > 0 ? covered / length : Double(index - start) / Double(end - start)
+        times[index] = min(times[start] + share * (times[end] - times[start]), times[end])
+      }
+    }
+    for index in (trusted[trusted.count - 1] + 1)..<times.count {
+      times[index] = times[index - 1] + legs[index] / speed
+    }
+    return times
+  }
+
+  /// Returns the longest run of times, with gaps, that never goes backwards.
+  ///
+  /// So one wild time costs that point its time, and not all those that follow it.
+  private static func trustedIndices(of times: [Double]) -> [Int] {
+    // `ends[n]` is the point with the earliest time at which a run of n + 1 points can end.
+    var ends: [Int] = []
+    var previous = [Int](repeating: -1, count: times.count)
+    for (index, time) in times.enumerated() where !time.isNaN {
+      var (low, high) = (0, ends.count)
+      if let last = ends.last, times[last] <= time { low = high }
+      while low < high {
+        let middle = (low + high) / 2
+        if times[ends[middle]] <= time { low = middle + 1 } else { high = middle }
+      }
+      if low > 0 { previous[index] = ends[low - 1] }
+      if low == ends.count { ends.append(index) } else { ends[low] = index }
+    }
+    for place in ends.indices.dropLast().reversed() { ends[place] = previous[ends[place + 1]] }
+    return ends
+  }
+}
