@@ -16,7 +16,8 @@ extension FailureCapture {
     #if compiler(>=6.3)
       // Without the filter, every failed run of the shrinking would be listed as a known issue.
       let filter = IssueHandlingTrait.filterIssues { issue in
-        if issue.isFailure { self.add(issue) }
+        // An issue that belongs to no test is shown to every filter in the process.
+        if issue.isFailure, Self.current === self { self.add(issue) }
         return false
       }
       try? await filter.provideScope(for: test, testCase: Test.Case.current) {

@@ -1,0 +1,131 @@
+import Foundation
+import Understudy
+
+let timelineBenchmarks: [Benchmark] = [
+  Benchmark("timeline.step") {
+    let steps = 1000
+    let times = try await best(
+      of: 5,
+      {
+        let timeline = Timeline()
+        var ticks = 0
+        let time = await seconds {
+          ticks = await countTicks(on: timeline.clock) {
+            await timeline.advance(by: .seconds(steps))
+          }
+        }
+        try require(ticks == steps, "\(ticks) ticks in \(steps) s")
+        return time / Double(steps) * 1e6
+      },
+      {
+        let clock = YieldingClock()
+        var ticks = 0
+        let time = await seconds {
+          ticks = await countTicks(on: clock) { await clock.advance(by: .seconds(steps)) }
+        }
+        return time / Double(max(ticks, 1)) * 1e6
+      })
+    report("one async step", times[0], "µs", target: .atMost(200))
+    report(
+      "one step of the yielding clock", times[1], "µs", beside: "the timeline", times[0],
+      target: .atLeast(5))
+  },
+
+  Benchmark("timeline.wrong-results") {
+    let runs = 100 * Workload.allCases.count
+    var wrong = (timeline: 0.0, yielding: 0.0)
+    for run in 0..<runs {
+      let workload = Workload.allCases[run % Workload.allCases.count]
+      let (timeline, clock) = (Timeline(), YieldingClock())
+      if await countTicks(
+        on: timeline.clock, workload, during: { await timeline.advance(by: .seconds(3)) }) != 3
+      {
+        wrong.timeline += 1
+      }
+      if await countTicks(on: clock, workload, during: { await clock.advance(by: .seconds(3)) })
+        != 3
+      {
+        wrong.yielding += 1
+      }
+    }
+    report("the timeline", wrong.timeline, "wrong of \(runs)", target: .atMost(0))
+    report("the yielding clock", wrong.yielding, "wrong of \(runs)")
+  },
+
+  Benchmark("timeline.events") {
+    for (order, isShuffled) in [("in order", false), ("at random times", true)] {
+      let times = try await best(
+        of: 7, { try fire(100_000, isShuffled: isShuffled) },
+        { try fire(1_000_000, isShuffled: isShuffled) })
+      report(
+        "one synchronous event of a million \(order)", times[1], "µs", target: .atMost(1))
+      report(
+        "1,000,000 events \(order), a third cancelled", times[1] * 1e3, "ms", beside: "100,000",
+        times[0] * 1e3, target: .atMost(13))
+    }
+  },
+
+  Benchmark("timeline.memory") {
+    let before = residentMegabytes
+    let timeline = Timeline()
+    var sum = 0
+    for index in 0..<1_000_000 { timeline.schedule(after: .seconds(index)) { sum += index } }
+    try require(timeline.pendingCount == 1_000_000, "\(timeline.pendingCount) pending")
+    report("1,000,000 pending events", peakMegabytes - before, "MB", target: .atMost(200))
+  },
+
+  Benchmark("timeline.idle") {
+    func cpuOfASecond() async throws -> Double {
+      let before = cpuSeconds
+      try await Task.sleep(for: .seconds(1))
+      return (cpuSeconds - before) * 1e3
+    }
+    let without = try await cpuOfASecond()
+    let timeline = Timeline()
+    timeline.schedule(after: .seconds(5)) {}
+    await timeline.advance(by: .seconds(1))
+    report(
+      "CPU time in a second with a timeline at rest", try await cpuOfASecond(), "ms",
+      beside: "with no timeline", without)
+    try require(timeline.pendingCount == 1, "the event is gone")
+  },
+]
+
+/// How often a one-second ticker has finished its work by the time that `advance` returns.
+func countTicks(
+  on clock: some Clock<Duration>, _ workload: Workload? = nil, during advance: () async -> Void
+) async -> Int {
+  let ticks = Tally()
+  let ticker = Task {
+    while true {
+      try await clock.sleep(for: .seconds(1))
+      await workload?.perform()
+      ticks.add()
+    }
+  }
+  await advance()
+  let count = ticks.count
+  ticker.cancel()
+  _ = await ticker.result
+  return count
+}
+
+/// The seconds that it takes to schedule `count` events, cancel a third and fire the rest.
+private func fire(_ count: Int, isShuffled: Bool) throws -> Double {
+  var random = SeededGenerator(seed: 1)
+  var fired = 0
+  let action = { fired += 1 }
+  let time = seconds {
+    let timeline = Timeline()
+    var cancelled: [ScheduledEvent] = []
+    for index in 0..<count {
+      let delay = isShuffled ? Int(random.next() % 1_000_000_000) : index
+      let event = timeline.schedule(after: .microseconds(delay), action)
+      if index % 3 == 2 { cancelled.append(event) }
+    }
+    for event in cancelled { event.cancel() }
+    timeline.advance(by: .seconds(1000))
+  }
+  try require(fired == count - count / 3, "\(fired) of \(count) fired")
+  return time
+}

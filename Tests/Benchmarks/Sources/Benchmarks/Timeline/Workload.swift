@@ -1,0 +1,1 @@
+../../../../UnderstudyCoreTests/Waiting/Workload.swift
