@@ -14,7 +14,7 @@ func targets(of kind: String, standIn: String) -> [Target] {
   return [
     .target(name: standIn, path: "StandIns/\(standIn)"),
     .target(name: "\(kind)Seams", dependencies: [.target(name: standIn)]),
-    .target(name: "\(kind)Mocks", dependencies: [.target(name: "\(kind)Seams"), "UnderstudyCore"]),
+    .target(name: "\(kind)Mocks", dependencies: [.target(name: "\(kind)Seams"), .target(name: standIn), "UnderstudyCore"]),
     .testTarget(
       name: "\(kind)AdapterTests", dependencies: [.target(name: "\(kind)Mocks"), "TestSupport"]),
   ]

@@ -4,7 +4,10 @@ import Foundation
 enum Main {
   static func main() async {
     // One kind to a line.
-    let benchmarks: [[Benchmark]] = []
+    let benchmarks: [[Benchmark]] = [
+      timelineBenchmarks,
+      [exactnessBenchmark],
+    ]
     do {
       exit(try await Runner.run(benchmarks.flatMap { $0 }))
     } catch {
