@@ -25,10 +25,11 @@ struct ExpectNotificationTests {
   }
 
   @Test func filtersAndCountsPass() {
+    let isMany: @Sendable (Int) -> Bool = { $0 > 1 }
     #expect(expectNotification(itemCount, on: center, count: 2...) { post(1, 2, 3) } == [1, 2, 3])
     #expect(expectNotification(itemCount, on: center, payload: 2) { post(1, 2) } == [2])
-    #expect(expectNotification(itemCount, on: center, where: { $0 > 1 }) { post(1, 2) } == [2])
-    expectNoNotification(itemCount, on: center, where: { $0 > 1 }) { post(1) }
+    #expect(expectNotification(itemCount, on: center, where: isMany) { post(1, 2) } == [2])
+    expectNoNotification(itemCount, on: center, where: isMany) { post(1) }
     expectNoNotification(syncStarted, on: center) { post(1) }
     #expect(center.observerCount == 0)
   }
