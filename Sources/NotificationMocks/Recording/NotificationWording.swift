@@ -37,14 +37,19 @@ enum NotificationWording {
     case .set: return list(children.map { spell($0.value, depth: depth + 1) }.sorted())
     case .dictionary:
       let pairs = children.map { Mirror(reflecting: $0.value).children.map(\.value) }
-      return list(pairs.map { field(spell($0[0], depth: depth + 1), $0[1]) }.sorted())
+      let fields = pairs.filter { $0.count == 2 }.map {
+        field(spell($0[0], depth: depth + 1), $0[1])
+      }
+      return list(fields.sorted())
     case .class where !(value is NSNumber):
       // An object's description may hold its address.
       return "\(type(of: value))"
     case .struct where !(value is any CustomStringConvertible):
       let fields = children.map { field($0.label ?? "_", $0.value) }
       return "\(type(of: value))(\(fields.joined(separator: ", ")))"
-    default: return String(describing: value)
+    default:
+      return String(describing: value).replacingOccurrences(
+        of: "0x[0-9a-f]{8,}", with: "…", options: .regularExpression)
     }
   }
 

@@ -15,7 +15,7 @@ public final class MockTimerScheduler: TimerScheduler, Sendable {
     var timers: [(timer: Timer, cause: Cause)] = []
     var known: Set<ObjectIdentifier> = []
     var handler: ((Timer) -> Void)?
-    var fireLimit = 10_000
+    var fireLimit = 100_000
     var fireCount = 0
     var hasOverflowed = false
   }
@@ -66,7 +66,7 @@ public final class MockTimerScheduler: TimerScheduler, Sendable {
     }
   }
 
-  /// How many timers may fire at once before the test fails: 10,000 unless changed.
+  /// How many timers may fire at once before the test fails: 100,000 unless changed.
   ///
   /// This ends a timer that schedules its successor from a queue or a detached task, where the
   /// scheduler cannot see that one led to the other.

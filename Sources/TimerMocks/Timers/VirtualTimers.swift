@@ -29,7 +29,7 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
       state.all[ObjectIdentifier(timer)] = entry
       if let reporting = entry.reporting {
         reporting.onChange { [weak self, weak entry] in
-          if let entry { self?.state.withLock { self?.catchUp(entry, in: &$0) } }
+          if let entry { self?.timerChanged(entry) }
         }
       } else {
         if state.watched.isEmpty { state.lastLook = Date() }
@@ -57,6 +57,11 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
   /// Releases what the timers of a finished run have captured.
   private func invalidateAll() {
     for entry in state.replace(with: State()).all.values { entry.timer.invalidate() }
+  }
+
+  private func timerChanged(_ entry: VirtualTimer) {
+    // The timer's event may be all that keeps the timeline, which must not end inside the lock.
+    withExtendedLifetime(timeline) { state.withLock { catchUp(entry, in: &$0) } }
   }
 
   private func eventFired(for entry: VirtualTimer, generation: Int) {

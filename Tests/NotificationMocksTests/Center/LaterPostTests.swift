@@ -22,6 +22,17 @@ struct LaterPostTests {
         """)
   }
 
+  @Test func explorationDrawsFromTheRange() async {
+    let range = Duration.seconds(2) ... .seconds(9)
+    var times: Set<Duration> = []
+    await Timeline.explore(runs: 20) { timeline in
+      MockNotificationCenter(timeline: timeline).post(itemCount, 3, after: range)
+      await timeline.runUntilIdle()
+      times.formUnion(timeline.transcript.entries.map(\.time))
+    }
+    #expect(times.count > 5 && times.allSatisfy(range.contains))
+  }
+
   @Test func aPostAskedForOnMainHappensThere() async {
     let center = MockNotificationCenter(timeline: timeline)
     let onMain = NotificationRecorder(itemCount, on: center) { _ in MainThread.isCurrent }

@@ -159,6 +159,27 @@ struct ExpectNotificationTests {
       """, line: line)
   }
 
+  @Test func longDeepAndOpaqueValuesAreCut() {
+    struct Handle: CustomStringConvertible { let description = "<Handle 0x00007f00deadbeef>" }
+    let payloads: [Any] = [String(repeating: "a", count: 999), [[[[[[1]]]]]], Handle()]
+    let found = failures {
+      expectNoNotification(cartChanged, on: center) {
+        for payload in payloads {
+          center.post(name: cartChanged, object: nil, userInfo: [0: payload])
+        }
+      }
+    }
+    #expect(
+      found.map { $0.message.components(separatedBy: "\n\n")[1] } == [
+        """
+        Posted on this center while the closure ran:
+          1. "cart.changed" [0: "\(String(repeating: "a", count: 195))…
+          2. "cart.changed" [0: [[[[…]]]]]
+          3. "cart.changed" [0: <Handle …>]
+        """
+      ])
+  }
+
   @Test func eachKindOfCountIsCheckedAndWorded() {
     let failing: [any PostCount] = [3, 3...4, 3..<6, 3..., ...1, ..<2]
     let passing: [any PostCount] = [2, 2...4, 1..<3, 2..., ...2, ..<3]

@@ -1,0 +1,23 @@
+import Foundation
+import TestSupport
+import Testing
+import TimerMocks
+
+/// The test that runs first makes the mock, and the other misuses it.
+struct OutlivedSchedulerTests {
+  private static let leaked = Locked<(mock: MockTimerScheduler, owner: String)?>(nil)
+
+  @Test func one() { use(in: #function) }
+  @Test func another() { use(in: #function) }
+
+  private func use(in test: String) {
+    let (mock, owner) = Self.leaked.withLock { leaked in
+      let made = leaked ?? (MockTimerScheduler(fileID: "App/Shared.swift", line: 4), test)
+      leaked = made
+      return made
+    }
+    let found = failures { for _ in 1...2 { mock.schedule(after: .zero) {} } }
+    let expected = "The MockTimerScheduler made at Shared.swift:4 has outlived its test, \(owner)."
+    #expect(found.headlines == (owner == test ? [] : [expected]))
+  }
+}
