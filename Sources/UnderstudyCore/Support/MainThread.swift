@@ -4,8 +4,23 @@ import Foundation
 package enum MainThread {
   /// On Linux the main queue may be served by any thread, so the queue is asked as well.
   package static var isCurrent: Bool {
-    DispatchQueue.getSpecific(key: key.value) != nil || Thread.isMainThread
+    DispatchQueue.getSpecific(key: key.value) != nil || isFirstThread
   }
+
+  /// On Linux `Thread.isMainThread` makes two system calls, so each thread asks only once.
+  private static var isFirstThread: Bool {
+    let (yes, no) = (1, 2)
+    guard let answerKey else { return Thread.isMainThread }
+    if let answer = pthread_getspecific(answerKey) { return Int(bitPattern: answer) == yes }
+    let isMain = Thread.isMainThread
+    pthread_setspecific(answerKey, UnsafeRawPointer(bitPattern: isMain ? yes : no))
+    return isMain
+  }
+
+  private static let answerKey: pthread_key_t? = {
+    var key = pthread_key_t()
+    return pthread_key_create(&key, nil) == 0 ? key : nil
+  }()
 
   // The key is only an identity; it has no state to guard.
   private static let key: UncheckedSendable<DispatchSpecificKey<Bool>> = {

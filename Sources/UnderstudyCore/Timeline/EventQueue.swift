@@ -15,6 +15,8 @@ struct EventQueue {
   private var freeSlots: [UInt32] = []
   private var heap = DueHeap()
   private var racing = RacingItems<UInt32>()
+  /// Never read. It keeps the compiler from dropping the reads that warm the cache.
+  private var warmth: UInt64 = 0
   private var nextOrder: UInt32 = 0
   private(set) var nextSerial: UInt64 = 0
   private(set) var count = 0
@@ -42,7 +44,7 @@ struct EventQueue {
     guard slots[index].serial == ticket.serial, let action = slots[index].action else { return nil }
     slots[index].action = nil
     count -= 1
-    if heap.entries.count > 2 * count + 64 { dropCancelledEntries() }
+    if heap.count > 2 * count + 64 { dropCancelledEntries() }
     return action
   }
 
@@ -57,7 +59,7 @@ struct EventQueue {
     while let entry = heap.first {
       if slots[Int(entry.slot)].action != nil { return entry.tick }
       freeSlots.append(entry.slot)
-      heap.removeFirst()
+      removeFirstEntry()
     }
     return nil
   }
@@ -65,7 +67,7 @@ struct EventQueue {
   /// Takes the next event. Of several due together, `choices` may take another than the first.
   mutating func take(choices: Choices?) -> Event? {
     guard nextTick() != nil, var entry = heap.first else { return nil }
-    heap.removeFirst()
+    removeFirstEntry()
     if let choices, nextTick() == entry.tick { entry = chooseTie(with: entry, choices) }
     let event = slots[Int(entry.slot)]
     slots[Int(entry.slot)].action = nil
@@ -86,7 +88,7 @@ struct EventQueue {
     // Looking at a few keeps a large tie linear. Later ones move up as these fire.
     while ties.count < 8, nextTick() == first.tick, let entry = heap.first {
       ties.append(entry)
-      heap.removeFirst()
+      removeFirstEntry()
     }
     var orderedKinds: Set<EventKind> = []
     let candidates = ties.filter { entry in
@@ -96,6 +98,18 @@ struct EventQueue {
     let chosen = candidates[choices.first(among: candidates.map { slots[Int($0.slot)].label })]
     for entry in ties where entry.slot != chosen.slot { heap.insert(entry) }
     return chosen
+  }
+
+  private mutating func removeFirstEntry() {
+    heap.removeFirst()
+    // Slots lie all over memory. Reading a batch together lets their cache misses overlap.
+    guard let batch = heap.nextBatch else { return }
+    var sum: UInt64 = 0
+    for entry in batch {
+      let slot = Int(entry.slot)
+      sum &+= UInt64(slots[slot].line) &+ (slots[slot].action == nil ? 0 : 1)
+    }
+    warmth = sum
   }
 
   private mutating func enqueue(_ slot: UInt32) {

@@ -158,6 +158,28 @@ import Testing
     #expect(timeline.transcript.description == "1 s  event     moved")
   }
 
+  @Test func aLargeQueueKeepsItsOrderWhileEventsComeAndGo() {
+    var random = SeededGenerator(seed: 1)
+    var model: [(due: UInt64, id: Int, event: ScheduledEvent)] = []
+    var order: [Int] = []
+    var cancelled: Set<Int> = []
+    for now in [0, 10, 20] as [UInt64] {
+      timeline.advance(to: .seconds(now))
+      for id in model.count..<model.count + (now == 20 ? 100 : 1100) {
+        let delay = 1 + random.next(through: 99)
+        let event = timeline.schedule(after: .seconds(delay)) { order.append(id) }
+        model.append((now + delay, id, event))
+      }
+    }
+    for entry in model where entry.due > 20 && entry.id % 4 != 0 {
+      entry.event.cancel()
+      cancelled.insert(entry.id)
+    }
+    timeline.runUntilIdle()
+    let expected = model.sorted { ($0.due, $0.id) < ($1.due, $1.id) }.map(\.id)
+    #expect(order == expected.filter { !cancelled.contains($0) })
+  }
+
   /// The model is a list that is searched for the earliest event.
   @Test(arguments: 1...20 as ClosedRange<UInt64>)
   func behavesLikeASimpleModel(seed: UInt64) {

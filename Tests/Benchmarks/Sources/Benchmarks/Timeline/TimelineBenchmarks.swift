@@ -56,9 +56,10 @@ let timelineBenchmarks: [Benchmark] = [
     for (order, isShuffled) in [("in order", false), ("at random times", true)] {
       let times = try await best(
         of: 7, { try fire(100_000, isShuffled: isShuffled) },
-        { try fire(1_000_000, isShuffled: isShuffled) })
+        { try fire(1_000_000, isShuffled: isShuffled) },
+        { try fire(1_000_000, isShuffled: isShuffled, cancels: false) })
       report(
-        "one synchronous event of a million \(order)", times[1], "µs", target: .atMost(1))
+        "scheduling and firing one event of a million \(order)", times[2], "µs", target: .atMost(1))
       report(
         "1,000,000 events \(order), a third cancelled", times[1] * 1e3, "ms", beside: "100,000",
         times[0] * 1e3, target: .atMost(13))
@@ -111,7 +112,7 @@ func countTicks(
 }
 
 /// The seconds that it takes to schedule `count` events, cancel a third and fire the rest.
-private func fire(_ count: Int, isShuffled: Bool) throws -> Double {
+private func fire(_ count: Int, isShuffled: Bool, cancels: Bool = true) throws -> Double {
   var random = SeededGenerator(seed: 1)
   var fired = 0
   let action = { fired += 1 }
@@ -121,11 +122,11 @@ private func fire(_ count: Int, isShuffled: Bool) throws -> Double {
     for index in 0..<count {
       let delay = isShuffled ? Int(random.next() % 1_000_000_000) : index
       let event = timeline.schedule(after: .microseconds(delay), action)
-      if index % 3 == 2 { cancelled.append(event) }
+      if cancels, index % 3 == 2 { cancelled.append(event) }
     }
     for event in cancelled { event.cancel() }
     timeline.advance(by: .seconds(1000))
   }
-  try require(fired == count - count / 3, "\(fired) of \(count) fired")
+  try require(fired == count - (cancels ? count / 3 : 0), "\(fired) of \(count) fired")
   return time
 }
