@@ -40,10 +40,10 @@ struct NotificationRecorderTests {
   @Test func theFilterRunsOnThePostingThread() async {
     let center = MockNotificationCenter()
     let recorder = NotificationRecorder(itemCount, on: center) { _ in
-      Thread.current.name == "poster"
+      Thread.current.threadDictionary["isPoster"] != nil
     }
     Thread.detachNewThread {
-      Thread.current.name = "poster"
+      Thread.current.threadDictionary["isPoster"] = true
       center.post(itemCount, 1)
     }
     #expect(await recorder.next(timeout: .seconds(60)) == 1)
@@ -132,6 +132,18 @@ struct NotificationRecorderTests {
 
       Call next() before stop().
       """, line: line)
+  }
+
+  @Test func stoppingEndsAWaitThatHasBegun() async {
+    let found = await failures {
+      let recorder = NotificationRecorder(itemCount, on: MockNotificationCenter())
+      async let match = recorder.next(timeout: .seconds(60))
+      await Timeline().settle()
+      recorder.stop()
+      #expect(await match == nil)
+    }
+    #expect(
+      found.headlines == [#"Expected "cart.changed" to be posted, but the recorder was stopped."#])
   }
 
   @Test func aNegativeTimeoutFails() async {

@@ -66,6 +66,16 @@ struct MockTimerSchedulerTests {
     #expect(scheduler.pendingTimers.isEmpty)
   }
 
+  @Test func anActionThatFiresPendingTimersDoesNotFireItself() {
+    let scheduler = MockTimerScheduler()
+    var fired = 0
+    scheduler.schedule(every: .seconds(1)) {
+      fired += 1
+      if fired < 5 { scheduler.firePendingTimers() }
+    }
+    #expect(fired == 1)
+  }
+
   @Test func aSuccessorWaits() {
     let ticker = Ticker()
     ticker.start()
