@@ -14,7 +14,9 @@ func targets(of kind: String, standIn: String) -> [Target] {
   return [
     .target(name: standIn, path: "StandIns/\(standIn)"),
     .target(name: "\(kind)Seams", dependencies: [.target(name: standIn)]),
-    .target(name: "\(kind)Mocks", dependencies: [.target(name: "\(kind)Seams"), .target(name: standIn), "UnderstudyCore"]),
+    .target(
+      name: "\(kind)Mocks",
+      dependencies: [.target(name: "\(kind)Seams"), .target(name: standIn), "UnderstudyCore"]),
     .testTarget(
       name: "\(kind)AdapterTests", dependencies: [.target(name: "\(kind)Mocks"), "TestSupport"]),
   ]
@@ -23,7 +25,9 @@ func targets(of kind: String, standIn: String) -> [Target] {
 let package = Package(
   name: "Adapters",
   targets: [
-    .target(name: "UnderstudyCore"),
+    .target(name: "DarwinStandIn", path: "StandIns/DarwinStandIn"),
+    .target(name: "UnderstudyCore", dependencies: ["DarwinStandIn"]),
+    .testTarget(name: "CoreAdapterTests", dependencies: ["UnderstudyCore"]),
     .target(name: "TestSupport", dependencies: ["UnderstudyCore"]),
   ] + targets(of: "Location", standIn: "CoreLocation") + targets(of: "Timer", standIn: "Combine")
     + targets(of: "Network", standIn: "ObjectiveC")

@@ -1,6 +1,7 @@
 #if canImport(Darwin) || canImport(DarwinStandIn)
   #if canImport(Darwin)
-    import Darwin
+    // Some SDKs declare `mach_task_self_` as a plain global variable.
+    @preconcurrency import Darwin
   #else
     import DarwinStandIn
   #endif
