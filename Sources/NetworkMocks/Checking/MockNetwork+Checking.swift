@@ -1,0 +1,153 @@
+import Foundation
+
+extension MockNetwork {
+  /// Every request so far, in order of arrival, as a server would get it.
+  ///
+  /// Each has its `httpBody` filled in, however it was sent. A redirect or a challenge that is
+  /// followed adds a request.
+  public var requests: [URLRequest] { server.state.withLock { $0.requests } }
+
+  /// The requests that the client cancelled before their response was complete.
+  public var cancelledRequests: [URLRequest] { server.state.withLock { $0.cancelledRequests } }
+
+  /// Fails the test unless `count` of the requests so far match, and returns those that do.
+  ///
+  /// The pattern is written as for a stub. A `nil` method is any.
+  @discardableResult
+  public func expectRequest(
+    _ method: HTTPMethod?, _ pattern: String, matching matchers: RequestMatcher..., count: Int = 1,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> [URLRequest] {
+    let site = CallSite(fileID, filePath, line)
+    guard count >= 0 else {
+      server.context.fail("The count is negative: \(count). Pass zero or more.", at: site)
+      return []
+    }
+    return expect(method, pattern, matchers, count: count...count, at: site)
+  }
+
+  /// Fails the test unless the number of matching requests is in a range, such as `2...`.
+  @discardableResult
+  public func expectRequest(
+    _ method: HTTPMethod?, _ pattern: String, matching matchers: RequestMatcher...,
+    count: some RangeExpression<Int>,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> [URLRequest] {
+    expect(method, pattern, matchers, count: count, at: CallSite(fileID, filePath, line))
+  }
+
+  /// Fails the test if a matching request was made. With no arguments, any request matches.
+  public func expectNoRequest(
+    _ method: HTTPMethod? = nil, _ pattern: String = "*", matching matchers: RequestMatcher...,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    _ = expect(method, pattern, matchers, count: 0...0, at: CallSite(fileID, filePath, line))
+  }
+
+  /// Fails the test unless these requests were made in this order. Others may come between them.
+  public func expectRequests(
+    inOrder expected: [(HTTPMethod, String)],
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    guard !expected.isEmpty else {
+      return server.context.fail(
+        "The list of requests is empty. To check that none was made, use expectNoRequest().",
+        at: site)
+    }
+    var rest = requests.map(ReceivedRequest.init)[...]
+    var previous: RequestPattern?
+    for (method, url) in expected {
+      guard let pattern = checkedPattern(method, url, at: site) else { return }
+      guard let index = rest.firstIndex(where: pattern.matches) else {
+        let place = previous.map { " after \($0.summary)" } ?? ""
+        return server.context.fail(
+          Wording.paragraphs(
+            "Expected a request for \(pattern.summary)\(place), but there was none.",
+            requestList(explaining: pattern)),
+          at: site)
+      }
+      (rest, previous) = (rest[(index + 1)...], pattern)
+    }
+  }
+
+  /// Fails the test if a stub has not answered, or has answers left that `times(_:)` or `then()`
+  /// set. The entries of a replayed file do not count.
+  public func expectAllStubsUsed(
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    server.context.checkOwner(at: site)
+    let unused = server.state.withLock { $0.stubs.all }.compactMap { stub -> String? in
+      let state = stub.state.value
+      let due = state.limit ?? state.earlierUses + 1
+      guard stub.recording == nil, !state.isBroken, state.uses < due else { return nil }
+      return "\(stub.summary) "
+        + (state.uses == 0 ? "was never used." : "gave \(state.uses) of \(due) answers.")
+    }
+    guard !unused.isEmpty else { return }
+    server.context.fail(
+      Wording.paragraphs(
+        "Expected every stub to be used, but \(unused.count) \(unused.count == 1 ? "was" : "were") not.",
+        Wording.list(unused, numbered: false), requestList(explaining: nil),
+        "Remove the stub, or wait for the code to send its request before this check."),
+      at: site)
+  }
+
+  private func checkedPattern(
+    _ method: HTTPMethod?, _ url: String, _ matchers: [RequestMatcher] = [], at site: CallSite
+  ) -> RequestPattern? {
+    server.context.checkOwner(at: site)
+    do {
+      return try RequestPattern(method, parsing: url, matchers: matchers)
+    } catch {
+      server.context.fail(Misuse.message(of: error), at: site)
+      return nil
+    }
+  }
+
+  /// The requests that were made and, if none matches the pattern, how the nearest differs.
+  func requestList(explaining pattern: RequestPattern?) -> String {
+    let received = requests.map(ReceivedRequest.init)
+    guard !received.isEmpty else { return "The network got no requests." }
+    let misses = received.map { pattern?.differences(from: $0) ?? [] }
+    let weights = misses.map { $0.reduce(0) { $0 + $1.weight } }
+    let nearest = weights.indices.min { weights[$0] < weights[$1] }.flatMap { index in
+      misses[index].isEmpty
+        ? nil
+        : "Nearest: \(received[index].summary)\n"
+          + Wording.list(misses[index].map { $0.text(for: "check") }, numbered: false)
+    }
+    return Wording.paragraphs("Requests:\n" + Wording.list(received.map(\.summary)), nearest)
+  }
+
+  private func expect(
+    _ method: HTTPMethod?, _ url: String, _ matchers: [RequestMatcher],
+    count: some RangeExpression<Int>, at site: CallSite
+  ) -> [URLRequest] {
+    guard let pattern = checkedPattern(method, url, matchers, at: site) else { return [] }
+    let found = requests.filter { pattern.matches(ReceivedRequest($0)) }
+    if !count.contains(found.count) {
+      let subject = pattern.summary == "*" ? "" : " for \(pattern.summary)"
+      let actual = found.isEmpty ? "was none" : found.count == 1 ? "was 1" : "were \(found.count)"
+      server.context.fail(
+        Wording.paragraphs(
+          "Expected \(Self.describe(count))\(subject), but there \(actual).",
+          requestList(explaining: pattern)),
+        at: site)
+    }
+    return found
+  }
+
+  private static func describe(_ count: some RangeExpression<Int>) -> String {
+    func requests(_ count: Int) -> String { Wording.count(count, "request") }
+    switch count {
+    case let range as ClosedRange<Int> where range.lowerBound == range.upperBound:
+      return range.lowerBound == 0 ? "no request" : requests(range.lowerBound)
+    case let range as PartialRangeFrom<Int>: return "at least \(requests(range.lowerBound))"
+    case let range as PartialRangeThrough<Int>: return "at most \(requests(range.upperBound))"
+    case let range as PartialRangeUpTo<Int>: return "fewer than \(requests(range.upperBound))"
+    default: return "\(count) requests"
+    }
+  }
+}

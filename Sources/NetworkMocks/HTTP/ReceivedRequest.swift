@@ -1,0 +1,42 @@
+import Foundation
+
+/// A request as the server sees it, parsed once for all the stubs that look at it.
+final class ReceivedRequest: Sendable {
+  let urlRequest: URLRequest
+  let method: HTTPMethod
+  let url: URLParts
+  private let parsedBody = Locked<JSON??>(nil)
+
+  init(_ request: URLRequest) {
+    urlRequest = request
+    method = HTTPMethod(request.httpMethod ?? "GET")
+    url = URLParts(request.url?.absoluteString ?? "")
+  }
+
+  var urlText: String { urlRequest.url?.absoluteString ?? "" }
+
+  /// The method and URL for messages and the transcript, with credentials masked.
+  var summary: String { "\(method) \(Redaction.masking.url(urlText))" }
+
+  /// The body, if it is JSON.
+  var json: JSON? {
+    parsedBody.withLock { parsed in
+      if let parsed { return parsed }
+      let json = urlRequest.httpBody.flatMap { try? JSON(parsing: $0) }
+      parsed = .some(json)
+      return json
+    }
+  }
+
+  func header(_ name: String) -> String? {
+    urlRequest.value(forHTTPHeaderField: name)
+  }
+
+  /// An error with the details that `URLSession` gives its own.
+  func error(_ code: URLError.Code, _ description: String? = nil) -> URLError {
+    var details: [String: Any] = [:]
+    details[NSURLErrorFailingURLErrorKey] = urlRequest.url
+    details[NSLocalizedDescriptionKey] = description
+    return URLError(code, userInfo: details)
+  }
+}

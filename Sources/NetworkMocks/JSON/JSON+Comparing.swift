@@ -1,0 +1,58 @@
+import Foundation
+
+extension JSON {
+  /// The first place where `actual` departs from this value, as a clause, or `nil` if none does.
+  ///
+  /// Unless `exact`, objects at any depth may have more keys. Arrays match element by element.
+  func difference(
+    from actual: JSON, exact: Bool, at path: String = "$", isSecret: Bool = false
+  ) -> String? {
+    switch (self, actual) {
+    case (.object(let expected), .object(let members)):
+      for (key, value) in expected.sorted(by: { $0.key < $1.key }) {
+        guard let member = members[key] else { return "\(path).\(key) is missing." }
+        let isSecret = isSecret || Redaction.masking.covers(key)
+        if let found = value.difference(
+          from: member, exact: exact, at: "\(path).\(key)", isSecret: isSecret)
+        {
+          return found
+        }
+      }
+      let extra = exact ? members.keys.filter { expected[$0] == nil }.min() : nil
+      return extra.map { "\(path).\($0) is not expected." }
+    case (.array(let expected), .array(let elements)):
+      guard expected.count == elements.count else {
+        return "\(path) has \(Wording.count(elements.count, "element")), not \(expected.count)."
+      }
+      for (index, (value, element)) in zip(expected, elements).enumerated() {
+        if let found = value.difference(
+          from: element, exact: exact, at: "\(path)[\(index)]", isSecret: isSecret)
+        {
+          return found
+        }
+      }
+      return nil
+    case (.number(let expected), .number(let number)) where Self.sameNumber(expected, number):
+      return nil
+    default:
+      if self == actual { return nil }
+      return isSecret ? "\(path) has another value." : "\(path) is \(actual.brief), not \(brief)."
+    }
+  }
+
+  /// Containers are named and not shown, since they may hold credentials.
+  private var brief: String {
+    switch self {
+    case .array: "an array"
+    case .object: "an object"
+    case .string(let text): text.quoted
+    default: description
+    }
+  }
+
+  /// Whole numbers are compared exactly, since identifiers can be too long for a `Double`.
+  private static func sameNumber(_ first: String, _ second: String) -> Bool {
+    let areWhole = (first + second).utf8.allSatisfy { $0.isDigit || $0 == UInt8(ascii: "-") }
+    return areWhole ? first == second : Double(first) == Double(second)
+  }
+}

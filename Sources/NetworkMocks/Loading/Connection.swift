@@ -1,0 +1,75 @@
+import Foundation
+
+#if canImport(FoundationNetworking)
+  typealias PlatformConnection = EmulatedConnection
+#else
+  typealias PlatformConnection = DirectConnection
+#endif
+
+/// The client's end of a request. It hides how each platform's `URLSession` treats a `URLProtocol`.
+///
+/// Its methods may be called from any thread. After the last delivery or a cancellation, they do
+/// nothing.
+protocol Connection: AnyObject, Sendable {
+  var settings: SessionSettings { get }
+
+  /// Produces the request as a server would get it, with its body in `httpBody`.
+  func open(
+    onCancel: @escaping @Sendable () -> Void,
+    then receive: @escaping @Sendable (Result<URLRequest, URLError>) -> Void)
+
+  func deliver(_ deliveries: [Delivery])
+
+  /// Offers a redirect. `decide` gets the request to send next, or `nil` to deliver the response.
+  func redirect(
+    to request: URLRequest, after response: HTTPURLResponse,
+    decide: @escaping @Sendable (URLRequest?) -> Void)
+
+  /// Asks for a credential. The challenge's sender gets the answer.
+  func ask(_ challenge: URLAuthenticationChallenge)
+}
+
+/// One thing that arrives at the client.
+enum Delivery: Sendable {
+  case head(HTTPURLResponse)
+  case body(Data)
+  case end
+  case failure(any Error)
+}
+
+/// What the mock honours of a session's configuration.
+struct SessionSettings: Sendable {
+  static let defaultRequestTimeout: TimeInterval = 60
+  static let defaultResourceTimeout: TimeInterval = 7 * 86_400
+
+  var requestTimeout = defaultRequestTimeout
+  var resourceTimeout = defaultResourceTimeout
+  var cookieStorage: HTTPCookieStorage?
+  var sendsCookies = true
+  var acceptsCookies = true
+  var credentialStorage: URLCredentialStorage?
+
+  /// How long a request may go without receiving anything.
+  func idleTimeout(of request: URLRequest) -> TimeInterval {
+    request.timeoutInterval == Self.defaultRequestTimeout ? requestTimeout : request.timeoutInterval
+  }
+
+  /// The request with the stored cookies for its URL, if there are any.
+  func addingCookies(to request: URLRequest) -> URLRequest {
+    guard sendsCookies, request.httpShouldHandleCookies, let url = request.url,
+      let cookies = cookieStorage?.cookies(for: url), !cookies.isEmpty
+    else { return request }
+    var request = request
+    let header = HTTPCookie.requestHeaderFields(with: cookies.sorted { $0.name < $1.name })
+    request.setValue(header["Cookie"], forHTTPHeaderField: "Cookie")
+    return request
+  }
+
+  func storeCookies(of headers: HeaderFields, for request: URLRequest) {
+    for value in headers.values(of: "Set-Cookie") {
+      guard acceptsCookies, request.httpShouldHandleCookies, let url = request.url else { return }
+      let cookies = HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": value], for: url)
+      cookieStorage?.setCookies(cookies, for: url, mainDocumentURL: request.mainDocumentURL)
+    }
+  }
+}

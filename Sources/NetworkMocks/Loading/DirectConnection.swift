@@ -1,0 +1,88 @@
+import Foundation
+
+/// The connection on Apple's platforms, whose `URLSession` does what a `URLProtocol` asks of it.
+///
+/// It is portable, so that it can be tested anywhere against a client of the test's own.
+final class DirectConnection: Connection {
+  typealias Scheduler = @Sendable (@escaping @Sendable () -> Void) -> Void
+
+  private struct Link {
+    let loader: URLProtocol
+    var onCancel: (@Sendable () -> Void)?
+  }
+
+  let settings: SessionSettings
+  /// Why the request cannot be mocked.
+  let refusal: String?
+  private let request: URLRequest
+  private let onClientThread: Scheduler
+  /// Nil once the request is over.
+  private let link: Locked<Link?>
+
+  init(
+    _ loader: URLProtocol, cookieStorage: HTTPCookieStorage?, onClientThread: @escaping Scheduler
+  ) {
+    settings = SessionSettings(cookieStorage: cookieStorage)
+    refusal = loader.task is URLSessionWebSocketTask ? "MockNetwork has no WebSockets." : nil
+    request = loader.request
+    self.onClientThread = onClientThread
+    link = Locked(Link(loader: loader))
+  }
+
+  func open(
+    onCancel: @escaping @Sendable () -> Void,
+    then receive: @escaping @Sendable (Result<URLRequest, URLError>) -> Void
+  ) {
+    link.withLock { $0?.onCancel = onCancel }
+    let hasCookies = request.value(forHTTPHeaderField: "Cookie") != nil
+    (hasCookies ? request : settings.addingCookies(to: request))
+      .readBody(from: request.httpBodyStream, then: receive)
+  }
+
+  func deliver(_ deliveries: [Delivery]) {
+    for delivery in deliveries {
+      withClient { [link] client, loader in
+        switch delivery {
+        case .head(let response):
+          client.urlProtocol(loader, didReceive: response, cacheStoragePolicy: .notAllowed)
+        case .body(let data):
+          client.urlProtocol(loader, didLoad: data)
+        case .end:
+          link.replace(with: nil)
+          client.urlProtocolDidFinishLoading(loader)
+        case .failure(let error):
+          link.replace(with: nil)
+          client.urlProtocol(loader, didFailWithError: error)
+        }
+      }
+    }
+  }
+
+  // The session follows with a new protocol instance. It needs the response if the delegate declines.
+  func redirect(
+    to request: URLRequest, after response: HTTPURLResponse,
+    decide: @escaping @Sendable (URLRequest?) -> Void
+  ) {
+    withClient { $0.urlProtocol($1, wasRedirectedTo: request, redirectResponse: response) }
+    decide(nil)
+  }
+
+  func ask(_ challenge: URLAuthenticationChallenge) {
+    // A challenge is immutable.
+    let challenge = UncheckedSendable(challenge)
+    withClient { $0.urlProtocol($1, didReceive: challenge.value) }
+  }
+
+  func stop() {
+    link.replace(with: nil)?.onCancel?()
+  }
+
+  func resume() {}
+
+  private func withClient(_ call: @escaping @Sendable (any URLProtocolClient, URLProtocol) -> Void)
+  {
+    onClientThread { [link] in
+      if let loader = link.value?.loader, let client = loader.client { call(client, loader) }
+    }
+  }
+}

@@ -1,0 +1,145 @@
+import Foundation
+
+/// One task's dealings with a server, from its first request to its last byte.
+///
+/// Each step runs on the thread that ended the one before, and only the user's closures are moved
+/// elsewhere. So a timeline event has scheduled the next one by the time it returns.
+final class Exchange: Sendable {
+  /// Things to cancel when the exchange ends.
+  enum Pending {
+    case step, closure, upstream, idleTimeout, resourceTimeout
+  }
+
+  private struct State {
+    var request: ReceivedRequest?
+    var firstRequest: ReceivedRequest?
+    /// False while a timeline event drives the exchange, since those fire one at a time.
+    var isRacing = true
+    /// The key in the server's requests in flight.
+    var number: Int?
+    var isOver = false
+    var pending: [Pending: @Sendable () -> Void] = [:]
+    var redirects = 0
+    var challenges = 0
+  }
+
+  let server: Server
+  let connection: any Connection
+  private let state = Locked(State())
+
+  var context: MockContext { server.context }
+  var isOver: Bool { state.withLock { $0.isOver } }
+
+  init(server: Server, connection: any Connection) {
+    self.server = server
+    self.connection = connection
+  }
+
+  func start() {
+    connection.open(onCancel: { self.cancel() }) { result in
+      switch result {
+      case .success(let request): self.send(request)
+      case .failure(let error): self.fail(error)
+      }
+    }
+  }
+
+  /// Puts a request to the server: the first one, or one that follows a redirect or a challenge.
+  func send(_ urlRequest: URLRequest) {
+    let request = ReceivedRequest(urlRequest)
+    if request.method == .get, urlRequest.httpBody?.isEmpty == false {
+      return fail(request.error(.dataLengthExceedsMaximum, "A GET request must not have a body."))
+    }
+    // The exchange's lock is held so that it cannot end between the check and the filing.
+    let routes = state.withLock { state -> Routes? in
+      guard !state.isOver else { return nil }
+      (state.request, state.firstRequest) = (request, state.firstRequest ?? request)
+      return server.state.withLock { server in
+        let number = state.number ?? server.requests.count
+        state.number = number
+        server.inFlight[number] = self
+        server.requests.append(urlRequest)
+        return Routes(server, for: request)
+      }
+    }
+    guard let routes else { return }
+    note("sent")
+    route(request, by: routes)
+  }
+
+  /// Counts one more redirect and returns the total.
+  func countRedirect() -> Int {
+    state.withLock { state in
+      state.redirects += 1
+      return state.redirects
+    }
+  }
+
+  /// Counts one more challenge and returns how many came before it.
+  func countChallenge() -> Int {
+    state.withLock { state in
+      defer { state.challenges += 1 }
+      return state.challenges
+    }
+  }
+
+  /// Keeps the means to cancel something, in place of the last of its kind, which is cancelled.
+  func track(_ kind: Pending, cancel: (@Sendable () -> Void)?) {
+    let stale = state.withLock { state in
+      guard !state.isOver else { return cancel }
+      defer { state.pending[kind] = cancel }
+      return state.pending[kind]
+    }
+    stale?()
+  }
+
+  func isTracking(_ kind: Pending) -> Bool {
+    state.withLock { $0.pending[kind] != nil }
+  }
+
+  func setRacing(_ isRacing: Bool) {
+    state.withLock { $0.isRacing = isRacing }
+  }
+
+  /// Adds a line to the transcript. Lines from racing threads are ordered by method and URL.
+  func note(_ text: @autoclosure () -> String) {
+    guard context.timeline != nil else { return }
+    let state = state.value
+    guard let request = state.request else { return }
+    context.note(
+      "\(request.summary) \(text())", raceKey: state.isRacing ? state.firstRequest?.summary : nil)
+  }
+
+  func finish(with deliveries: [Delivery], noting text: @autoclosure () -> String) {
+    guard end() else { return }
+    note(text())
+    connection.deliver(deliveries)
+  }
+
+  func fail(_ error: any Error, after deliveries: [Delivery] = []) {
+    finish(with: deliveries + [.failure(error)], noting: "failed: \(ErrorNames.name(of: error))")
+  }
+
+  func fail(with code: URLError.Code) {
+    fail(state.withLock { $0.request }?.error(code) ?? URLError(code))
+  }
+
+  private func cancel() {
+    guard end(), let request = state.withLock({ $0.request }) else { return }
+    server.state.withLock { $0.cancelledRequests.append(request.urlRequest) }
+    setRacing(true)
+    note("cancelled")
+  }
+
+  /// Returns whether this call is the one that ended the exchange.
+  private func end() -> Bool {
+    let before = state.withLock { state in
+      defer { (state.isOver, state.pending) = (true, [:]) }
+      return state
+    }
+    guard !before.isOver else { return false }
+    if let number = before.number { server.state.withLock { $0.inFlight[number] = nil } }
+    for cancel in before.pending.values { cancel() }
+    return true
+  }
+}

@@ -1,0 +1,182 @@
+#if canImport(FoundationNetworking)
+  import Foundation
+
+  /// The connection on Linux, where a `URLProtocol` must do much of the session's work itself.
+  ///
+  /// Sendable because `queue` guards every variable. Where possible it is the task's own queue, so
+  /// that no call to the client can cross a cancellation, which would trap.
+  final class EmulatedConnection: Connection, @unchecked Sendable {
+    let settings: SessionSettings
+    /// Why the request cannot be mocked.
+    let refusal: String?
+    let task: URLSessionTask?
+    let internals: TaskInternals
+    private let request: URLRequest
+    private let queue: DispatchQueue
+
+    /// Nil once the request is over.
+    private var loader: URLProtocol?
+    private var onCancel: (@Sendable () -> Void)?
+    /// What arrived while the task was suspended. Nil while it runs.
+    private var backlog: [Delivery]?
+    private var response: HTTPURLResponse?
+    private var joinedBody = Data()
+    private lazy var receiver = internals.receiver
+
+    convenience init(_ loader: URLProtocol, cookieStorage: HTTPCookieStorage?) {
+      self.init(loader, cookieStorage: cookieStorage, internals: TaskInternals(loader.task))
+    }
+
+    init(_ loader: URLProtocol, cookieStorage: HTTPCookieStorage?, internals: TaskInternals) {
+      self.loader = loader
+      self.internals = internals
+      task = loader.task
+      queue = internals.workQueue ?? DispatchQueue(label: "Understudy.Connection")
+      let configuration = internals.session?.configuration
+      settings = configuration.map(SessionSettings.init) ?? .init(cookieStorage: cookieStorage)
+      request = loader.request.adding(configuration?.httpAdditionalHeaders)
+      refusal = Self.refusal(of: task, internals)
+    }
+
+    func open(
+      onCancel: @escaping @Sendable () -> Void,
+      then receive: @escaping @Sendable (Result<URLRequest, URLError>) -> Void
+    ) {
+      onQueue { self.onCancel = onCancel }
+      guard task is URLSessionUploadTask || request.httpBody != nil || request.httpBodyStream != nil
+      else { return receive(.success(request)) }
+      readBody(of: request) { result in
+        if let count = try? result.get().httpBody?.count, count > 0 {
+          self.queue.async { self.reportUpload(of: Int64(count)) }
+        }
+        receive(result)
+      }
+    }
+
+    func deliver(_ deliveries: [Delivery]) {
+      queue.async { deliveries.forEach(self.pass) }
+    }
+
+    func stop() {
+      let isSuspended = task?.state == .suspended
+      onQueue {
+        guard !isSuspended else {
+          self.backlog = self.backlog ?? []
+          return
+        }
+        let onCancel = self.onCancel
+        self.close()
+        onCancel?()
+      }
+    }
+
+    func resume() {
+      onQueue {
+        let backlog = self.backlog
+        self.backlog = nil
+        backlog?.forEach(self.pass)
+      }
+    }
+
+    /// For the calls that Foundation makes, which are already on the task's queue.
+    private func onQueue(_ work: () -> Void) {
+      internals.workQueue == nil ? queue.sync(execute: work) : work()
+    }
+
+    private func pass(_ delivery: Delivery) {
+      guard let loader, let client = loader.client else { return }
+      guard backlog == nil else { return backlog?.append(delivery) ?? () }
+      switch delivery {
+      case .head(let head):
+        let response = UnauthorizedResponse.wrapping(head)
+        self.response = response
+        client.urlProtocol(loader, didReceive: response, cacheStoragePolicy: .notAllowed)
+      case .body(let data):
+        if internals.session?.delegate != nil, case .sessionDelegate = receiver {
+          return client.urlProtocol(loader, didLoad: data)
+        }
+        // A completion handler gets only the last piece that is loaded, so they are joined here.
+        if joinedBody.isEmpty { joinedBody = data } else { joinedBody.append(data) }
+        reportToTaskDelegate(data)
+      case .end:
+        // A task that is being cancelled completes by itself, and a second completion traps.
+        guard task?.state != .canceling else { return }
+        if !joinedBody.isEmpty { client.urlProtocol(loader, didLoad: joinedBody) }
+        let finish = { client.urlProtocolDidFinishLoading(loader) }
+        (response as? UnauthorizedResponse)?.hidingURL(during: finish) ?? finish()
+        close()
+      case .failure(let error):
+        guard task?.state != .canceling else { return }
+        // Only this ends the `receive()` calls of a WebSocket.
+        (task as? URLSessionWebSocketTask)?.cancel()
+        client.urlProtocol(loader, didFailWithError: error)
+        close()
+      }
+    }
+
+    private func close() {
+      (loader, onCancel, backlog, joinedBody) = (nil, nil, nil, Data())
+    }
+
+    /// The delegate that was passed to an `async` method.
+    private var asyncDelegate: (any URLSessionTaskDelegate)? {
+      if case .completionHandler(let delegate) = receiver { delegate } else { nil }
+    }
+
+    private func reportToTaskDelegate(_ data: Data) {
+      guard let delegate = asyncDelegate as? any URLSessionDataDelegate,
+        let session = internals.session, let task = task as? URLSessionDataTask
+      else { return }
+      session.delegateQueue.addOperation {
+        delegate.urlSession(session, dataTask: task, didReceive: data)
+      }
+    }
+
+    private func reportUpload(of count: Int64) {
+      guard loader != nil, let session = internals.session, let task else { return }
+      let delegate = if case .sessionDelegate = receiver { task.delegate } else { asyncDelegate }
+      guard let delegate else { return }
+      session.delegateQueue.addOperation {
+        delegate.urlSession(
+          session, task: task, didSendBodyData: count, totalBytesSent: count,
+          totalBytesExpectedToSend: count)
+      }
+    }
+
+    private static func refusal(of task: URLSessionTask?, _ internals: TaskInternals) -> String? {
+      switch task {
+      case is URLSessionDownloadTask:
+        "On Linux, Foundation cannot finish a download task through a URLProtocol. Use a data "
+          + "task, or run this test on an Apple platform."
+      case is URLSessionWebSocketTask: "MockNetwork has no WebSockets."
+      case is URLSessionUploadTask where internals.body == nil:
+        "On Linux, this version of Foundation hides the body of an upload task. Set httpBody and "
+          + "use a data task."
+      default: nil
+      }
+    }
+  }
+
+  extension SessionSettings {
+    fileprivate init(_ configuration: URLSessionConfiguration) {
+      self.init(
+        requestTimeout: configuration.timeoutIntervalForRequest,
+        resourceTimeout: configuration.timeoutIntervalForResource,
+        cookieStorage: configuration.httpCookieStorage,
+        sendsCookies: configuration.httpShouldSetCookies,
+        acceptsCookies: configuration.httpCookieAcceptPolicy != .never,
+        credentialStorage: configuration.urlCredentialStorage)
+    }
+  }
+
+  extension URLRequest {
+    fileprivate func adding(_ headers: [AnyHashable: Any]?) -> URLRequest {
+      var request = self
+      for (name, value) in headers ?? [:] where request.value(forHTTPHeaderField: "\(name)") == nil
+      {
+        request.setValue("\(value)", forHTTPHeaderField: "\(name)")
+      }
+      return request
+    }
+  }
+#endif

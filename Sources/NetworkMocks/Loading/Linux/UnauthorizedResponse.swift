@@ -1,0 +1,30 @@
+#if canImport(FoundationNetworking)
+  import Foundation
+
+  /// A 401 that swift-corelibs-foundation does not act on.
+  ///
+  /// When a protocol finishes with a Basic challenge, Foundation hangs, or retries on the real
+  /// network. It does neither if the response has no URL, so this one has none during that call.
+  /// Sendable because `Locked` guards what it adds.
+  final class UnauthorizedResponse: HTTPURLResponse, @unchecked Sendable {
+    private let hiddenFrom = Locked<pthread_t?>(nil)
+
+    override var url: URL? {
+      hiddenFrom.value.map { pthread_equal($0, pthread_self()) != 0 } == true ? nil : super.url
+    }
+
+    static func wrapping(_ response: HTTPURLResponse) -> HTTPURLResponse {
+      guard response.statusCode == 401, let url = response.url else { return response }
+      let headers = response.allHeaderFields as? [String: String]
+      return Self(url: url, statusCode: 401, httpVersion: "HTTP/1.1", headerFields: headers)
+        ?? response
+    }
+
+    /// Other threads, such as the one that the response is handed to, still see the URL.
+    func hidingURL(during body: () -> Void) {
+      hiddenFrom.replace(with: pthread_self())
+      body()
+      hiddenFrom.replace(with: nil)
+    }
+  }
+#endif

@@ -1,0 +1,66 @@
+import Foundation
+
+/// The state of a `MockNetwork`. It is apart from the network so that a session can hold on to it.
+final class Server: Sendable {
+  struct Handler: Sendable {
+    let answer: @Sendable (URLRequest) throws -> (HTTPURLResponse, Data)
+    let scope: TestScope
+  }
+
+  struct State {
+    var stubs = StubIndex()
+    var handler: Handler?
+    var conditions = NetworkConditions.instant
+    var isOffline = false
+    var passThroughs: [PassThrough] = []
+    var requests: [URLRequest] = []
+    var cancelledRequests: [URLRequest] = []
+    /// By order of arrival.
+    var inFlight: [Int: Exchange] = [:]
+    /// The unmatched requests that have been reported, so that a retry loop fails the test once.
+    var reported: Set<String> = []
+    /// A stub that could not be added has failed the test, and explains any unmatched request.
+    var hasRefusedStub = false
+  }
+
+  let context: MockContext
+  let state = Locked(State())
+  let arrivals = Arrivals()
+  let protocolClass: AnyClass = ServerDirectory.newClass()
+  let cookieStorage: HTTPCookieStorage? = URLSessionConfiguration.ephemeral.httpCookieStorage
+
+  init(_ context: MockContext) {
+    self.context = context
+    ServerDirectory.add(self)
+  }
+
+  deinit {
+    ServerDirectory.retire(protocolClass, madeAt: context.site)
+    // This may be Foundation's queue, where the deinit of what a closure captured must not run.
+    DispatchQueue(label: "Understudy.Release").async { [state] in state.replace(with: State()) }
+  }
+
+  func addStub(_ method: HTTPMethod?, _ url: String, at site: CallSite) -> NetworkStub {
+    context.checkOwner(at: site)
+    do {
+      let pattern = try RequestPattern(method, parsing: url)
+      let stub = NetworkStub(pattern, context: context, at: site)
+      state.withLock { $0.stubs.add(stub, for: pattern.url) }
+      return stub
+    } catch {
+      context.fail(Misuse.message(of: error), at: site)
+      state.withLock { $0.hasRefusedStub = true }
+      return NetworkStub(nil, context: context, at: site)
+    }
+  }
+
+  /// Fails the test, unless the same cause has been reported, and returns the request's error.
+  func refuse(_ request: ReceivedRequest) -> URLError {
+    let stubs = state.withLock { state in
+      !state.hasRefusedStub && state.reported.insert(request.summary).inserted
+        ? state.stubs.all : nil
+    }
+    if let stubs { context.fail(UnmatchedRequest.message(for: request, stubs: stubs)) }
+    return request.error(.resourceUnavailable, UnmatchedRequest.headline(for: request))
+  }
+}

@@ -1,0 +1,93 @@
+import Foundation
+
+extension RequestMatcher {
+  /// Requires a JSON body with these keys and values, in any order and spacing.
+  ///
+  /// Objects at any depth may have other keys unless `exact`. Arrays match element by element.
+  public static func json(_ object: [String: Any?], exact: Bool = false) -> RequestMatcher {
+    checked { matching(try JSON(converting: object), exact: exact) }
+  }
+
+  /// Requires a JSON body that is this array. Its objects may have other keys unless `exact`.
+  public static func json(_ array: [Any?], exact: Bool = false) -> RequestMatcher {
+    checked { matching(try JSON(converting: array), exact: exact) }
+  }
+
+  /// Requires a JSON body that holds what the value encodes to, and nothing more if `exact`.
+  public static func json(
+    _ value: some Encodable, encoder: JSONEncoder? = nil, exact: Bool = false
+  ) -> RequestMatcher {
+    checked { matching(try JSON(parsing: JSON.encode(value, with: encoder)), exact: exact) }
+  }
+
+  /// Requires fields in a URL-encoded or multipart form. Others are allowed unless `exact`.
+  public static func form(_ fields: [String: String], exact: Bool = false) -> RequestMatcher {
+    let pattern = FieldsPattern(fields, isExact: exact)
+    return RequestMatcher { pattern.difference(from: $0.urlRequest.formFields, noun: "form field") }
+  }
+
+  /// Requires a part in a multipart body. What you leave out may be anything.
+  public static func multipart(
+    _ name: String, filename: String? = nil, contentType: String? = nil, data: Data? = nil
+  ) -> RequestMatcher {
+    RequestMatcher { request in
+      let differences = request.urlRequest.multipartParts.filter { $0.name == name }.map {
+        part -> Difference? in
+        let subject = "of the part \(name.quoted)"
+        if let filename, filename != part.filename {
+          return .field(
+            "file name \(subject)", is: part.filename, expected: filename, isSecret: false)
+        }
+        if let contentType, contentType != part.contentType {
+          return .field(
+            "type \(subject)", is: part.contentType, expected: contentType, isSecret: false)
+        }
+        return data.flatMap { difference(of: part.data, from: $0, in: "content \(subject)") }
+      }
+      if differences.contains(where: { $0 == nil }) { return nil }
+      return differences.first ?? Difference("The body has no part named \(name.quoted).")
+    }
+  }
+
+  /// Requires a body of exactly these bytes.
+  public static func body(_ data: Data) -> RequestMatcher {
+    RequestMatcher { difference(of: $0.urlRequest.httpBody ?? Data(), from: data, in: "body") }
+  }
+
+  /// Requires a GraphQL operation by name, sent as JSON or in the query, with at least `variables`.
+  ///
+  /// Without an `operationName`, the request's name is that of the document's first operation.
+  public static func graphQL(_ operation: String, variables: [String: Any?] = [:]) -> RequestMatcher
+  {
+    checked {
+      let expected = try JSON(converting: variables)
+      return RequestMatcher { request in
+        let call = GraphQLCall(request)
+        guard call.operation == operation else {
+          return .field(
+            "GraphQL operation", is: call.operation, expected: operation, isSecret: false)
+        }
+        return expected.difference(from: call.variables, exact: false)
+          .map { Difference("In the GraphQL variables, \($0)") }
+      }
+    }
+  }
+
+  private static func matching(_ expected: JSON, exact: Bool) -> RequestMatcher {
+    RequestMatcher { request in
+      guard let actual = request.json else { return Difference("The body is not JSON.") }
+      return expected.difference(from: actual, exact: exact)
+        .map { Difference("In the JSON body, \($0)") }
+    }
+  }
+
+  private static func difference(of actual: Data, from expected: Data, in noun: String)
+    -> Difference?
+  {
+    guard actual != expected else { return nil }
+    let offset = zip(actual, expected).prefix { $0 == $1 }.count
+    return Difference(
+      "The \(noun) has \(Wording.count(actual.count, "byte")) and differs from offset \(offset).",
+      expected: Wording.count(expected.count, "byte"))
+  }
+}

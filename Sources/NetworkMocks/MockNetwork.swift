@@ -1,0 +1,142 @@
+import Foundation
+
+/// A network of the test's own, under a real `URLSession`.
+///
+/// Each network has its own stubs, requests and cookies, so tests can run in parallel. A request
+/// that nothing answers fails the test, and never reaches the real network.
+///
+/// ```swift
+/// let network = MockNetwork()
+/// network.stub(.get, "https://api.example.com/users/:id").json(["name": "Ada"])
+/// let client = UserClient(session: network.session)
+/// ```
+public final class MockNetwork: Sendable {
+  let server: Server
+  private let sharedSession = Locked<URLSession?>(nil)
+
+  /// Makes a network with no stubs.
+  ///
+  /// With a timeline, delays and timeouts pass in virtual time and show in the transcript. A stub
+  /// with no delay answers without the timeline being advanced.
+  public init(
+    timeline: Timeline? = nil,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    server = Server(MockContext("MockNetwork", kind: .network, timeline: timeline, at: site))
+    #if canImport(FoundationNetworking)
+      _ = timeline?.participant { SessionQueueFence() }
+    #endif
+  }
+
+  /// A session whose requests go to this network. It keeps the network's stubs alive.
+  public var session: URLSession {
+    sharedSession.withLock { stored in
+      let session = stored ?? URLSession(configuration: configuration)
+      stored = session
+      return session
+    }
+  }
+
+  /// A new configuration whose sessions send their requests to this network.
+  ///
+  /// Change what you like but `protocolClasses`. Its `urlCache` stores nothing and keeps the stubs
+  /// alive, so if you replace that, hold on to the network yourself.
+  public var configuration: URLSessionConfiguration {
+    let configuration = URLSessionConfiguration.ephemeral
+    configuration.protocolClasses = [server.protocolClass]
+    configuration.httpCookieStorage = server.cookieStorage
+    configuration.urlCache = ServerAnchor(server)
+    return configuration
+  }
+
+  /// The cookies of this network's sessions.
+  public var cookieStorage: HTTPCookieStorage? { server.cookieStorage }
+
+  /// Answers the requests that no stub matches. An error that it throws fails the request.
+  ///
+  /// It runs on a thread of its own, with the request's `httpBody` filled in. An `#expect` inside
+  /// it counts for the test that set it.
+  public var requestHandler: (@Sendable (URLRequest) throws -> (HTTPURLResponse, Data))? {
+    get { server.state.withLock { $0.handler?.answer } }
+    set {
+      server.context.checkOwner()
+      let handler = newValue.map { Server.Handler(answer: $0, scope: TestScope()) }
+      // The old handler leaves the lock as the result, since releasing it may run a user's deinit.
+      _ = server.state.withLock { state in
+        defer { state.handler = handler }
+        return state.handler
+      }
+    }
+  }
+
+  /// Adds a stub for the URLs that match a pattern, whatever their method.
+  ///
+  /// See `stub(_:_:)` for how to write the pattern.
+  @discardableResult
+  public func stub(
+    _ pattern: String,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> NetworkStub {
+    server.addStub(nil, pattern, at: CallSite(fileID, filePath, line))
+  }
+
+  /// Adds a stub, which answers 200 with no body until you chain something else to it.
+  ///
+  /// Of the stubs that match a request and are not used up, the one added last answers.
+  ///
+  /// A pattern is a URL, compared decoded. `:name` and `*` stand for one path segment and `**` for
+  /// any number. `*` also works inside a segment, a host or a query value, and as the port. The
+  /// request must have the pattern's query items, in any order, and may have others.
+  /// `"/users"` matches on any host, and `"example.com"` matches every path of that host.
+  @discardableResult
+  public func stub(
+    _ method: HTTPMethod, _ pattern: String,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> NetworkStub {
+    server.addStub(method, pattern, at: CallSite(fileID, filePath, line))
+  }
+
+  /// Adds a stub for a URL, in which `*` and `:` stand for themselves.
+  @discardableResult
+  public func stub(
+    _ method: HTTPMethod, _ url: URL,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> NetworkStub {
+    let pattern = URLPattern.escaping(url.absoluteString)
+    return server.addStub(method, pattern, at: CallSite(fileID, filePath, line))
+  }
+
+  /// Gives every later response a latency and a bandwidth, unless its stub has its own.
+  public func simulate(
+    _ conditions: NetworkConditions,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    server.context.checkOwner(at: site)
+    guard conditions.isAccepted(by: server.context, at: site) else { return }
+    server.state.withLock { $0.conditions = conditions }
+  }
+
+  /// Fails the requests in flight with `networkConnectionLost`, and later ones with
+  /// `notConnectedToInternet`. Those are still recorded, but use up no stub.
+  public func goOffline() {
+    server.context.checkOwner()
+    server.context.note("went offline")
+    let inFlight = server.state.withLock { state in
+      state.isOffline = true
+      return state.inFlight.sorted { $0.key < $1.key }
+    }
+    for (_, exchange) in inFlight {
+      exchange.setRacing(true)
+      exchange.fail(with: .networkConnectionLost)
+    }
+  }
+
+  /// Lets requests through again after `goOffline()`.
+  public func goOnline() {
+    server.context.checkOwner()
+    server.context.note("went online")
+    server.state.withLock { $0.isOffline = false }
+  }
+}

@@ -1,0 +1,149 @@
+import Foundation
+
+/// Writes real exchanges as HAR 1.2.
+enum HARWriter {
+  /// One exchange, with the credentials that have a name already taken out.
+  private struct Entry {
+    let record: Recorder.Record
+    let status: Int
+    let url: String
+    let request: Message
+    let response: Message
+  }
+
+  private struct Message {
+    let headers: [Field]
+    let body: Data
+    let contentType: String
+
+    init(_ fields: [Field], _ data: Data, redactor: inout Redactor) {
+      let type = HeaderFields(fields)["Content-Type"]
+      contentType = type ?? ""
+      headers = fields.map { redactor.header($0) }
+      body = redactor.body(data, contentType: type)
+    }
+  }
+
+  static func write(_ records: [Recorder.Record], to file: URL, redaction: Redaction) throws {
+    let data = try document(records, for: file, redaction: redaction)
+    do {
+      try FileManager.default.createDirectory(
+        at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
+      try data.write(to: file, options: .atomic)
+    } catch {
+      throw HARError(file, "It cannot be written. \(error.localizedDescription)")
+    }
+  }
+
+  static func document(_ records: [Recorder.Record], for file: URL, redaction: Redaction) throws
+    -> Data
+  {
+    var redactor = Redactor(redaction)
+    let entries = try records.compactMap { try entry($0, for: file, redactor: &redactor) }
+    guard !entries.isEmpty else {
+      throw HARError(file, "Nothing was recorded, because no request went to a named host.")
+    }
+    let clean = redactor.copyRemover()
+    // The sort is stable, so the repeats of a request stay in the order in which they replay.
+    let sorted = entries.map { entry in
+      let request = entry.record.request
+      let operation = GraphQLCall.operation(inBody: entry.request.body) ?? ""
+      return (key: "\(clean(entry.url)) \(request.method) \(operation)", entry: entry)
+    }.sorted { $0.key < $1.key }
+    let log: JSON = .object([
+      "version": .string("1.2"),
+      "creator": .object(["name": .string("Understudy"), "version": .string("1")]),
+      "entries": .array(sorted.map { json($0.entry, clean) }),
+    ])
+    return JSON.object(["log": log]).data(indented: true) + Data("\n".utf8)
+  }
+
+  /// Nil for a request that the client cancelled.
+  private static func entry(_ record: Recorder.Record, for file: URL, redactor: inout Redactor)
+    throws -> Entry?
+  {
+    let request = record.request.urlRequest
+    switch record.outcome {
+    case .success(let (response, data)):
+      var url = RawURL(redactor.url(record.request.urlText))
+      url.fragment = nil
+      return Entry(
+        record: record, status: response.statusCode, url: url.text,
+        request: Message(
+          Field.list(request.allHTTPHeaderFields ?? [:]), request.httpBody ?? Data(),
+          redactor: &redactor),
+        response: Message(
+          HeaderFields(of: response).fields.flatMap(separateCookies), data, redactor: &redactor))
+    case .failure(let error as URLError) where error.code == .cancelled: return nil
+    case .failure(let error):
+      throw HARError(
+        file,
+        "It was not written, because \(record.request.summary) failed: \(ErrorNames.name(of: error))."
+      )
+    case nil:
+      throw HARError(file, "It was not written, because \(record.request.summary) never finished.")
+    }
+  }
+
+  /// Foundation joins `Set-Cookie` headers with commas, which also occur in their dates.
+  private static func separateCookies(_ field: Field) -> [Field] {
+    guard field.name.equalsIgnoringCase("Set-Cookie") else { return [field] }
+    var values: [String] = []
+    for piece in field.value.components(separatedBy: ",") {
+      let (name, value) = piece.utf8Bytes.drop(while: \.isWhitespace).cut(at: "=")
+      if let last = values.last, value == nil || !name.text.isHTTPToken {
+        values[values.count - 1] = last + "," + piece
+      } else {
+        values.append(piece.trimmingCharacters(in: .whitespaces))
+      }
+    }
+    return values.map { Field(name: field.name, value: $0) }
+  }
+
+  private static func json(_ entry: Entry, _ clean: (String) -> String) -> JSON {
+    func list(_ fields: [Field]) -> JSON {
+      .array(fields.map { .object(["name": .string($0.name), "value": .string(clean($0.value))]) })
+    }
+    func common(_ message: Message) -> [String: JSON] {
+      [
+        "httpVersion": .string("HTTP/1.1"), "headers": list(message.headers), "cookies": .array([]),
+        "headersSize": .number("-1"), "bodySize": .number("-1"),
+      ]
+    }
+    var request = common(entry.request)
+    request["method"] = .string(entry.record.request.method.description)
+    request["url"] = .string(clean(entry.url))
+    request["queryString"] = list(URLParts(entry.url).query)
+    if !entry.request.body.isEmpty {
+      request["postData"] = .object(content(of: entry.request, clean).filter { $0.key != "size" })
+    }
+    var response = common(entry.response)
+    response["status"] = .number("\(entry.status)")
+    response["statusText"] = .string("")
+    response["redirectURL"] = .string(clean(HeaderFields(entry.response.headers)["Location"] ?? ""))
+    response["content"] = .object(content(of: entry.response, clean))
+    let time = JSON.number("\(entry.record.duration.nanoseconds / 1_000_000)")
+    return .object([
+      "startedDateTime": .string(ISO8601DateFormatter().string(from: entry.record.date)),
+      "time": time, "request": .object(request), "response": .object(response),
+      "cache": .object([:]),
+      "timings": .object(["send": .number("0"), "wait": time, "receive": .number("0")]),
+    ])
+  }
+
+  private static func content(of message: Message, _ clean: (String) -> String) -> [String: JSON] {
+    let text = String(decoding: message.body, as: UTF8.self)
+    let charset = message.contentType.headerParameter("charset")?.lowercased() ?? "utf-8"
+    // A reader converts text to the charset of the header, so only UTF-8 can be stored as text.
+    let isText =
+      text.utf8.elementsEqual(message.body)
+      && (charset == "utf-8" || !text.utf8.contains { $0 == 0 || $0 >= 0x80 })
+    var content: [String: JSON] = ["mimeType": .string(message.contentType)]
+    let body = isText ? Data(clean(text).utf8) : message.body
+    content["size"] = .number("\(body.count)")
+    content["text"] = .string(
+      isText ? String(decoding: body, as: UTF8.self) : body.base64EncodedString())
+    if !isText { content["encoding"] = .string("base64") }
+    return content
+  }
+}

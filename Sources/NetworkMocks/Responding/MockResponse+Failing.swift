@@ -1,0 +1,50 @@
+import Foundation
+
+extension MockResponse {
+  /// Fails the request with this error, in place of a response.
+  @discardableResult
+  public func fail(_ error: any Error) -> Self {
+    edit { $0.source = .failure(error) }
+  }
+
+  /// Fails the request in one of the ways that real calls fail.
+  @discardableResult
+  public func fail(_ failure: NetworkFailure) -> Self {
+    edit(failure.apply)
+  }
+
+  /// Lets `Timeline.explore` fail the request now and then, in one of these ways.
+  ///
+  /// Outside exploration the request never fails.
+  @discardableResult
+  public func mayFail(
+    probability: Double, with failures: [NetworkFailure] = NetworkFailure.allCases,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Self {
+    attempt(at: CallSite(fileID, filePath, line)) {
+      guard (0...1).contains(probability) else {
+        throw Misuse("The probability \(probability) is out of range. Pass one from 0 to 1.")
+      }
+      guard !failures.isEmpty else {
+        throw Misuse("The list of failures is empty. Name at least one, or leave the list out.")
+      }
+      edit { $0.fault = (probability, failures) }
+    }
+  }
+
+  /// Sends the headers and the start of the body, then fails with `networkConnectionLost`.
+  ///
+  /// Without a count, half of the body arrives.
+  @discardableResult
+  public func dropConnection(
+    afterBytes count: Int? = nil,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Self {
+    attempt(at: CallSite(fileID, filePath, line)) {
+      if let count, count < 0 {
+        throw Misuse("The count of bytes is negative: \(count). Pass zero or more.")
+      }
+      edit { $0.ending = .dropped(afterBytes: count) }
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import Foundation
+
+extension MockResponse {
+  /// Waits before answering: in virtual time if the network has a timeline, in real time if not.
+  ///
+  /// A delay that reaches the request's `timeoutInterval` ends in `URLError.timedOut` instead.
+  @discardableResult
+  public func delay(
+    _ delay: Duration,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Self {
+    self.delay(delay...delay, fileID: fileID, filePath: filePath, line: line)
+  }
+
+  /// Waits for a time that `Timeline.explore` draws from a range. Elsewhere it is the lower bound.
+  @discardableResult
+  public func delay(
+    _ range: ClosedRange<Duration>,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Self {
+    let site = CallSite(fileID, filePath, line)
+    require { $0.accepts(range, as: "delay", at: site) }
+    return edit { $0.delay = range }
+  }
+
+  /// Gives this response a latency and a bandwidth, in place of the network's.
+  @discardableResult
+  public func simulate(
+    _ conditions: NetworkConditions,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Self {
+    let site = CallSite(fileID, filePath, line)
+    require { conditions.isAccepted(by: $0, at: site) }
+    return edit { $0.conditions = conditions }
+  }
+
+  /// Streams the body in pieces. The headers come first, and each piece `interval` after the last.
+  @discardableResult
+  public func chunks(
+    _ pieces: [Data], every interval: Duration = .zero,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Self {
+    let site = CallSite(fileID, filePath, line)
+    require { $0.accepts(interval, as: "interval", at: site) }
+    var gap = Duration.zero
+    // An empty piece is never seen by a client, but its time passes.
+    let chunks = pieces.compactMap { piece -> Chunk? in
+      gap += min(max(interval, .zero), .longestDelay)
+      guard !piece.isEmpty else { return nil }
+      defer { gap = .zero }
+      return Chunk(data: piece, gap: gap)
+    }
+    return edit { $0.streamed = chunks }
+  }
+
+  /// Streams server-sent events. The headers come first, and each event `interval` after the last.
+  @discardableResult
+  public func events(
+    _ events: [ServerSentEvent], every interval: Duration = .zero,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Self {
+    attempt(at: CallSite(fileID, filePath, line)) {
+      let pieces = try events.map { try $0.encoded() }
+      chunks(pieces, every: interval, fileID: fileID, filePath: filePath, line: line)
+      edit { $0.contentType = "text/event-stream" }
+    }
+  }
+
+  /// Leaves the connection open after the body, until the request is cancelled or times out.
+  @discardableResult
+  public func keepOpen() -> Self {
+    edit { $0.ending = .leftOpen }
+  }
+
+  /// Sends nothing, until the request is cancelled or its `timeoutInterval` passes.
+  @discardableResult
+  public func neverRespond() -> Self {
+    edit { $0.source = .silence }
+  }
+
+  /// Holds the response back, after its delay, until the test releases it. Chain this last.
+  public func hold() -> ResponseHold {
+    let hold = ResponseHold()
+    edit { $0.hold = hold }
+    return hold
+  }
+}

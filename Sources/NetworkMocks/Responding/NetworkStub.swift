@@ -1,0 +1,145 @@
+import Foundation
+
+/// A rule of a `MockNetwork`: which requests it answers, with what, and how often.
+///
+/// It is in force from the moment it is added, and each chained call changes it in place.
+public final class NetworkStub: MockResponse, @unchecked Sendable {
+  // Sendable because `Locked` guards all that changes.
+
+  enum Answer {
+    case declined
+    /// Deciding takes a closure of the user's, which may not run on this thread.
+    case needsUserCode
+    case plan(ResponsePlan)
+  }
+
+  struct State {
+    /// Nil if the pattern was not valid.
+    var pattern: RequestPattern?
+    /// The answers that come before the current one, each with the use at which it ends.
+    var earlier: [(plan: ResponsePlan, end: Int)] = []
+    /// How often the current answer is given. Nil is for ever.
+    var times: Int?
+    var uses = 0
+    var authentication: BasicAuthentication?
+    var isBroken = false
+
+    var earlierUses: Int { earlier.last?.end ?? 0 }
+    var limit: Int? { times.map { earlierUses + $0 } }
+    var isUsedUp: Bool { limit.map { uses >= $0 } ?? false }
+  }
+
+  let site: CallSite
+  /// The file that the stub replays, if it came from one.
+  let recording: String?
+  let state: Locked<State>
+  private let context: MockContext
+
+  init(
+    _ pattern: RequestPattern?, recording: String? = nil, context: MockContext, at site: CallSite
+  ) {
+    state = Locked(State(pattern: pattern))
+    self.recording = recording
+    self.context = context
+    self.site = site
+  }
+
+  /// How many requests the stub has answered.
+  public var useCount: Int { state.withLock { $0.uses } }
+
+  /// Answers only the requests that also meet these conditions.
+  @discardableResult
+  public func matching(
+    _ matchers: RequestMatcher...,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Self {
+    attempt(at: CallSite(fileID, filePath, line)) {
+      try RequestMatcher.validate(matchers)
+      state.withLock { $0.pattern?.matchers += matchers }
+    }
+  }
+
+  /// Refuses requests that have query items beyond those of the pattern.
+  @discardableResult
+  public func exactQuery() -> Self {
+    state.withLock { $0.pattern?.url.query.isExact = true }
+    return self
+  }
+
+  /// Gives the current answer this many times. After its last answer a stub is used up.
+  @discardableResult
+  public func times(
+    _ count: Int,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Self {
+    attempt(at: CallSite(fileID, filePath, line)) {
+      guard count > 0 else {
+        throw Misuse(
+          "A stub cannot answer \(count) times. Pass 1 or more, or check with expectNoRequest.")
+      }
+      // No test sends more requests than this, and the sum of a sequence cannot overflow.
+      state.withLock { $0.times = min(count, 1 << 24) }
+    }
+  }
+
+  /// Begins the next answer of a sequence, again from 200 with no body.
+  ///
+  /// The answer so far is given once, or as often as `times(_:)` said.
+  @discardableResult
+  public func then() -> Self {
+    state.withLock { state in
+      state.earlier.append(
+        (draft.replace(with: Draft()).plan, state.earlierUses + (state.times ?? 1)))
+      state.times = nil
+    }
+    return self
+  }
+
+  /// Answers 401 with a Basic challenge, unless the request carries this user and password.
+  ///
+  /// The session asks its delegate for a credential and tries again. A 401 is not counted as a use.
+  @discardableResult
+  public func requireBasicAuthentication(
+    user: String, password: String, realm: String = "Restricted",
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Self {
+    attempt(at: CallSite(fileID, filePath, line)) {
+      let authentication = try BasicAuthentication(user: user, password: password, realm: realm)
+      state.withLock { $0.authentication = authentication }
+    }
+  }
+
+  override func require(_ check: @escaping Check) {
+    if !check(context) { state.withLock { $0.isBroken = true } }
+  }
+
+  override func checkedPlan(in context: MockContext) -> ResponsePlan {
+    state.withLock { $0.isBroken } ? .broken : draft.value.plan
+  }
+
+  /// Takes the stub's next answer, if the request matches and one is left.
+  func answer(_ request: ReceivedRequest, mayRunUserCode: Bool) -> Answer {
+    guard let pattern = state.withLock({ $0.isUsedUp ? nil : $0.pattern }),
+      pattern.matchesMethodAndURL(of: request)
+    else { return .declined }
+    if !mayRunUserCode, pattern.matchers.contains(where: \.runsUserCode) { return .needsUserCode }
+    guard pattern.matchers.allSatisfy({ $0.difference(request) == nil }) else { return .declined }
+    return state.withLock { state in
+      if state.isUsedUp { return .declined }
+      if let challenge = state.authentication?.challenge(for: request) { return .plan(challenge) }
+      state.uses += 1
+      if state.isBroken { return .plan(.broken) }
+      var plan = state.earlier.first { state.uses <= $0.end }?.plan ?? draft.withLock { $0.plan }
+      if case .computed = plan.source {
+        plan.pathParameters = pattern.url.path.parameters(in: request.url.segments)
+      }
+      return .plan(plan)
+    }
+  }
+
+  /// The stub's pattern and where it comes from, for messages.
+  var summary: String {
+    let pattern = state.withLock { $0.pattern }?.summary ?? ""
+    return "\(pattern) (\(recording.map { "\($0), " } ?? "")\(site))"
+  }
+}

@@ -1,0 +1,62 @@
+import Foundation
+
+// What HTTP makes of a status and its headers. See RFC 9110.
+extension ResponsePlan {
+  func response(to request: ReceivedRequest) -> HTTPURLResponse? {
+    if let prebuilt { return prebuilt }
+    guard let url = request.urlRequest.url else { return nil }
+    var fields = headers.dictionary
+    if let contentType, headers["Content-Type"] == nil { fields["Content-Type"] = contentType }
+    if hasKnownLength, headers["Content-Length"] == nil {
+      fields["Content-Length"] = "\(body.count)"
+    }
+    return HTTPURLResponse(
+      url: url, statusCode: statusCode, httpVersion: "HTTP/1.1", headerFields: fields)
+  }
+
+  func hasBody(for request: ReceivedRequest) -> Bool {
+    allowsBody && request.method != .head
+  }
+
+  private var allowsBody: Bool { statusCode != 204 && statusCode != 304 }
+
+  private var hasKnownLength: Bool {
+    if case .leftOpen = ending { false } else { allowsBody && streamed == nil }
+  }
+
+  /// The request that a client sends next, if this is a redirect.
+  func redirect(of request: ReceivedRequest) -> URLRequest? {
+    guard Self.isRedirect(statusCode), let location = headers["Location"],
+      let url = URL(string: location, relativeTo: request.urlRequest.url)?.absoluteURL
+    else { return nil }
+    var next = request.urlRequest
+    next.url = url
+    var dropped: [String] = []
+    if statusCode == 303 && request.method != .head || statusCode < 303 && request.method == .post {
+      (next.httpMethod, next.httpBody) = ("GET", nil)
+      dropped += ["Content-Type", "Content-Length"]
+    }
+    if URLParts(url.absoluteString).host != request.url.host {
+      dropped += ["Authorization", "Cookie"]
+    } else if headers["Set-Cookie"] != nil {
+      dropped += ["Cookie"]
+    }
+    for name in dropped { next.setValue(nil, forHTTPHeaderField: name) }
+    return next
+  }
+
+  static func isRedirect(_ statusCode: Int) -> Bool {
+    (301...303).contains(statusCode) || (307...308).contains(statusCode)
+  }
+
+  /// What a credential is needed for, if this is a Basic challenge.
+  func protectionSpace(for request: ReceivedRequest) -> URLProtectionSpace? {
+    guard statusCode == 401, let challenge = headers["WWW-Authenticate"],
+      challenge.lowercased().hasPrefix("basic")
+    else { return nil }
+    return URLProtectionSpace(
+      host: request.url.host, port: request.url.port ?? 0, protocol: request.url.scheme,
+      realm: challenge.headerParameter("realm"),
+      authenticationMethod: NSURLAuthenticationMethodHTTPBasic)
+  }
+}

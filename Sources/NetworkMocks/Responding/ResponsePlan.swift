@@ -1,0 +1,80 @@
+import Foundation
+
+/// Everything about how one request is answered.
+struct ResponsePlan: Sendable {
+  typealias Computation = @Sendable (URLRequest, [String: String]) async throws -> MockResponse
+
+  enum Source: Sendable {
+    /// The plan's own status, headers and body.
+    case fixed
+    /// An error that is delivered as it is.
+    case failure(any Error)
+    /// An error that gets the request's URL, as those of `URLSession` do.
+    case transportFailure(URLError.Code)
+    case silence
+    case computed(Computation, TestScope)
+    case lookedUp(@Sendable (ReceivedRequest) -> ResponsePlan)
+  }
+
+  enum Ending: Sendable {
+    case complete
+    case dropped(afterBytes: Int?)
+    case leftOpen
+  }
+
+  var source = Source.fixed
+  var statusCode = 200
+  var headers = HeaderFields()
+  /// The type that the body implies, which a header overrides.
+  var contentType: String?
+  var body = Data()
+  /// The pieces of a body that is streamed, in place of `body`.
+  var streamed: [Chunk]?
+  var ending = Ending.complete
+  var delay: ClosedRange<Duration> = .zero ... .zero
+  var conditions: NetworkConditions?
+  var hold: ResponseHold?
+  var fault: (probability: Double, failures: [NetworkFailure])?
+  /// The response that a `requestHandler` made, which is delivered as it is.
+  var prebuilt: HTTPURLResponse?
+  var pathParameters: [String: String] = [:]
+
+  /// What a response gives after it has failed the test by being set up wrongly.
+  static let broken = ResponsePlan(
+    source: .failure(
+      URLError(
+        .resourceUnavailable,
+        userInfo: [NSLocalizedDescriptionKey: "The stub for this request is not valid."])))
+
+  /// A computed plan with the headers of the stub that computed it.
+  func completing(_ outer: ResponsePlan) -> ResponsePlan {
+    var plan = self
+    plan.headers = HeaderFields(
+      outer.headers.fields.filter { headers[$0.name] == nil } + headers.fields)
+    return plan
+  }
+
+  /// The plan as exploration leaves it: as it is, or turned into one of its failures.
+  func withFault(drawnBy context: MockContext, for request: ReceivedRequest) -> ResponsePlan {
+    guard let (probability, failures) = fault,
+      let index = context.fault(
+        among: failures.map(\.description), probability: probability, for: request.summary)
+    else { return self }
+    var plan = self
+    failures[index].apply(to: &plan)
+    return plan
+  }
+}
+
+extension ResponsePlan {
+  init(answering handler: () throws -> (HTTPURLResponse, Data)) {
+    do {
+      let (response, data) = try handler()
+      self.init(
+        statusCode: response.statusCode, headers: HeaderFields(of: response), body: data,
+        prebuilt: response)
+    } catch {
+      self.init(source: .failure(error))
+    }
+  }
+}

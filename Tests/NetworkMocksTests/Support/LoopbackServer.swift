@@ -1,0 +1,124 @@
+import Foundation
+import NetworkMocks
+
+/// A real HTTP/1.1 server on 127.0.0.1, which writes the bytes that a test gives it.
+final class LoopbackServer: Sendable {
+  struct Request: Sendable {
+    var method: String
+    var target: String
+    /// By lowercased name.
+    var headers: [String: String]
+    var body = Data()
+  }
+
+  enum Step: Sendable {
+    case write(Data)
+    /// Stays silent until the client hangs up.
+    case awaitClose
+
+    static func raw(_ text: String) -> Step { .write(Data(text.utf8)) }
+
+    static func reply(_ status: String, _ headers: [String] = [], _ body: String = "") -> Step {
+      reply(status, headers, bytes: Data(body.utf8))
+    }
+
+    static func reply(_ status: String, _ headers: [String], bytes: Data) -> Step {
+      .write(Data(head(status, headers + ["Content-Length: \(bytes.count)"]).utf8) + bytes)
+    }
+
+    static func head(_ status: String, _ headers: [String]) -> String {
+      (["HTTP/1.1 \(status)", "Connection: close"] + headers + ["", ""]).joined(separator: "\r\n")
+    }
+  }
+
+  struct CannotListen: Error {}
+
+  let host: String
+  private let received = Locked<[Request]>([])
+  private let source: Locked<any DispatchSourceRead>
+
+  var base: String { "http://" + host }
+  var requests: [Request] { received.value }
+
+  init(_ script: @escaping @Sendable (Request) -> [Step]) throws {
+    #if canImport(Darwin)
+      let listener = socket(AF_INET, SOCK_STREAM, 0)
+    #else
+      let listener = socket(AF_INET, Int32(SOCK_STREAM.rawValue), 0)
+    #endif
+    var address = sockaddr_in()
+    address.sin_family = sa_family_t(AF_INET)
+    address.sin_addr.s_addr = UInt32(0x7F00_0001).bigEndian
+    var length = socklen_t(MemoryLayout<sockaddr_in>.size)
+    let isListening = withUnsafeMutablePointer(to: &address) {
+      $0.withMemoryRebound(to: sockaddr.self, capacity: 1) {
+        bind(listener, $0, length) == 0 && listen(listener, 64) == 0
+          && getsockname(listener, $0, &length) == 0
+      }
+    }
+    guard isListening else { throw CannotListen() }
+    host = "127.0.0.1:\(UInt16(bigEndian: address.sin_port))"
+    let accepting = DispatchSource.makeReadSource(
+      fileDescriptor: listener, queue: DispatchQueue(label: "accept"))
+    source = Locked(accepting)
+    accepting.setEventHandler { [received] in
+      let client = accept(listener, nil, nil)
+      guard client >= 0 else { return }
+      DispatchQueue(label: "serve").async { Self.serve(client, received, script) }
+    }
+    accepting.setCancelHandler { close(listener) }
+    accepting.resume()
+  }
+
+  deinit { source.value.cancel() }
+
+  private static func serve(
+    _ socket: Int32, _ log: Locked<[Request]>, _ script: (Request) -> [Step]
+  ) {
+    defer { close(socket) }
+    guard let request = readRequest(from: socket) else { return }
+    log.withLock { $0.append(request) }
+    for step in script(request) {
+      switch step {
+      case .write(let data):
+        _ = data.withUnsafeBytes { send(socket, $0.baseAddress, $0.count, Int32(MSG_NOSIGNAL)) }
+      case .awaitClose: _ = read(1, from: socket)
+      }
+    }
+  }
+
+  private static func readRequest(from socket: Int32) -> Request? {
+    guard let start = readLine(from: socket)?.split(separator: " "), start.count == 3 else {
+      return nil
+    }
+    var request = Request(method: String(start[0]), target: String(start[1]), headers: [:])
+    while let parts = readLine(from: socket)?.split(separator: ":", maxSplits: 1), parts.count == 2
+    {
+      request.headers[parts[0].lowercased()] = parts[1].trimmingCharacters(in: .whitespaces)
+    }
+    if request.headers["transfer-encoding"] == "chunked" {
+      while let size = readLine(from: socket).flatMap({ Int($0, radix: 16) }) {
+        request.body += read(size + 2, from: socket).dropLast(2)
+        if size == 0 { break }
+      }
+    } else {
+      request.body = read(Int(request.headers["content-length"] ?? "") ?? 0, from: socket)
+    }
+    return request
+  }
+
+  private static func readLine(from socket: Int32) -> String? {
+    var line = Data()
+    while let byte = read(1, from: socket).first {
+      if byte == 0x0A { return String(decoding: line.dropLast(), as: UTF8.self) }
+      line.append(byte)
+    }
+    return nil
+  }
+
+  private static func read(_ count: Int, from socket: Int32) -> Data {
+    guard count > 0 else { return Data() }
+    var buffer = [UInt8](repeating: 0, count: count)
+    return Data(buffer.prefix(max(recv(socket, &buffer, count, Int32(MSG_WAITALL)), 0)))
+  }
+}
