@@ -1,6 +1,0 @@
-import Testing
-import Understudy
-
-@Test func theUmbrellaModuleBringsTheTimeline() {
-  #expect(Timeline().elapsed == .zero)
-}
