@@ -6,6 +6,8 @@ enum Main {
     // One kind to a line.
     let benchmarks: [[Benchmark]] = [
       timelineBenchmarks,
+      timerBenchmarks,
+      notificationBenchmarks,
       [exactnessBenchmark],
     ]
     do {
