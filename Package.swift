@@ -1,13 +1,8 @@
 // swift-tools-version: 6.0
-import Foundation
 import PackageDescription
 
 /// Each kind of side effect has a seam module for apps, a mocks module for tests, and its tests.
-let kinds = ["Notification", "Timer", "Location", "Network"].filter { kind in
-  ["Sources/\(kind)Seams", "Sources/\(kind)Mocks", "Tests/\(kind)MocksTests"].allSatisfy {
-    FileManager.default.fileExists(atPath: "\(Context.packageDirectory)/\($0)")
-  }
-}
+let kinds = ["Notification", "Timer", "Location", "Network"]
 
 let libraries = kinds.flatMap { ["\($0)Seams", "\($0)Mocks"] } + ["UnderstudyCore", "Understudy"]
 

@@ -1,8 +1,5 @@
 @_exported import LocationMocks
+@_exported import NetworkMocks
 @_exported import NotificationMocks
 @_exported import TimerMocks
 @_exported import UnderstudyCore
-
-#if canImport(NetworkMocks)
-  @_exported import NetworkMocks
-#endif
