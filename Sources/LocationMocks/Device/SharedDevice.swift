@@ -23,14 +23,14 @@ final class SharedDevice: Sendable {
 
   /// Decides inside the lock, then reports failures and calls the app outside it.
   func change(_ delivery: Delivery, _ body: (Device) -> Void) {
-    let (failures, queues) = device.withLock { device in
+    let (failures, clients) = device.withLock { device in
       body(device)
       defer { device.failures = [] }
-      return (device.failures, device.clients.map(\.queue))
+      return (device.failures, device.clients)
     }
     for failure in failures { context.fail(failure.message, at: failure.site) }
-    for queue in queues {
-      if delivery == .now { queue.run() } else { queue.runLater() }
+    for client in clients {
+      if delivery == .now { client.queue.run() } else { client.queue.runLater() }
     }
   }
 }

@@ -1,3 +1,5 @@
+import Foundation
+
 /// The children of a GPX point that a fix has use for.
 enum GPXField {
   case elevation, time, speed, course, horizontalDilution, verticalDilution
@@ -15,7 +17,7 @@ enum GPXField {
   }
 
   /// Stores the field in a point, or returns what is wrong with it. Empty and NaN mean missing.
-  func read(_ text: Bytes, into point: inout RoutePoint) -> String? {
+  func read(_ text: Bytes, into point: inout Location) -> String? {
     if text.trimmed.isEmpty { return nil }
     let parse = self == .time ? GPXTime.secondsSince1970 : GPXNumber.parse
     guard let value = XMLText.parse(text, with: parse), !value.isInfinite else {
@@ -27,12 +29,14 @@ enum GPXField {
         + "thousands. Use a point for decimals, and nothing for thousands."
     }
     switch self {
-    case .time: point.secondsSince1970 = value
+    case .time: point.timestamp = Date(timeIntervalSince1970: value)
     case .elevation: point.altitude = value
     case .speed where value >= 0: point.speed = value
     case .course where value >= 0: point.course = value.truncatingRemainder(dividingBy: 360)
-    case .horizontalDilution where value > 0: point.horizontalAccuracy *= value
-    case .verticalDilution where value > 0: point.verticalAccuracy *= value
+    case .horizontalDilution where value > 0:
+      point.horizontalAccuracy = RouteDraft.typicalAccuracy * value
+    case .verticalDilution where value > 0:
+      point.verticalAccuracy = RouteDraft.typicalAccuracy * value
     // Devices write -1 or 0 for what they do not know.
     default: break
     }

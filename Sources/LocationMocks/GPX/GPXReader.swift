@@ -5,18 +5,20 @@ struct GPXReader {
   static let pointLimit = 5_000_000
 
   private var scanner: XMLScanner
-  private var trackPoints: [RoutePoint] = []
-  private var routePoints: [RoutePoint] = []
-  private var waypoints: [RoutePoint] = []
+  private var trackPoints = RouteDraft()
+  private var routePoints = RouteDraft()
+  private var waypoints = RouteDraft()
   private var pointsLeft: Int
   private var startsSegment = false
   /// The text of the field being read. It is kept to save an allocation for each field.
   private var text: [UInt8] = []
 
   /// Returns the track points; with none, the route points; with none, the waypoints.
-  static func points(in data: Data, limit: Int = pointLimit) throws -> [RoutePoint] {
+  static func points(in data: Data, limit: Int = pointLimit) throws -> RouteDraft {
     try GPXFile.narrowed(data).withUnsafeBytes { (raw: UnsafeRawBufferPointer) in
       var reader = GPXReader(scanner: XMLScanner(raw.bindMemory(to: UInt8.self)), pointsLeft: limit)
+      // Pages that stay empty cost nothing, while growing would copy all the points, many times.
+      reader.trackPoints.locations.reserveCapacity(min(raw.count / 50, limit))
       return try reader.readDocument()
     }
   }
@@ -26,7 +28,7 @@ struct GPXReader {
     self.pointsLeft = pointsLeft
   }
 
-  private mutating func readDocument() throws -> [RoutePoint] {
+  private mutating func readDocument() throws -> RouteDraft {
     switch try scanner.next() {
     case .open(let name) where XMLName(name).local.matches("gpx"): break
     case .open(let name):
@@ -39,7 +41,9 @@ struct GPXReader {
     guard try scanner.next() == nil else {
       throw error("The file goes on after </gpx>. Keep one document in a file.")
     }
-    guard let points = [trackPoints, routePoints, waypoints].first(where: { !$0.isEmpty }) else {
+    guard
+      let points = [trackPoints, routePoints, waypoints].first(where: { !$0.locations.isEmpty })
+    else {
       throw scanner.error("The file has no points: no <trkpt>, <rtept> or <wpt>.", at: root)
     }
     return points
@@ -50,13 +54,13 @@ struct GPXReader {
       guard case .open(let tag) = token else { continue }
       let name = XMLName(tag)
       if name.local.matches("trkpt") {
-        trackPoints.append(
-          try readPoint(name, startsSegment: startsSegment && !trackPoints.isEmpty))
+        trackPoints.append(try readPoint(name), startsSegment: startsSegment)
+        startsSegment = false
       } else if name.local.matches("rtept") {
-        routePoints.append(
-          try readPoint(name, startsSegment: startsSegment && !routePoints.isEmpty))
+        routePoints.append(try readPoint(name), startsSegment: startsSegment)
+        startsSegment = false
       } else if name.local.matches("wpt") {
-        waypoints.append(try readPoint(name, startsSegment: false))
+        waypoints.append(try readPoint(name), startsSegment: false)
       } else if name.local.matches("trk") || name.local.matches("trkseg")
         || name.local.matches("rte")
       {
@@ -67,13 +71,12 @@ struct GPXReader {
     }
   }
 
-  private mutating func readPoint(_ name: XMLName, startsSegment: Bool) throws -> RoutePoint {
+  private mutating func readPoint(_ name: XMLName) throws -> Location {
     guard pointsLeft > 0 else {
       throw error("The file has more than 5 million points. Use a part of the track.")
     }
     pointsLeft -= 1
-    self.startsSegment = false
-    var point = RoutePoint(coordinate: try readCoordinate(of: name), startsSegment: startsSegment)
+    var point = RouteDraft.blankPoint(at: try readCoordinate(of: name))
     let depth = scanner.depth
     while scanner.depth >= depth, let token = try scanner.next() {
       guard case .open(let tag) = token else { continue }

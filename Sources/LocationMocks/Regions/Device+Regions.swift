@@ -67,10 +67,12 @@ extension Device {
 
   private func report(_ crossing: Geofence.Crossing) {
     let (region, isEntry) = (crossing.region, crossing.isEntry)
-    context.note("\(isEntry ? "entered" : "left") \(region.name)")
     // Regions belong to the app, so all of its fetchers hear of them.
     for client in clients {
-      send(to: client) { delegate, fetcher in
+      let isNoted = client === clients.first
+      send(to: client) {
+        if isNoted { $0.context.note("\(isEntry ? "entered" : "left") \(region.name)") }
+      } call: { delegate, fetcher in
         if isEntry {
           delegate.locationFetcher(fetcher, didEnterRegion: region)
         } else {

@@ -30,7 +30,9 @@ public struct Route: Sendable {
     if let index = coordinates.firstIndex(where: { !$0.isValid }) {
       throw RouteError("Point \(index + 1): \(Coordinate.advice(on: coordinates[index]))")
     }
-    try self.init(points: coordinates.map { RoutePoint(coordinate: $0) }, speed: speed)
+    var draft = RouteDraft()
+    draft.locations = coordinates.map(RouteDraft.blankPoint)
+    try self.init(completing: &draft, speed: speed)
   }
 
   /// Creates a route from an encoded polyline, as directions services return it.
@@ -52,7 +54,8 @@ public struct Route: Sendable {
   ///
   /// - Throws: `RouteError` with the line and the cause.
   public init(gpx data: Data, speed: Double = Route.walkingSpeed) throws {
-    try self.init(points: GPXReader.points(in: data), speed: speed)
+    var draft = try GPXReader.points(in: data)
+    try self.init(completing: &draft, speed: speed)
   }
 
   /// Reads a route from a GPX file, as `init(gpx:speed:)` does.
@@ -67,19 +70,10 @@ public struct Route: Sendable {
     }
   }
 
-  private init(points: [RoutePoint], speed: Double) throws {
-    guard speed > 0, speed.isFinite else {
-      throw RouteError("The speed must be a positive number of metres per second, not \(speed).")
-    }
-    guard !points.isEmpty else { throw RouteError("A route needs at least one point.") }
-    let legs = RouteLegs(points)
-    let times = RouteTimes.filledIn(for: points, legs: legs.lengths, speed: speed)
-    guard times.allSatisfy(\.isFinite) else {
-      throw RouteError("At \(speed) metres per second the route would never end.")
-    }
-    locations = legs.locations(of: points, times: times)
-    distance = points.indices.reduce(0) { points[$1].startsSegment ? $0 : $0 + legs.lengths[$1] }
-    segmentStarts = Set(points.indices.lazy.filter { points[$0].startsSegment })
+  private init(completing draft: inout RouteDraft, speed: Double) throws {
+    distance = try draft.complete(speed: speed)
+    locations = draft.locations
+    segmentStarts = draft.segmentStarts
   }
 
   /// Returns the time from the first point to another.

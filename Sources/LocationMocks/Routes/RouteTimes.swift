@@ -1,11 +1,11 @@
 /// Gives every point a time, so that times never go backwards.
 enum RouteTimes {
-  /// Returns each point's time in seconds since 1970.
+  /// Replaces the times, in seconds since 1970, that are NaN or out of order.
   ///
   /// Between two trusted times, points are spaced by distance. Before the first and after the
   /// last, they move at `speed`.
-  static func filledIn(for points: [RoutePoint], legs: [Double], speed: Double) -> [Double] {
-    var times = points.map(\.secondsSince1970)
+  static func fillIn(_ times: inout [Double], legs: [Double], speed: Double) {
+    if !times[0].isNaN, zip(times, times.dropFirst()).allSatisfy({ $0 <= $1 }) { return }
     var trusted = trustedIndices(of: times)
     if trusted.isEmpty { (trusted, times[0]) = ([0], 0) }
     for index in (0..<trusted[0]).reversed() {
@@ -23,7 +23,6 @@ enum RouteTimes {
     for index in (trusted[trusted.count - 1] + 1)..<times.count {
       times[index] = times[index - 1] + legs[index] / speed
     }
-    return times
   }
 
   /// Returns the longest run of times, with gaps, that never goes backwards.
@@ -32,6 +31,7 @@ enum RouteTimes {
   private static func trustedIndices(of times: [Double]) -> [Int] {
     // `ends[n]` is the point with the earliest time at which a run of n + 1 points can end.
     var ends: [Int] = []
+    ends.reserveCapacity(times.count)
     var previous = [Int](repeating: -1, count: times.count)
     for (index, time) in times.enumerated() where !time.isNaN {
       var (low, high) = (0, ends.count)

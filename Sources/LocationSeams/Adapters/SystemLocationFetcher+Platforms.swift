@@ -144,7 +144,7 @@
     /// Starts to monitor a region. Other than on iOS and macOS, the delegate gets a failure.
     public func startMonitoring(for region: CircularRegion) {
       #if !os(tvOS) && !os(visionOS) && !os(watchOS)
-        manager.startMonitoring(for: region.clRegion)
+        regionMonitor.startMonitoring(for: region.clRegion)
       #else
         DispatchQueue.main.async {
           self.locationFetcherDelegate?.locationFetcher(
@@ -156,14 +156,14 @@
     /// Stops monitoring the region that has this region's identifier.
     public func stopMonitoring(for region: CircularRegion) {
       #if !os(tvOS) && !os(visionOS) && !os(watchOS)
-        manager.stopMonitoring(for: region.clRegion)
+        regionMonitor.stopMonitoring(for: region.clRegion)
       #endif
     }
 
     /// Asks for the state of a region. Other than on iOS and macOS, it is unknown.
     public func requestState(for region: CircularRegion) {
       #if !os(tvOS) && !os(visionOS) && !os(watchOS)
-        manager.requestState(for: region.clRegion)
+        regionMonitor.requestState(for: region.clRegion)
       #else
         DispatchQueue.main.async {
           self.locationFetcherDelegate?.locationFetcher(
@@ -172,4 +172,19 @@
       #endif
     }
   }
+
+  #if !os(tvOS) && !os(visionOS) && !os(watchOS)
+    /// Methods that the newest systems deprecate. A call through a protocol gives no warning.
+    private protocol RegionMonitor {
+      func startMonitoring(for region: CLRegion)
+      func stopMonitoring(for region: CLRegion)
+      func requestState(for region: CLRegion)
+    }
+
+    extension CLLocationManager: RegionMonitor {}
+
+    extension SystemLocationFetcher {
+      private var regionMonitor: any RegionMonitor { manager }
+    }
+  #endif
 #endif

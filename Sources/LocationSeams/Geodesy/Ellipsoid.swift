@@ -9,8 +9,8 @@ enum Ellipsoid {
   static let equatorialRadius = 6_378_137.0
   static let flattening = 1 / 298.257223563
   static let polarRadius = equatorialRadius * (1 - flattening)
-  static let secondEccentricitySquared =
-    flattening * (2 - flattening) / ((1 - flattening) * (1 - flattening))
+  static let eccentricitySquared = flattening * (2 - flattening)
+  static let secondEccentricitySquared = eccentricitySquared / (1 - eccentricitySquared)
 
   // Both integrands are power series in x = k² sin²σ. As x < 0.007, eight terms exhaust a Double.
   private typealias Series = SIMD8<Double>

@@ -27,7 +27,9 @@ package struct ShortestPath {
   private static func iterateLongitude(
     _ beta1: Angle, _ beta2: Angle, _ lambda: Double
   ) -> (Double, Angle)? {
-    var lag = 0.0
+    // On a short line dλ/dω is √(1 - e² cos²β), which makes the first round the last.
+    var lag =
+      lambda / (1 - Ellipsoid.eccentricitySquared * beta1.cos * beta2.cos).squareRoot() - lambda
     for _ in 0..<20 {
       let omega = Angle(radians: lambda + lag)
       let east = beta2.cos * omega.sin

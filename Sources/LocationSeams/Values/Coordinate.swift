@@ -45,6 +45,30 @@ public struct Coordinate: Hashable, Codable, Sendable {
 extension Coordinate: CustomStringConvertible {
   /// The latitude and the longitude, rounded to six decimals (about 10 cm).
   public var description: String {
-    "\((latitude * 1e6).rounded() / 1e6 + 0), \((longitude * 1e6).rounded() / 1e6 + 0)"
+    guard isValid else { return "\(latitude), \(longitude)" }
+    // By hand, because `Double` prints small numbers with exponents, and a transcript has many.
+    return String(unsafeUninitializedCapacity: 24) { text in
+      var count = 0
+      func append(_ character: UInt8) {
+        text[count] = character
+        count += 1
+      }
+      func append(degrees: Double) {
+        let millionths = Int((degrees * 1e6).rounded())
+        if millionths < 0 { append(UInt8(ascii: "-")) }
+        var (rest, place) = (abs(millionths), 1_000_000)
+        while place * 10 <= rest { place *= 10 }
+        while place >= 100_000 || rest > 0 {
+          if place == 100_000 { append(UInt8(ascii: ".")) }
+          append(UInt8(ascii: "0") + UInt8(rest / place))
+          (rest, place) = (rest % place, place / 10)
+        }
+      }
+      append(degrees: latitude)
+      append(UInt8(ascii: ","))
+      append(UInt8(ascii: " "))
+      append(degrees: longitude)
+      return count
+    }
   }
 }

@@ -35,8 +35,12 @@ public struct Location: Hashable, Sendable {
   /// Metres above the WGS 84 ellipsoid. It means nothing if `verticalAccuracy` is negative.
   public var ellipsoidalAltitude: Double = 0
 
+  var systemObject = SystemObject(nil)
+
   /// The floor of the building, where 0 is the ground floor.
   public var floor: Int?
+
+  private var time: FixTime
 
   /// Whether the system says that software made up this fix.
   public var isSimulatedBySoftware: Bool = false
@@ -44,14 +48,10 @@ public struct Location: Hashable, Sendable {
   /// Whether the fix came from an accessory, such as a car.
   public var isProducedByAccessory: Bool = false
 
-  private var givenTimestamp: Date?
-  private var stamp: Incidental<Date>
-  var systemObject = SystemObject(nil)
-
   /// When the fix was measured. A cached fix can be much older than its delivery.
   public var timestamp: Date {
-    get { givenTimestamp ?? stamp.value }
-    set { givenTimestamp = newValue }
+    get { time.date }
+    set { time = FixTime(date: newValue, isGiven: true) }
   }
 
   /// Creates a location at a coordinate.
@@ -70,8 +70,7 @@ public struct Location: Hashable, Sendable {
     self.speedAccuracy = speedAccuracy
     self.course = course
     self.courseAccuracy = courseAccuracy
-    givenTimestamp = timestamp
-    stamp = Incidental(timestamp ?? Date())
+    time = FixTime(date: timestamp ?? Date(), isGiven: timestamp != nil)
   }
 
   /// Creates a location at a latitude and a longitude, in degrees.
@@ -91,8 +90,19 @@ public struct Location: Hashable, Sendable {
 
   /// Sets the time of a location that was made without one.
   package mutating func stamp(at date: Date) {
-    stamp.value = date
+    if !time.isGiven { time.date = date }
   }
+}
+
+/// A timestamp that counts in equality only if it was given.
+private struct FixTime: Hashable {
+  var date: Date
+  let isGiven: Bool
+
+  private var given: Date? { isGiven ? date : nil }
+
+  static func == (left: FixTime, right: FixTime) -> Bool { left.given == right.given }
+  func hash(into hasher: inout Hasher) { hasher.combine(given) }
 }
 
 extension Location: CustomStringConvertible {
