@@ -111,7 +111,7 @@ struct UpdateTests {
     rig.fetcher.accuracyAuthorization = .reducedAccuracy
     rig.fetcher.startUpdatingLocation()
     rig.fetcher.move(to: Location(latitude: 10.012, longitude: 20.049, altitude: 9, speed: 3))
-    rig.fetcher.move(to: Location(latitude: 10.013, longitude: 20.049))
+    rig.fetcher.move(to: .init(latitude: 10.013, longitude: 20.049))
     #expect(rig.events() == ["authorizedWhenInUse reduced", "fix 10.0, 20.05 ±5000 m"])
     #expect(rig.spy.fixes.map { [$0.speed, $0.verticalAccuracy] } == [[-1, -1]])
 

@@ -51,3 +51,15 @@ func complaint(_ body: () throws -> Route) -> String? {
     return error is RouteError ? "\(error)" : "not a RouteError: \(error)"
   }
 }
+
+/// Reads a GPX document with these contents.
+func route(_ contents: String, speed: Double = Route.walkingSpeed) throws -> Route {
+  try Route(gpx: Data("<gpx>\(contents)</gpx>".utf8), speed: speed)
+}
+
+extension [Location] {
+  /// The time of each location since the first, rounded to the millisecond.
+  var offsets: [Double] {
+    map { ($0.timestamp.timeIntervalSince(self[0].timestamp) * 1000).rounded() / 1000 }
+  }
+}

@@ -25,6 +25,13 @@ struct ValueTests {
     #expect("\(Location(latitude: 1, longitude: 2, horizontalAccuracy: .infinity))" == "1.0, 2.0")
   }
 
+  @Test func aCoordinateReadsWithoutExponentsOrTrailingZeros() {
+    #expect("\(Coordinate(latitude: -0.00001, longitude: 100))" == "-0.00001, 100.0")
+    #expect(
+      "\(Coordinate(latitude: -89.999999, longitude: -179.999999))" == "-89.999999, -179.999999")
+    #expect("\(Coordinate(latitude: .nan, longitude: 1e300))" == "nan, 1e+300")
+  }
+
   @Test func aPlacemarksCoordinateIsThatOfItsLocation() {
     var placemark = Placemark(coordinate: home.coordinate)
     placemark.coordinate = work.coordinate

@@ -1,0 +1,127 @@
+import Foundation
+import LocationMocks
+import TestSupport
+import Testing
+
+let cleanGPX = """
+  <?xml version="1.0" encoding="UTF-8"?>
+  <gpx version="1.1" creator="Zoë" xmlns="http://www.topografix.com/GPX/1/1">
+    <metadata><time>1999-01-01T00:00:00Z</time></metadata>
+    <trk><name>Café</name><trkseg>
+      <trkpt lat="46.5" lon="-13.25"><ele>100.5</ele><time>2024-02-29T23:59:50Z</time></trkpt>
+      <trkpt lat="46.501" lon="-13.25"><ele>101</ele><time>2024-03-01T00:00:10Z</time></trkpt>
+    </trkseg></trk>
+  </gpx>
+  """
+
+struct GPXTests {
+  private let clean: Route
+
+  init() throws { clean = try Route(gpx: Data(cleanGPX.utf8)) }
+
+  @Test(.enabled(if: sharedFile("gpx/expected.tsv") != nil))
+  func publicFilesAgreeWithAnIndependentReader() throws {
+    let table = try String(contentsOf: #require(sharedFile("gpx/expected.tsv")), encoding: .utf8)
+    let rows = table.split(separator: "\n").dropFirst().map { $0.split(separator: "\t") }
+    #expect(rows.count > 10)
+    for row in rows {
+      let url = try #require(sharedFile("gpx/\(row[0])"))
+      guard row[1] != "none" else {
+        #expect(
+          complaint { try Route(contentsOf: url) }
+            == "\(row[0]), line 2: The file has no points: no <trkpt>, <rtept> or <wpt>.")
+        continue
+      }
+      let route = try Route(contentsOf: url)
+      #expect(route.locations.count == Int(row[2]), "\(row[0])")
+      #expect(abs(route.distance - (Double(row[3]) ?? .nan)) < 0.001, "\(row[0])")
+    }
+  }
+
+  @Test func aCleanFileGivesItsValues() {
+    #expect(clean.locations.map(\.description) == ["46.5, -13.25 ±5 m", "46.501, -13.25 ±5 m"])
+    #expect(clean.locations.map(\.altitude) == [100.5, 101])
+    #expect(
+      clean.locations.map(\.timestamp.timeIntervalSince1970) == [1_709_251_190, 1_709_251_210])
+    #expect(clean.locations.map { ($0.speed * 100).rounded() } == [556, 556])
+  }
+
+  @Test(
+    arguments: [
+      String.Encoding.utf8, .utf16LittleEndian, .utf16BigEndian, .utf32LittleEndian,
+      .utf32BigEndian,
+      .isoLatin1,
+    ], ["", "\u{FEFF}"])
+  func everyEncodingReadsTheSame(encoding: String.Encoding, mark: String) throws {
+    let text = (encoding == .isoLatin1 ? "" : mark) + cleanGPX
+    #expect(try Route(gpx: #require(text.data(using: encoding))).locations == clean.locations)
+  }
+
+  @Test(arguments: [
+    ("<?xml", "\r\n\n  <?xml"), ("\n", "\r\n"), ("\n", "\r"), ("\n", ""), ("\"", "'"),
+    ("</gpx>", "</gpx >\n<!-- end -->"), ("lat=", "\n\tLAT = "), ("<ele>", "<ELE>\n "),
+    ("<gpx ", "<!DOCTYPE gpx [<!-- ' ] --><!ENTITY a \"]>\"><!ENTITY b ']'>]><gpx "),
+    ("46.5\"", "+4.65E1\""), ("46.5\"", " 46,500 \""), ("100.5", "100,5"),
+    ("46.501", "46.50100000000000000"), ("-13.25", "&#45;13&#x2E;25"),
+    ("100.5", "<![CDATA[100]]><!-- <ele> -->.5"), ("Café", "R&D &amp; <![CDATA[<trkpt>]]> >"),
+    ("<trkseg>", "<trkseg/><?skip <trkpt>?><trkseg note='a > b'>"),
+    ("</trkpt>", "<x:time>?</x:time><extensions><ele>9</ele><wpt/></extensions></trkpt>"),
+    ("</trkpt>", "<speed/><hdop>0</hdop><course>-1</course><vdop>NaN</vdop></trkpt>"),
+    ("</trk>", "</trk><wpt lat='1' lon='1'/><rte><rtept lat='2' lon='2'/></rte>"),
+    ("</trk>", "</trk><extensions><trk><trkpt lat='1' lon='1'/></trk></extensions>"),
+  ])
+  func otherSpellingsReadTheSame(old: String, new: String) throws {
+    let text = cleanGPX.replacingOccurrences(of: old, with: new)
+    #expect(text != cleanGPX)
+    #expect(try Route(gpx: Data(text.utf8)).locations == clean.locations)
+  }
+
+  @Test func paddingAfterTheDocumentIsIgnored() throws {
+    #expect(try Route(gpx: Data(cleanGPX.utf8) + [0, 0, 0x1A]).locations == clean.locations)
+  }
+
+  @Test func aNamespacePrefixReadsTheSame() throws {
+    let text = cleanGPX.replacingOccurrences(
+      of: "<(/?)([a-z])", with: "<$1g:$2", options: .regularExpression)
+    #expect(text.contains("</g:trkpt>"))
+    #expect(try Route(gpx: Data(text.utf8)).locations == clean.locations)
+  }
+
+  @Test(arguments: [
+    "2024-03-01T00:00:00", "2024-03-01T01:30:00+01:30", "2024-02-29T19:00:00-0500",
+    "2024-03-01T02:00:00+02", "2024-03-01T00:00:00.000000000000000000001Z",
+    "2024-03-01t00:00:00,0z",
+    "2024-03-01 00:00:00 UTC", "2024-03-01 01:00:00 GMT+1", "2024/3/1 0:00", "2024-03-01",
+    "20240301T000000Z", "2024-02-29T24:00:00Z", "2024-02-29T23:59:60Z",
+    "2024-03-01T01:00:00&#43;01:00",
+  ])
+  func everySpellingOfATimeReadsTheSame(time: String) throws {
+    let route = try route("<wpt lat='0' lon='0'><time>\(time)</time></wpt>")
+    #expect(route.locations[0].timestamp.timeIntervalSince1970 == 1_709_251_200)
+  }
+
+  @Test func aFileFromXcodeIsItsWaypoints() throws {
+    let route = try route(
+      """
+      <!-- Provide one or more waypoints containing a latitude/longitude pair. -->
+      <wpt lat="37.331705" lon="-122.030237"><name>A</name><time>2014-09-24T14:55:37Z</time></wpt>
+      <wpt lat="37.332" lon="-122.03"><name>B</name><time>2014-09-24T14:55:47.25Z</time></wpt>
+      """)
+    #expect(route.duration == .milliseconds(10_250))
+  }
+
+  @Test func thePointsOwnMeasurementsWin() throws {
+    let fields = "<ele>1</ele><speed>2.5</speed><course>360</course><hdop>4</hdop><vdop>6</vdop>"
+    let fix = try route("<wpt lat='0' lon='0'>\(fields)</wpt><wpt lat='0' lon='1'/>").locations[0]
+    #expect(
+      [fix.speed, fix.course, fix.horizontalAccuracy, fix.verticalAccuracy] == [2.5, 0, 20, 30])
+  }
+
+  @Test func gapsBetweenRoutesDoNotCount() throws {
+    let routes = [0, 5].map {
+      "<rte><rtept lat='0' lon='\($0)'/><rtept lat='0' lon='\($0 + 1)'/></rte>"
+    }
+    let route = try route("<wpt lat='9' lon='9'/>" + routes.joined())
+    #expect(route.locations.count == 4 && abs(route.distance - 2 * 111_319.4908) < 0.001)
+  }
+}
