@@ -6,6 +6,7 @@ enum Main {
     // One kind to a line.
     let benchmarks: [[Benchmark]] = [
       timelineBenchmarks,
+      locationBenchmarks,
       timerBenchmarks,
       notificationBenchmarks,
       [exactnessBenchmark],
