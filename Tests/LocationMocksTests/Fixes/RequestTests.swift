@@ -39,6 +39,14 @@ struct RequestTests {
         == "0 s  location  fix requested\n2 s  location  \(workFix)")
   }
 
+  @Test func withoutATimelineTheDelayIsReal() async throws {
+    let fetcher = MockLocationFetcher()
+    fetcher.move(to: home)
+    fetcher.delayFirstFix(by: .milliseconds(20))
+    let time = try await ContinuousClock().measure { _ = try await fetcher.currentLocation() }
+    #expect(time >= .milliseconds(19))
+  }
+
   @Test func onlyOneRequestIsOutstanding() {
     let rig = Rig()
     rig.fetcher.move(to: home)
