@@ -39,15 +39,12 @@ extension Device {
 
   /// Reports the boundaries crossed on the way to the present position: from `start`, or in a jump.
   func updateGeofences(travellingFrom start: Coordinate?) {
-    guard !geofences.isEmpty else { return }
-    guard let end = trackedCoordinate else {
-      for index in geofences.indices { geofences[index].loseTrack() }
-      return
-    }
+    // Whatever makes tracking possible again calls this with a jump, so no leg starts unseen.
+    guard !geofences.isEmpty, let end = trackedCoordinate else { return }
     let leg = start.map { Geofence.Leg(from: $0, to: end) }
     var crossings: [Geofence.Crossing] = []
     for index in geofences.indices {
-      crossings += geofences[index].move(to: end, along: geofences[index].isTracking ? leg : nil)
+      crossings += geofences[index].move(to: end, along: leg)
     }
     for crossing in crossings.sorted(by: { $0.distance < $1.distance }) {
       let region = crossing.region

@@ -50,12 +50,6 @@ struct Geofence {
     ]
   }
 
-  /// Notes that the device has moved unseen.
-  mutating func loseTrack() { clearance = -.infinity }
-
-  /// Whether the device has been seen at every step, so that its path is known.
-  var isTracking: Bool { clearance >= 0 }
-
   /// Returns how far outside the circle a point lies. It is negative inside.
   private func height(at point: Coordinate) -> Double {
     region.center.distance(to: point) - region.radius

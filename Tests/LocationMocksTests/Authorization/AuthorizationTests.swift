@@ -146,6 +146,16 @@ struct AuthorizationTests {
     #expect(rig.events() == ["LocationError.denied"])
   }
 
+  @Test func updatesThatStartInTheBackgroundDoNotPutTheAppInUse() {
+    let rig = Rig()
+    rig.fetcher.allowsBackgroundLocationUpdates = true
+    rig.fetcher.enterBackground()
+    rig.fetcher.startUpdatingLocation()
+    _ = rig.fetcher.locationUpdates()
+    rig.fetcher.move(to: home)
+    #expect(rig.events().isEmpty)
+  }
+
   @Test func switchingServicesOffReadsAsDeniedUntilTheyAreBack() {
     let rig = Rig(.authorizedAlways)
     rig.fetcher.startUpdatingLocation()

@@ -116,6 +116,17 @@ struct AsyncTests {
     fetcher.expectUpdatesStopped()
   }
 
+  @Test func aStreamGoesOnInTheBackgroundIfTheFetcherWould() async throws {
+    let fetcher = MockLocationFetcher()
+    fetcher.allowsBackgroundLocationUpdates = true
+    var fixes = fetcher.locationUpdates().makeAsyncIterator()
+    fetcher.enterBackground()
+    fetcher.move(to: home)
+    fetcher.move(to: work)
+    fetcher.enterForeground()
+    #expect(try await fixes.next() == home)
+  }
+
   @Test func aStreamStopsWhenItsLoopEndsOrItsTaskIsCancelled() async throws {
     let rig = Rig()
     rig.fetcher.move(to: home)

@@ -29,6 +29,36 @@ struct UpdateTests {
     #expect(rig.events().isEmpty)
   }
 
+  @Test func stoppingSignificantChangesDropsOneThatIsOnItsWay() {
+    let rig = Rig()
+    rig.fetcher.move(to: home)
+    rig.fetcher.startMonitoringSignificantLocationChanges()
+    rig.fetcher.stopMonitoringSignificantLocationChanges()
+    #expect(rig.events().isEmpty)
+  }
+
+  @Test func losingAuthorizationDropsAFixThatIsOnItsWay() {
+    let rig = Rig()
+    rig.fetcher.startUpdatingLocation()
+    rig.spy.react { [weak fetcher = rig.fetcher] event, _ in
+      guard event == homeFix else { return }
+      fetcher?.move(to: work)
+      fetcher?.authorization = .denied
+    }
+    rig.fetcher.move(to: home)
+    #expect(rig.events() == [homeFix, "denied", "LocationError.denied"])
+  }
+
+  @Test func aRegainedSignalGivesAFixEvenIfTheDeviceHasNotMoved() {
+    let rig = Rig()
+    rig.fetcher.distanceFilter = 100
+    rig.fetcher.startUpdatingLocation()
+    rig.fetcher.move(to: home)
+    rig.fetcher.loseSignal()
+    rig.fetcher.regainSignal()
+    #expect(rig.events() == [homeFix, "LocationError.locationUnknown", homeFix])
+  }
+
   @Test func theDistanceFilterCountsFromTheLastFixUnlessAccuracyImproves() {
     let rig = Rig()
     rig.fetcher.distanceFilter = 100

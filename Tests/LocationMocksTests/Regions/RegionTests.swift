@@ -131,6 +131,16 @@ struct RegionTests {
       ])
   }
 
+  @Test func aRegionThatIsPassedWithoutSignalIsMissed() throws {
+    let rig = rig(region())
+    rig.fetcher.follow(
+      try Route(coordinates: [-1000, 1000, 2000].map { point(north: $0) }, speed: 10))
+    rig.fetcher.loseSignal()
+    rig.events(after: 250)
+    rig.fetcher.regainSignal()
+    #expect(crossings(rig, after: 100).isEmpty)
+  }
+
   @Test func aRouteCrossesARegionOnTheDateLine() throws {
     let rig = rig(
       CircularRegion(center: Coordinate(latitude: 0, longitude: 180), radius: 10, identifier: "a"))
