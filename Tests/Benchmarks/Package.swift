@@ -4,9 +4,13 @@ import PackageDescription
 let package = Package(
   name: "Benchmarks",
   platforms: [.macOS(.v13)],
-  dependencies: [.package(name: "Understudy", path: "../..")],
+  dependencies: [.package(name: "Understudy", path: "../.."), .package(path: "../../Samples")],
   targets: [
     .executableTarget(
-      name: "Benchmarks", dependencies: [.product(name: "Understudy", package: "Understudy")])
+      name: "Benchmarks",
+      dependencies: [.product(name: "Understudy", package: "Understudy")]
+        + ["Races", "Search", "RetryingClient", "Commute"].map {
+          .product(name: $0, package: "Samples")
+        })
   ]
 )

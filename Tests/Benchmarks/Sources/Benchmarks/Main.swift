@@ -10,6 +10,7 @@ enum Main {
       timerBenchmarks,
       notificationBenchmarks,
       [exactnessBenchmark],
+      explorationBenchmarks,
     ]
     do {
       exit(try await Runner.run(benchmarks.flatMap { $0 }))

@@ -45,7 +45,8 @@ let exactnessBenchmark = Benchmark("exactness") {
 }
 
 private let scenarios: [Scenario] =
-  Workload.allCases.map { workload in
+  sampleScenarios
+  + Workload.allCases.map { workload in
     Scenario(name: "\(workload)") {
       let timeline = Timeline()
       return await countTicks(on: timeline.clock, workload) {

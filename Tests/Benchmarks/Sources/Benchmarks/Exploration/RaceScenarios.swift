@@ -1,0 +1,1 @@
+../../../../../Samples/Tests/RacesTests/RaceScenarios.swift
