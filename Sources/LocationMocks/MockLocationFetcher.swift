@@ -9,6 +9,7 @@
 public final class MockLocationFetcher: LocationFetcher {
   let device: SharedDevice
   private let client: Client
+  private let wait: SiblingWait?
 
   /// Makes a fetcher on a device of its own, whose position the test has yet to give.
   ///
@@ -26,15 +27,20 @@ public final class MockLocationFetcher: LocationFetcher {
 
   private init(on device: SharedDevice, isSibling: Bool) {
     self.device = device
+    wait = isSibling ? SiblingWait() : nil
     client = Client(context: device.context, isSibling: isSibling)
     // The first callback waits for a delegate: here there is no run loop to hold it back.
     device.access { device in
       client.fetcher = self
       device.clients.append(client)
     }
+    wait?.begin(for: self)
   }
 
-  deinit { device.change(.later) { [client] in $0.remove(client) } }
+  deinit {
+    wait?.end()
+    device.change(.later) { [client] in $0.remove(client) }
+  }
 
   /// The object that receives the callbacks. It is held weakly.
   ///
@@ -66,6 +72,7 @@ public final class MockLocationFetcher: LocationFetcher {
   public func requestTemporaryFullAccuracyAuthorization(
     withPurposeKey purposeKey: String, completion: @escaping @Sendable ((any Error)?) -> Void
   ) {
+    let completion = wait?.ending(with: completion) ?? completion
     ask { $0.requestFullAccuracy(purposeKey: purposeKey, for: client, completion: completion) }
   }
 
@@ -120,7 +127,8 @@ public final class MockLocationFetcher: LocationFetcher {
 
   /// Stops updates and any request. Fixes that are still on their way are dropped.
   public func stopUpdatingLocation() {
-    ask { $0.stopUpdates(client) }
+    wait?.end()
+    stop { $0.stopUpdates(client) }
   }
 
   /// Starts updates for moves of 500 m. On a timeline they are at least five minutes apart.
@@ -130,7 +138,7 @@ public final class MockLocationFetcher: LocationFetcher {
 
   /// Stops the updates for significant changes.
   public func stopMonitoringSignificantLocationChanges() {
-    ask { $0.stopSignificantChanges(client) }
+    stop { $0.stopSignificantChanges(client) }
   }
 
   /// The least turn, in degrees, that gives an update. It starts at 1.
@@ -149,7 +157,7 @@ public final class MockLocationFetcher: LocationFetcher {
 
   /// Stops heading updates.
   public func stopUpdatingHeading() {
-    ask { $0.stopHeading(client) }
+    stop { $0.stopHeading(client) }
   }
 
   /// The regions that are being monitored.
@@ -164,13 +172,16 @@ public final class MockLocationFetcher: LocationFetcher {
 
   /// Stops monitoring the region that has this region's identifier.
   public func stopMonitoring(for region: CircularRegion) {
-    ask { $0.stopMonitoring(region) }
+    stop { $0.stopMonitoring(region) }
   }
 
   /// Tells the delegate whether the device is in a region, or that this is unknown.
   public func requestState(for region: CircularRegion) {
     ask { $0.requestState(of: region, for: client) }
   }
+
+  /// Apps stop services as they are torn down, which may be after the test. That is no misuse.
+  private func stop(_ request: (Device) -> Void) { device.change(.later, request) }
 
   private func ask(_ request: (Device) -> Void) {
     device.context.checkOwner()

@@ -1,3 +1,4 @@
+import Testing
 @_exported import UnderstudyCore
 
 /// The failures of the mocks that `body` makes. They do not reach the test framework.
@@ -21,6 +22,14 @@ package func failures(
 }
 
 extension [CapturedFailure] {
+  /// Checks that there is exactly this one failure.
+  package func expectOne(
+    _ message: String, line: Int, sourceLocation: SourceLocation = #_sourceLocation
+  ) {
+    #expect(map(\.message) == [message], sourceLocation: sourceLocation)
+    #expect(map(\.line) == [line], sourceLocation: sourceLocation)
+  }
+
   /// The first line of each message.
   package var headlines: [String] { map { String($0.message.prefix { $0 != "\n" }) } }
 }

@@ -88,8 +88,7 @@ extension Device {
   func afterTimeToFix(for client: Client, _ body: @escaping (Device) -> Void) -> Wait? {
     let delay = context.pick(receiver.timeToFix, for: "time to a location fix")
     guard delay == .zero else {
-      return wait(
-        delay, label: "first fix", options: client.isSibling ? .firesAtEnd : [], then: body)
+      return wait(delay, label: "first fix", then: body)
     }
     body(self)
     return nil

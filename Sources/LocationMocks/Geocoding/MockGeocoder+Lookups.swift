@@ -33,7 +33,7 @@ extension MockGeocoder: Geocoder {
       lookup.end(with: answer)
     } else {
       // Tasks that look things up side by side get here in any order.
-      lookup.end(with: answer, after: delay, options: .firesAtEnd, raceKey: query.description)
+      lookup.end(with: answer, after: delay, options: .releasesWaiter, raceKey: query.description)
     }
     let result = await withTaskCancellationHandler {
       await outcome.wait(limit: nil)

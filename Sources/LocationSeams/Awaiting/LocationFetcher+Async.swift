@@ -75,8 +75,10 @@ extension LocationFetcher {
     ) {
       always ? $0.requestAlwaysAuthorization() : $0.requestWhenInUseAuthorization()
     } handle: { event, stream in
-      if case .authorization(let answer) = event, answer != .notDetermined {
-        stream.finish(with: answer)
+      switch event {
+      case .authorization(.notDetermined), .locations: break
+      case .authorization(let answer): stream.finish(with: answer)
+      case .failure(let error): stream.finish(throwing: error)
       }
     }
     return try await answers.onlyElement()

@@ -29,11 +29,7 @@ extension MockNotificationCenter {
   ) -> ScheduledEvent {
     let site = CallSite(fileID, filePath, line)
     context.checkOwner(at: site)
-    guard context.accepts(range, as: "notification's delay", at: site) else {
-      let refused = context.schedule(after: .longestDelay, label: "") {}
-      refused.cancel()
-      return refused
-    }
+    guard context.accepts(range, as: "notification's delay", at: site) else { return .refused }
     // The notification is handed over whole, and is touched only when it is posted.
     let notification = UncheckedSendable(
       Notification(name: name, object: object, userInfo: userInfo))

@@ -74,7 +74,9 @@ struct Explorer: Sendable {
     let trial = Locked(Trial(failures: [], departures: [], transcript: Transcript()))
     let capture = FailureCapture()
     await capture.collectAssertions {
-      let timeline = Timeline(start: start, limits: limits, choices: choices, at: site)
+      let timeline = Timeline(
+        start: start, limits: limits, reporter: FailureReporter("Timeline", at: site),
+        choices: choices)
       do {
         try await timeline.run(fileID: site.fileID, filePath: site.filePath, line: site.line) {
           try await body.value(timeline)

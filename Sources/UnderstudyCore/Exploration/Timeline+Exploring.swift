@@ -83,7 +83,7 @@ extension Timeline {
   func end() async {
     state.withLock { $0.hasEnded = true }
     reconcileParticipants()
-    let waiters = dropEvents().filter { $0.options.contains(.firesAtEnd) }
+    let waiters = dropEvents().filter { $0.options.contains(.releasesWaiter) }
     for event in waiters { await Driver.fire(event) }
     if !waiters.isEmpty { _ = await RestWatcher.shared.awaitRest(limit: limits.busy) }
     // Both are released outside the lock.

@@ -14,6 +14,7 @@ package final class FailureReporter: Sendable {
   package let name: String
   package let site: CallSite
   private let owner: Owner
+  private let ownersTask = FailureReporter.currentTask
   private let hasReportedOutliving = Locked(false)
 
   package init(_ name: String, at site: CallSite) {
@@ -71,6 +72,16 @@ package final class FailureReporter: Sendable {
     guard let outliving, !hasReportedOutliving.replace(with: true) else { return }
     record(outliving, at: site ?? self.site)
   }
+
+  /// Whether the caller is the very task that made the mock.
+  var isInOwnersTask: Bool { ownersTask != nil && ownersTask == Self.currentTask }
+
+  var isInXCTest: Bool {
+    if case .other(.some) = owner { true } else { false }
+  }
+
+  /// Tells the current task from others, without keeping it.
+  private static var currentTask: Int? { withUnsafeCurrentTask { $0?.hashValue } }
 
   private var capture: FailureCapture? {
     if case .capture(let capture) = owner { capture } else { FailureCapture.current }

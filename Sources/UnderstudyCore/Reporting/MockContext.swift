@@ -31,6 +31,7 @@ package struct MockContext: Sendable {
 
   /// Fails the mock's test, with the end of the transcript attached.
   package func fail(_ message: String, at site: CallSite? = nil) {
+    guard timeline?.isPresumedOver != true || reporter.isInOwnersTask else { return }
     reporter.fail(Wording.paragraphs(message, timeline?.transcriptEnding), at: site)
   }
 
@@ -76,6 +77,17 @@ package struct MockContext: Sendable {
     }
     let event = Event(label, kind: kind, site: site ?? self.site, options: options, action: action)
     return timeline.add(event, after: delay, raceKey: raceKey)
+  }
+
+  /// Limits a task's wait for something that has no event of its own. Cancel it when the wait ends.
+  package func limitWait(
+    for label: String, giveUp: @escaping @Sendable (any Error) -> Void
+  ) -> ScheduledEvent {
+    let host = timeline ?? Timeline(reporter: reporter, isHidden: true)
+    let event = Event(label, kind: kind, site: nil, options: [.silent, .releasesWaiter]) {
+      [weak host] in giveUp(host?.reasonToGiveUp ?? CancellationError())
+    }
+    return host.add(event, after: .longestDelay * 2)
   }
 
   /// Keeps virtual time from moving while the mock waits on real I/O. Call the result when done.

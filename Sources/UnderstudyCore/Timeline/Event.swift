@@ -17,8 +17,12 @@ package struct EventOptions: OptionSet, Sendable {
   package static let finite = EventOptions(rawValue: 1 << 2)
   /// Keeps its order among such events of its kind, even under exploration.
   package static let inOrder = EventOptions(rawValue: 1 << 3)
-  /// Also fires when an explored run ends, so that a task that waits for it can be released.
-  package static let firesAtEnd = EventOptions(rawValue: 1 << 4)
+  /// A task waits for it. So it also fires early, with the timeline's `reasonToGiveUp` set, when an
+  /// explored run ends or when nothing moves the timeline.
+  package static let releasesWaiter = EventOptions(rawValue: 1 << 4)
+  package static let firesAtEnd = releasesWaiter
+  /// The task that waits for it is the one that made the timeline, so its test is still running.
+  static let awaitedByOwner = EventOptions(rawValue: 1 << 5)
 }
 
 /// Something that is due on a timeline. Kept small, because a million may be pending.
@@ -31,7 +35,7 @@ struct Event {
   var serial: UInt64 = 0
   let fileID: StaticString
   let kind: EventKind
-  let options: EventOptions
+  var options: EventOptions
   /// Zero when the line is not known.
   let line: UInt32
 

@@ -76,6 +76,19 @@ struct EventQueue {
     return event
   }
 
+  var hasWaiters: Bool { slots.contains(where: Self.isAwaited) }
+
+  /// Takes the events that tasks wait for, in the order of scheduling.
+  mutating func takeWaiters() -> [Event] {
+    let waiters = slots.enumerated().filter { Self.isAwaited($1) }
+    for (slot, event) in waiters { _ = cancel(Ticket(slot: UInt32(slot), serial: event.serial)) }
+    return waiters.map(\.element).sorted { $0.serial < $1.serial }
+  }
+
+  private static func isAwaited(_ event: Event) -> Bool {
+    event.action != nil && event.options.contains(.releasesWaiter)
+  }
+
   /// The first events that are pending, in firing order.
   func upcoming(_ limit: Int) -> [Event] {
     var copy = self

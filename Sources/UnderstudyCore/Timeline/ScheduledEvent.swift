@@ -8,6 +8,9 @@ public struct ScheduledEvent: Sendable {
 
   let target: Target
 
+  /// The handle of an event that was never scheduled, because its delay failed the test.
+  package static let refused = ScheduledEvent(target: .refused)
+
   /// Keeps the event from firing. This does nothing if it has fired or was cancelled before.
   public func cancel() {
     switch target {

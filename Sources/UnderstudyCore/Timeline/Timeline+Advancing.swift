@@ -98,7 +98,7 @@ extension Timeline {
   }
 
   private func fireEvents(toward goal: Goal, at site: CallSite) {
-    reporter.checkOwner(at: site)
+    attend(at: site)
     var (repeats, depth) = state.withLock { state in
       state.drivers.synchronousDepth += 1
       return (RepeatGuard(state, goal: goal), state.drivers.synchronousDepth)

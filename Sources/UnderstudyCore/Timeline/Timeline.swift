@@ -12,23 +12,29 @@ public final class Timeline: Sendable {
   let reporter: FailureReporter
   /// What the seed decides. Nil outside exploration.
   let choices: Choices?
+  /// Whether it only limits a wait of a mock that has no timeline.
+  let isHidden: Bool
 
   /// Makes a timeline whose wall clock reads `start`.
   public convenience init(
     start: Date = Timeline.defaultStart, limits: Limits = Limits(),
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    self.init(start: start, limits: limits, choices: nil, at: CallSite(fileID, filePath, line))
+    let reporter = FailureReporter("Timeline", at: CallSite(fileID, filePath, line))
+    self.init(start: start, limits: limits, reporter: reporter)
   }
 
   init(
-    start: Date, limits: Limits, choices: Choices?,
-    at site: CallSite
+    start: Date = Timeline.defaultStart, limits: Limits = Limits(), reporter: FailureReporter,
+    choices: Choices? = nil, isHidden: Bool = false
   ) {
     state = Locked(TimelineState(start: start, limits: limits))
-    reporter = FailureReporter("Timeline", at: site)
+    self.reporter = reporter
     self.choices = choices
+    self.isHidden = isHidden
   }
+
+  deinit { state.withLock { $0.watch.timer }?.cancel() }
 
   /// The wall clock. It moves with `elapsed`, and `setDate(_:)` moves it alone.
   public var now: Date { state.withLock { $0.now } }
@@ -46,6 +52,7 @@ public final class Timeline: Sendable {
       state.withLock {
         $0.limits = newValue
         $0.drivers.hasGivenUp = false
+        if $0.watch.timer != nil { armWatch(&$0) }
       }
     }
   }
@@ -88,7 +95,7 @@ public final class Timeline: Sendable {
     _ action: @escaping () -> Void
   ) -> ScheduledEvent {
     let site = CallSite(fileID, filePath, line)
-    guard reporter.accepts(delay, as: "delay", at: site) else { return .init(target: .refused) }
+    guard reporter.accepts(delay, as: "delay", at: site) else { return .refused }
     let options: EventOptions = MainThread.isCurrent ? .onMain : []
     return add(
       Event(label, kind: .event, site: site, options: options, action: action), after: delay)
@@ -105,7 +112,7 @@ public final class Timeline: Sendable {
   ) -> ScheduledEvent {
     let context = MockContext(kind: .event, of: self)
     guard context.accepts(range, as: "delay", at: CallSite(fileID, filePath, line)) else {
-      return .init(target: .refused)
+      return .refused
     }
     return schedule(
       after: context.pick(range, for: "delay of \(label)"), label: label,
@@ -152,12 +159,18 @@ public final class Timeline: Sendable {
   private func add(
     _ event: Event, raceKey: String?, delay: (_ elapsed: Duration) -> Duration
   ) -> ScheduledEvent {
+    var event = event
+    let isAwaited = event.options.contains(.releasesWaiter)
+    if isAwaited, reporter.isInOwnersTask {
+      event.options.insert(.awaitedByOwner)
+    }
     let (ticket, waiting) = state.withLock { state in
       let delay = max(delay(state.elapsed), .zero)
       let due = delay > .longestDelay ? Self.beyondReach : state.elapsed + delay
       return (state.queue.add(event, due: due, raceKey: raceKey), state.drivers.takeWaiting())
     }
     for signal in waiting { signal.resolve(()) }
+    if isAwaited { watchForNeglect() }
     return ScheduledEvent(target: .virtual(self, ticket))
   }
 

@@ -47,9 +47,9 @@ public struct TimelineClock: Clock {
     let slack = min(max(tolerance ?? .zero, .zero), .longestDelay)
     let lateness = timeline.choices?.pick(.zero...slack, for: "lateness of \(label)") ?? .zero
 
-    let woken = OneShot<Bool>()
-    let event = Event(label + " ends", kind: .clock, site: site, options: .firesAtEnd) {
-      [weak timeline] in woken.resolve(timeline?.hasEnded == false)
+    let woken = OneShot<(any Error)?>()
+    let event = Event(label + " ends", kind: .clock, site: site, options: .releasesWaiter) {
+      [weak timeline] in woken.resolve(timeline?.reasonToGiveUp)
     }
     let handle = timeline.add(event, until: deadline.offset + lateness)
     // Cancelling in the handler takes the event off the timeline before cancel() returns.
@@ -58,7 +58,8 @@ public struct TimelineClock: Clock {
     } onCancel: {
       handle.cancel()
     }
-    guard case .value(true) = outcome else { throw CancellationError() }
+    guard case .value(let error) = outcome else { throw CancellationError() }
+    if let error { throw error }
   }
 
   /// Suspends for `duration` of virtual time. A list of pending events shows the caller's line.

@@ -16,6 +16,7 @@ struct TimelineState {
   var queue = EventQueue()
   var participants: [any TimelineParticipant] = []
   var drivers = Drivers()
+  var watch = NeglectWatch()
   var hasEnded = false
   private var log = Transcript()
   private var racingNotes = RacingItems<Transcript.Entry>()

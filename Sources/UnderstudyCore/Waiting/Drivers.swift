@@ -1,3 +1,5 @@
+import Foundation
+
 /// The calls that are moving one timeline's time, and whose turn it is.
 ///
 /// An `advance` inside a `run` must not have time jump under it, so only one call fires events: the
@@ -13,6 +15,8 @@ struct Drivers {
   var synchronousDepth = 0
   /// Set when the process would not come to rest, so that later calls do not report it again.
   var hasGivenUp = false
+
+  var isMovingTime: Bool { !active.isEmpty || !holds.isEmpty || synchronousDepth > 0 }
 
   func hasTurn(_ id: Int) -> Bool { (active.last { !$0.isRun } ?? active.last)?.id == id }
 
@@ -66,6 +70,7 @@ extension Timeline {
   func announce(_ change: (inout Drivers) -> Void = { _ in }) {
     let waiting = state.withLock { state in
       change(&state.drivers)
+      state.watch.lastTouch = .now()
       return state.drivers.takeWaiting()
     }
     for signal in waiting { signal.resolve(()) }

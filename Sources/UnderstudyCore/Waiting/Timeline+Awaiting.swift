@@ -69,7 +69,7 @@ extension Timeline {
     _ body: @escaping () async throws -> Value
   ) async throws -> Value {
     let site = CallSite(fileID, filePath, line)
-    reporter.checkOwner(at: site)
+    attend(at: site)
     let result = Locked<Result<Value, any Error>?>(nil)
     let id = state.withLock { $0.drivers.join(isRun: true) }
     defer { leave(id) }
@@ -98,7 +98,7 @@ extension Timeline {
   private func drive(
     toward goal: Goal, at site: CallSite, isolation: isolated (any Actor)? = #isolation
   ) async {
-    reporter.checkOwner(at: site)
+    attend(at: site)
     let id = state.withLock { $0.drivers.hasGivenUp ? nil : $0.drivers.join(isRun: false) }
     guard let id else { return }
     defer { leave(id) }

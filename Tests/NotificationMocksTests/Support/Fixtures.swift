@@ -16,10 +16,3 @@ enum CenterKind: CaseIterable {
     self == .real ? NotificationCenter() : MockNotificationCenter()
   }
 }
-
-extension [CapturedFailure] {
-  func expectOne(_ message: String, line: Int, sourceLocation: SourceLocation = #_sourceLocation) {
-    #expect(map(\.message) == [message], sourceLocation: sourceLocation)
-    #expect(map(\.line) == [line], sourceLocation: sourceLocation)
-  }
-}

@@ -38,10 +38,3 @@ enum TimerOrigin: CaseIterable {
 }
 
 final class Captured: Sendable {}
-
-extension [CapturedFailure] {
-  func expectOne(_ message: String, line: Int, sourceLocation: SourceLocation = #_sourceLocation) {
-    #expect(map(\.message) == [message], sourceLocation: sourceLocation)
-    #expect(map(\.line) == [line], sourceLocation: sourceLocation)
-  }
-}

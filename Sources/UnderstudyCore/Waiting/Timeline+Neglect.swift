@@ -1,0 +1,115 @@
+import Foundation
+
+/// Notices a test that awaits something on a timeline that nothing moves.
+struct NeglectWatch {
+  /// When time last moved, or a task last began to wait.
+  var lastTouch = DispatchTime.now()
+  var timer: RealTimer?
+  /// The XCTest that was running at the last touch.
+  var span: XCTestTracker.Span?
+  /// Set from the moment that waiters are released until time next moves.
+  var neglect: Neglect?
+}
+
+/// What a task gets when the wait for a timeline that nothing moves is given up.
+struct Neglect: Error, CustomStringConvertible, LocalizedError {
+  let description: String
+  let isReported: Bool
+
+  var errorDescription: String? { description }
+}
+
+// Swift Testing does not tell when a test has ended. So a task that is still waiting may be blocking
+// its test, or be left over from one that passed. If that is not known, it only gets an error, and
+// the test fails as soon as it shows that it is alive by moving time.
+extension Timeline {
+  /// Why an event with the option `releasesWaiter` fires before its time, if it does.
+  ///
+  /// It is a `CancellationError` when an explored run has ended.
+  package var reasonToGiveUp: (any Error)? {
+    if hasEnded { return CancellationError() }
+    return state.withLock { $0.watch.neglect }
+  }
+
+  /// Whether failures may be the echo of releasing tasks whose test is long over.
+  var isPresumedOver: Bool { state.withLock { $0.watch.neglect?.isReported == false } }
+
+  /// Called when a task begins to wait for an event.
+  func watchForNeglect() {
+    // An explored run is never left alone.
+    guard choices == nil else { return }
+    let span = XCTestTracker.shared?.currentSpan
+    state.withLock { state in
+      (state.watch.lastTouch, state.watch.span) = (.now(), span)
+      if state.watch.timer == nil { armWatch(&state) }
+    }
+  }
+
+  /// Called when the test moves time.
+  func attend(at site: CallSite) {
+    reporter.checkOwner(at: site)
+    let neglect = state.withLock { state in
+      defer { (state.watch.neglect, state.watch.lastTouch) = (nil, .now()) }
+      return state.watch.neglect
+    }
+    if let neglect, !neglect.isReported { reporter.fail(neglect.description, at: site) }
+  }
+
+  func armWatch(_ state: inout TimelineState) {
+    state.watch.timer?.cancel()
+    let left = state.drivers.isMovingTime ? state.limits.stuck : state.timeUntilNeglected
+    state.watch.timer = RealTimer(after: max(left, .milliseconds(1))) { [weak self] in
+      guard let self else { return }
+      Task.detached { await self.checkForNeglect() }
+    }
+  }
+
+  private func checkForNeglect() async {
+    // On a busy machine the test may only be waiting for its turn.
+    var isAtRest = false
+    if state.withLock({ $0.isNeglected && $0.queue.hasWaiters }),
+      case .atRest = await RestWatcher.shared.awaitRest(limit: limits.busy)
+    {
+      isAtRest = true
+    }
+    let pending = isAtRest ? pendingSummary : nil
+    let ending = isAtRest ? transcriptEnding : nil
+    let released = state.withLock { state -> (events: [Event], neglect: Neglect)? in
+      state.watch.timer = nil
+      // Releasing only once keeps a loop that ignores errors from running for ever.
+      guard state.queue.hasWaiters, state.watch.neglect?.isReported != false else { return nil }
+      guard isAtRest, state.isNeglected else {
+        armWatch(&state)
+        return nil
+      }
+      let events = state.queue.takeWaiters()
+      let isTestRunning =
+        events.contains { $0.options.contains(.awaitedByOwner) }
+        || (reporter.isInXCTest && state.watch.span?.endedTest.value == nil)
+      let neglect = Neglect(
+        description: Wording.paragraphs(
+          "A task has waited \(state.limits.stuck.readable) of real time, and "
+            + (isHidden ? "nothing has answered." : "nothing has moved the timeline."),
+          pending, ending,
+          isHidden
+            ? "Give the answer before awaiting it, or start the work in a Task and answer then."
+            : "Await the work inside timeline.run { … }, or start it in a Task and advance far "
+              + "enough.\nIf the test waits for something real, raise timeline.limits.stuck."),
+        isReported: isTestRunning)
+      state.watch.neglect = neglect
+      return (events, neglect)
+    }
+    guard let released else { return }
+    if released.neglect.isReported { reporter.fail(released.neglect.description) }
+    for event in released.events { await Driver.fire(event) }
+  }
+}
+
+extension TimelineState {
+  fileprivate var timeUntilNeglected: Duration {
+    let passed = DispatchTime.now().uptimeNanoseconds - watch.lastTouch.uptimeNanoseconds
+    return limits.stuck - .nanoseconds(passed)
+  }
+
+  fileprivate var isNeglected: Bool { !drivers.isMovingTime && timeUntilNeglected <= .zero }
+}

@@ -1,0 +1,89 @@
+import Foundation
+import TestSupport
+import Testing
+import Understudy
+
+/// A test that forgets to move its timeline must not hang. The limit of real time is the subject.
+@Suite struct NeglectedTimelineTests {
+  private static let limits = Timeline.Limits(stuck: .milliseconds(10))
+  private let headline =
+    "A task has waited 0.01 s of real time, and nothing has moved the timeline."
+
+  @Test func aTestThatSleepsOnItsOwnTimelineFailsEvenIfItIgnoresTheError() async {
+    let line = #line + 2
+    let found = await failures {
+      let timeline = Timeline(limits: Self.limits)
+      try? await timeline.clock.sleep(for: .seconds(5))
+      #expect(timeline.elapsed == .zero)
+      await timeline.settle()
+    }
+    found.expectOne(
+      """
+      \(headline)
+
+      Pending:
+        5 s  clock     sleep of 5 s ends (NeglectedTimelineTests.swift:\(line + 1))
+
+      Await the work inside timeline.run { … }, or start it in a Task and advance far enough.
+      If the test waits for something real, raise timeline.limits.stuck.
+      """, line: line)
+  }
+
+  @Test func anotherTaskGetsAnErrorAndTheTestFailsWhenItMovesTimeAgain() async {
+    let found = await failures {
+      let timeline = Timeline()
+      let task = Task { try await timeline.clock.sleep(for: .seconds(5)) }
+      await timeline.advance(by: .seconds(4))
+      timeline.limits = Self.limits
+      let error = await #expect(throws: (any Error).self) { try await task.value }
+      #expect(error?.localizedDescription.hasPrefix(headline) == true)
+      await timeline.settle()
+    }
+    #expect(found.headlines == [headline])
+    #expect(found.map(\.line) == [#line - 3])
+  }
+
+  @Test func aLeftoverTaskFailsNothing() async {
+    let found = await failures {
+      let timeline = Timeline(limits: Self.limits)
+      let geocoder = MockGeocoder(timeline: timeline)
+      await Task {
+        try? await timeline.clock.sleep(for: .seconds(5))
+        _ = try? await geocoder.placemarks(for: "never stubbed")
+      }.value
+    }
+    #expect(found.isEmpty)
+  }
+
+  enum Wait: CaseIterable { case fix, updates, prompt, fullAccuracy, lookup }
+
+  @Test(arguments: Wait.allCases)
+  func everyKindOfWaitIsGivenUp(_ wait: Wait) async {
+    var thrown: (any Error)?
+    let found = await failures {
+      do { try await perform(wait, on: Timeline(limits: Self.limits)) } catch { thrown = error }
+    }
+    #expect(found.headlines == [headline])
+    #expect(thrown?.localizedDescription.hasPrefix(headline) == true)
+  }
+
+  private func perform(_ wait: Wait, on timeline: Timeline) async throws {
+    let fetcher = MockLocationFetcher(
+      authorization: wait == .prompt ? .notDetermined : .authorizedWhenInUse, timeline: timeline)
+    fetcher.promptAnswer = .noAnswerYet
+    fetcher.move(to: Coordinate(latitude: 1, longitude: 2))
+    fetcher.delayFirstFix(by: .seconds(1))
+    switch wait {
+    case .fix: _ = try await fetcher.currentLocation()
+    case .updates: for try await _ in fetcher.locationUpdates() {}
+    case .prompt: try await fetcher.requestAuthorization()
+    case .fullAccuracy:
+      fetcher.accuracyAuthorization = .reducedAccuracy
+      try await fetcher.requestTemporaryFullAccuracyAuthorization(withPurposeKey: "route")
+    case .lookup:
+      let geocoder = MockGeocoder(timeline: timeline)
+      geocoder.stub("Rome").delay(.seconds(1))
+      _ = try await geocoder.placemarks(for: "Rome")
+    }
+  }
+}
