@@ -5,6 +5,7 @@ struct JSONReader {
   /// Text that is not JSON, or a value of another type than the caller asked for.
   struct Failure: Error {
     var problem: String
+    var isCutOff = false
   }
 
   /// How deep a value that is only skipped may nest. Browsers write long chains of call stacks.
@@ -138,40 +139,49 @@ struct JSONReader {
   private mutating func stringRange() throws -> (range: Range<Int>, hasEscapes: Bool) {
     try expect("\"", "a string")
     let start = position
-    var (index, hasEscapes) = (start, false)
-    while index < bytes.count {
-      let byte = bytes[index]
-      if byte == 0x22 {
-        position = index + 1
-        return (start..<index, hasEscapes)
+    while let quote = find(0x22, from: position, before: bytes.count) {
+      position = quote + 1
+      // The quote that opened the string stops this.
+      var run = quote
+      while bytes[run - 1] == 0x5C { run -= 1 }
+      if (quote - run) & 1 == 0 {
+        return (start..<quote, find(0x5C, from: start, before: quote) != nil)
       }
-      if byte == 0x5C {
-        hasEscapes = true
-        index += 1
-      }
-      index += 1
     }
     position = bytes.count
     throw unexpected("a closing quote")
+  }
+
+  /// Tests are built without optimization, where a Swift loop over a large body takes seconds.
+  private func find(_ byte: Int32, from start: Int, before end: Int) -> Int? {
+    guard let base = bytes.baseAddress, let found = memchr(base + start, byte, end - start) else {
+      return nil
+    }
+    return UnsafeRawPointer(found) - base
   }
 
   private mutating func unescape(_ range: Range<Int>) throws -> Data {
     // No escape is shorter than what it stands for.
     var result = Data(count: range.count)
     result.count = try result.withUnsafeMutableBytes { (output: UnsafeMutableRawBufferPointer) in
-      var (index, count) = (range.lowerBound, 0)
-      while index < range.upperBound {
-        if bytes[index] == 0x5C {
-          UTF8.encode(try escape(at: &index, before: range.upperBound)) {
+      guard let source = bytes.baseAddress, let target = output.baseAddress else { return 0 }
+      var (index, count, end) = (range.lowerBound, 0, range.upperBound)
+      while true {
+        let stop = find(0x5C, from: index, before: end) ?? end
+        memcpy(target + count, source + index, stop - index)
+        (index, count) = (stop, count + stop - index)
+        if index == end { return count }
+        let scalar = try escape(at: &index, before: end)
+        if scalar.isASCII {
+          output[count] = UInt8(ascii: scalar)
+          count += 1
+        } else {
+          UTF8.encode(scalar) {
             output[count] = $0
             count += 1
           }
-        } else {
-          output[count] = bytes[index]
-          (index, count) = (index + 1, count + 1)
         }
       }
-      return count
     }
     return result
   }
@@ -236,7 +246,7 @@ struct JSONReader {
     let endsInsideWord =
       rest.count < 5 && ["true", "false", "null"].contains { $0.utf8.starts(with: rest) }
     guard let byte = rest.first, !endsInsideWord else {
-      return Failure(problem: "The text is cut off on line \(line).")
+      return Failure(problem: "The text is cut off on line \(line).", isCutOff: true)
     }
     // Only one character is shown, because the value may be a credential.
     let found = byte < 0x80 ? String(Unicode.Scalar(byte)).quoted : "byte \(byte)"

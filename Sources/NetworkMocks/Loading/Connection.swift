@@ -65,6 +65,14 @@ struct SessionSettings: Sendable {
     return request
   }
 
+  func storedCredential(for space: URLProtectionSpace) -> URLCredential? {
+    // On Linux a protection space equals only itself, so the stored one must be found by its parts.
+    let stored = credentialStorage?.allCredentials.keys.first {
+      ($0.host, $0.port, $0.realm) == (space.host, space.port, space.realm)
+    }
+    return stored.flatMap { credentialStorage?.defaultCredential(for: $0) }
+  }
+
   func storeCookies(of headers: HeaderFields, for request: URLRequest) {
     for value in headers.values(of: "Set-Cookie") {
       guard acceptsCookies, request.httpShouldHandleCookies, let url = request.url else { return }

@@ -82,7 +82,7 @@ extension Exchange {
       case .cancel: self.fail(with: .cancelled)
       }
     }
-    let stored = connection.settings.credentialStorage?.defaultCredential(for: space)
+    let stored = connection.settings.storedCredential(for: space)
     connection.ask(
       URLAuthenticationChallenge(
         protectionSpace: space, proposedCredential: failures == 0 ? stored : nil,

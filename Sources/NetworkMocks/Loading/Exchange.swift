@@ -36,7 +36,9 @@ final class Exchange: Sendable {
   }
 
   func start() {
-    connection.open(onCancel: { self.cancel() }) { result in
+    connection.open {
+      self.cancel()
+    } then: { result in
       switch result {
       case .success(let request): self.send(request)
       case .failure(let error): self.fail(error)

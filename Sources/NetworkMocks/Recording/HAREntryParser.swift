@@ -6,6 +6,7 @@ struct HAREntryParser {
   private var entry = HAREntry()
   private var status: Double?
   private var encoding: String?
+  private var isRequestBase64 = false
   private var redirectURL = ""
   private var parameters: [Field] = []
   private var totalTime = 0.0
@@ -38,6 +39,7 @@ struct HAREntryParser {
     case ("request", "method"): entry.method = try reader.string()
     case ("request", "url"): entry.url = try reader.string().trimmingWhitespace
     case ("postData", "text"): entry.requestBody = try reader.stringData()
+    case ("postData", "encoding"): isRequestBase64 = try reader.string() == "base64"
     case ("postData", "mimeType"): entry.requestType = try reader.string()
     case ("postData", "params"): parameters = try Self.fields(&reader)
     case ("response", "status"): status = try Self.number(&reader)
@@ -85,7 +87,10 @@ struct HAREntryParser {
         entry.method.isEmpty ? "It is missing." : "\(entry.method.quoted) is not a method.")
     }
     path = ["request", "url"]
-    if entry.isReplayable { _ = try URLPattern(recorded: entry.url) }
+    if entry.isReplayable, (try? URLPattern(recorded: entry.url)) == nil {
+      throw Misuse("It is not a valid URL.")
+    }
+    if isRequestBase64 { entry.requestBody = Data(base64Encoded: entry.requestBody) ?? Data() }
     if entry.requestBody.isEmpty, !parameters.isEmpty {
       entry.requestBody = Data(
         parameters.map { "\($0.name)=\($0.value)" }.joined(separator: "&").utf8)
@@ -114,7 +119,7 @@ struct HAREntryParser {
     path = ["response", "content", "text"]
     switch encoding {
     case "base64":
-      guard let data = Data(lenientBase64: entry.body) else {
+      guard let data = Data(base64Encoded: entry.body) ?? Data(lenientBase64: entry.body) else {
         throw Misuse("It is not valid base64.")
       }
       entry.body = data
@@ -182,39 +187,13 @@ extension String {
 }
 
 extension Data {
-  /// Decodes base64 that may be wrapped, unpadded or URL-safe, without a copy of the text.
+  /// Decodes base64 that is wrapped, unpadded or URL-safe.
   fileprivate init?(lenientBase64 text: Data) {
-    self.init(count: text.count / 4 * 3 + 2)
-    let length = withUnsafeMutableBytes { (output: UnsafeMutableRawBufferPointer) in
-      text.withUnsafeBytes { (input: UnsafeRawBufferPointer) -> Int? in
-        var (bits, bitCount, length, isPadded) = (0 as UInt32, 0, 0, false)
-        for byte in input {
-          let digit = Self.base64Digits[Int(byte)]
-          guard digit < 64, !isPadded else {
-            guard byte == UInt8(ascii: "=") || byte.isWhitespace else { return nil }
-            isPadded = isPadded || !byte.isWhitespace
-            continue
-          }
-          (bits, bitCount) = (bits << 6 | UInt32(digit), bitCount + 6)
-          if bitCount >= 8 {
-            bitCount -= 8
-            output[length] = UInt8(truncatingIfNeeded: bits >> UInt32(bitCount))
-            length += 1
-          }
-        }
-        return bitCount == 6 ? nil : length
-      }
+    var digits = text.filter { !$0.isWhitespace }
+    for (safe, standard) in zip("-_".utf8, "+/".utf8) {
+      for index in digits.indices where digits[index] == safe { digits[index] = standard }
     }
-    guard let length else { return nil }
-    count = length
+    while digits.count % 4 > 1 { digits.append(UInt8(ascii: "=")) }
+    self.init(base64Encoded: digits)
   }
-
-  private static let base64Digits: [UInt8] = {
-    var digits = [UInt8](repeating: .max, count: 256)
-    for tail in ["+/", "-_"] {
-      let alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789" + tail
-      for (value, byte) in zip(UInt8(0)..., alphabet.utf8) { digits[Int(byte)] = value }
-    }
-    return digits
-  }()
 }

@@ -32,7 +32,8 @@ enum HARFile {
         try reader.member("log") { try $0.member("entries") { entries = try list(&$0, from: url) } }
       }
     } catch let failure as JSONReader.Failure {
-      throw HARError(url, (entries == nil ? "It is not a HAR file. " : "") + failure.problem)
+      let isHAR = entries != nil || failure.isCutOff
+      throw HARError(url, (isHAR ? "" : "It is not a HAR file. ") + failure.problem)
     }
     guard let entries else { throw HARError(url, "It is not a HAR file. It has no log.entries.") }
     return entries
@@ -65,9 +66,28 @@ enum HARFile {
       case [0xFF, 0xFE], [0xFE, 0xFF]: .utf16
       case [UInt8(ascii: "{"), 0]: .utf16LittleEndian
       case [0, UInt8(ascii: "{")]: .utf16BigEndian
-      default: nil
+      default: data.isInWesternCodePage ? .windowsCP1252 : nil
       }
     return encoding.flatMap { String(data: data, encoding: $0) }.map { Data($0.utf8) } ?? data
+  }
+}
+
+extension Data {
+  /// Whether there are bytes above ASCII and none of them is part of a UTF-8 character.
+  fileprivate var isInWesternCodePage: Bool {
+    withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+      // Eight bytes at a time, since tests are built without optimization.
+      var start = 0
+      while start + 8 <= bytes.count,
+        bytes.loadUnaligned(fromByteOffset: start, as: UInt64.self) & 0x8080_8080_8080_8080 == 0
+      {
+        start += 8
+      }
+      guard let first = bytes[start...].firstIndex(where: { $0 >= 0x80 }) else { return false }
+      let pairs = zip(bytes[first...], bytes[(first + 1)...])
+      // A file that is cut off may end inside its first such character.
+      return first < bytes.count - 1 && !pairs.contains { $0 >= 0xC2 && $1 & 0xC0 == 0x80 }
+    }
   }
 }
 

@@ -137,7 +137,7 @@ enum HARWriter {
     // A reader converts text to the charset of the header, so only UTF-8 can be stored as text.
     let isText =
       text.utf8.elementsEqual(message.body)
-      && (charset == "utf-8" || !text.utf8.contains { $0 == 0 || $0 >= 0x80 })
+      && (charset == "utf-8" || !charset.hasPrefix("utf-") && text.utf8.allSatisfy { $0 < 0x80 })
     var content: [String: JSON] = ["mimeType": .string(message.contentType)]
     let body = isText ? Data(clean(text).utf8) : message.body
     content["size"] = .number("\(body.count)")

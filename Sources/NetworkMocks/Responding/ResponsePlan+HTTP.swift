@@ -51,12 +51,13 @@ extension ResponsePlan {
 
   /// What a credential is needed for, if this is a Basic challenge.
   func protectionSpace(for request: ReceivedRequest) -> URLProtectionSpace? {
-    guard statusCode == 401, let challenge = headers["WWW-Authenticate"],
-      challenge.lowercased().hasPrefix("basic")
+    guard statusCode == 401, let offers = headers["WWW-Authenticate"],
+      let basic = offers.range(
+        of: "(^|,) *basic( |$)", options: [.regularExpression, .caseInsensitive])
     else { return nil }
     return URLProtectionSpace(
       host: request.url.host, port: request.url.port ?? 0, protocol: request.url.scheme,
-      realm: challenge.headerParameter("realm"),
+      realm: String(offers[basic.upperBound...]).headerParameter("realm"),
       authenticationMethod: NSURLAuthenticationMethodHTTPBasic)
   }
 }

@@ -35,7 +35,7 @@ final class LoopbackServer: Sendable {
 
   let host: String
   private let received = Locked<[Request]>([])
-  private let source: Locked<any DispatchSourceRead>
+  private let stop = Pipe()
 
   var base: String { "http://" + host }
   var requests: [Request] { received.value }
@@ -58,19 +58,21 @@ final class LoopbackServer: Sendable {
     }
     guard isListening else { throw CannotListen() }
     host = "127.0.0.1:\(UInt16(bigEndian: address.sin_port))"
-    let accepting = DispatchSource.makeReadSource(
-      fileDescriptor: listener, queue: DispatchQueue(label: "accept"))
-    source = Locked(accepting)
-    accepting.setEventHandler { [received] in
-      let client = accept(listener, nil, nil)
-      guard client >= 0 else { return }
-      DispatchQueue(label: "serve").async { Self.serve(client, received, script) }
+    Thread.detachNewThread { [received, stop = stop.fileHandleForReading] in
+      var watched = [listener, stop.fileDescriptor].map {
+        pollfd(fd: $0, events: Int16(POLLIN), revents: 0)
+      }
+      while poll(&watched, 2, -1) < 0 || watched[1].revents == 0 {
+        guard watched[0].revents != 0, case let client = accept(listener, nil, nil), client >= 0
+        else { continue }
+        Thread.detachNewThread { Self.serve(client, received, script) }
+      }
+      close(listener)
+      withExtendedLifetime(stop) {}
     }
-    accepting.setCancelHandler { close(listener) }
-    accepting.resume()
   }
 
-  deinit { source.value.cancel() }
+  deinit { try? stop.fileHandleForWriting.close() }
 
   private static func serve(
     _ socket: Int32, _ log: Locked<[Request]>, _ script: (Request) -> [Step]
@@ -119,6 +121,7 @@ final class LoopbackServer: Sendable {
   private static func read(_ count: Int, from socket: Int32) -> Data {
     guard count > 0 else { return Data() }
     var buffer = [UInt8](repeating: 0, count: count)
-    return Data(buffer.prefix(max(recv(socket, &buffer, count, Int32(MSG_WAITALL)), 0)))
+    let received = recv(socket, &buffer, count, Int32(MSG_WAITALL))
+    return Data(buffer.prefix(max(received, 0)))
   }
 }

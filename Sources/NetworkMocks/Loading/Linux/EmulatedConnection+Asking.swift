@@ -9,16 +9,17 @@
       decide: @escaping @Sendable (URLRequest?) -> Void
     ) {
       let request = settings.addingCookies(to: request)
-      askDelegate(otherwise: { decide(request) }) { delegate, session, task in
+      askDelegate { delegate, session, task in
         delegate.urlSession(
           session, task: task, willPerformHTTPRedirection: response, newRequest: request,
           completionHandler: decide)
+      } otherwise: {
+        decide(request)
       }
     }
 
     func ask(_ challenge: URLAuthenticationChallenge) {
-      askDelegate(otherwise: { challenge.sender?.performDefaultHandling(for: challenge) }) {
-        delegate, session, task in
+      askDelegate { delegate, session, task in
         delegate.urlSession(session, task: task, didReceive: challenge) { disposition, credential in
           switch (disposition, credential) {
           case (.useCredential, let credential?): challenge.sender?.use(credential, for: challenge)
@@ -28,6 +29,8 @@
           default: challenge.sender?.continueWithoutCredential(for: challenge)
           }
         }
+      } otherwise: {
+        challenge.sender?.performDefaultHandling(for: challenge)
       }
     }
 
@@ -44,20 +47,22 @@
         receive(
           data.map { .success(request.withBody($0)) } ?? .failure(URLError(.fileDoesNotExist)))
       case .fromDelegate:
-        askDelegate(otherwise: { request.readBody(from: request.httpBodyStream, then: receive) }) {
+        askDelegate {
           $0.urlSession(
             $1, task: $2,
             needNewBodyStream: { stream in
               request.readBody(from: stream ?? request.httpBodyStream, then: receive)
             })
+        } otherwise: {
+          request.readBody(from: request.httpBodyStream, then: receive)
         }
       }
     }
 
     private func askDelegate(
-      otherwise: () -> Void,
       _ question:
-        @escaping @Sendable (any URLSessionTaskDelegate, URLSession, URLSessionTask) -> Void
+        @escaping @Sendable (any URLSessionTaskDelegate, URLSession, URLSessionTask) -> Void,
+      otherwise: () -> Void
     ) {
       guard let task, let delegate = task.delegate, let session = internals.session else {
         return otherwise()

@@ -46,7 +46,9 @@
       guard task is URLSessionUploadTask || request.httpBody != nil || request.httpBodyStream != nil
       else { return receive(.success(request)) }
       readBody(of: request) { result in
-        if let count = try? result.get().httpBody?.count, count > 0 {
+        if let count = try? result.get().httpBody?.count, count > 0,
+          self.request.httpMethod != "GET"
+        {
           self.queue.async { self.reportUpload(of: Int64(count)) }
         }
         receive(result)

@@ -1,0 +1,81 @@
+import Foundation
+import NetworkMocks
+import TestSupport
+import Testing
+
+extension RealTraffic {
+  @Suite struct InterceptionTests {
+    let server: LoopbackServer
+
+    init() throws {
+      server = try LoopbackServer { _ in [.reply("200 OK", ["Cache-Control: no-store"], "real")] }
+    }
+
+    private func network(answering text: String, timeline: Timeline? = nil) -> MockNetwork {
+      let network = MockNetwork(timeline: timeline)
+      network.stub(server.host).text(text)
+      return network
+    }
+
+    private func fetch() async -> String { await URLSession.shared.send(request(server.base)).text }
+
+    @Test @MainActor func turnsNestAndThenTheSessionIsRealAgain() async {
+      let texts = await network(answering: "outer").interceptSharedSession {
+        [
+          await fetch(), await network(answering: "inner").interceptSharedSession { await fetch() },
+          await fetch(),
+        ]
+      }
+      #expect(texts == ["outer", "inner", "outer"])
+      #expect(server.requests.isEmpty)
+      #expect(await fetch() == "real")
+    }
+
+    @Test func parallelTestsTakeTurnsAndDetachedWorkIsCaught() async {
+      await withTaskGroup(of: Void.self) { group in
+        for number in 0..<8 {
+          group.addTask {
+            let network = network(answering: "\(number)")
+            await network.interceptSharedSession {
+              #expect(await fetch() == "\(number)")
+              #expect(await Task.detached { await fetch() }.value == "\(number)")
+            }
+            #expect(network.requests.count == 2)
+          }
+        }
+      }
+      #expect(server.requests.isEmpty)
+    }
+
+    @Test func aTurnThatNeverEndsFailsTheTestThatWaits() async throws {
+      let (began, finish) = (OneShot<Void>(), OneShot<Void>())
+      let line = #line + 2
+      let holder = Task {
+        try await MockNetwork().interceptSharedSession {
+          began.resolve(())
+          try await finish.awaited()
+        }
+      }
+      try await began.awaited()
+
+      let found = await failures {
+        let timeline = Timeline(limits: .init(busy: .milliseconds(20)))
+        let text = await network(answering: "late", timeline: timeline).interceptSharedSession {
+          await fetch()
+        }
+        #expect(text == "late")
+      }
+      finish.resolve(())
+      try await holder.value
+
+      #expect(
+        found.map(\.message) == [
+          """
+          The shared session stayed intercepted at InterceptionTests.swift:\(line) for 0.02 s of real time.
+
+          Tests take turns at it. Let that closure end, and in Swift Testing await this call.
+          """
+        ])
+    }
+  }
+}
