@@ -18,6 +18,8 @@ final class SharedSessionProtocol: MockURLProtocol {
     #if canImport(FoundationNetworking)
       // A registered class would lose to the built-in HTTP protocol here.
       let configuration = URLSession.shared.configuration
+      // With a cache, a task's protocol is made later on another queue, perhaps in another's turn.
+      configuration.urlCache = nil
       configuration.protocolClasses =
         [SharedSessionProtocol.self] + (configuration.protocolClasses ?? [])
     #else

@@ -31,7 +31,7 @@ import Testing
     func urlProtocol(_: URLProtocol, didReceive challenge: URLAuthenticationChallenge) {
       add("challenge")
       guard challenge.previousFailureCount == 0 else {
-        return challenge.sender?.rejectProtectionSpaceAndContinue(with: challenge) ?? ()
+        return challenge.sender?.continueWithoutCredential(for: challenge) ?? ()
       }
       challenge.sender?.use(
         URLCredential(user: "ada", password: "pw", persistence: .none), for: challenge)

@@ -58,7 +58,8 @@ extension RealTraffic {
             await withCheckedContinuation { done in
               session.delegateQueue.addOperation { done.resume() }
             }
-            return log.calls.joiningData + [
+            // Only on Linux does a real session also give this delegate the data, which the manual lists.
+            return log.calls.filter { !$0.hasPrefix("data ") } + [
               body.map { String(decoding: $0, as: UTF8.self) } ?? "failed"
             ]
           }
@@ -140,21 +141,21 @@ extension RealTraffic {
         server: { _ in [.reply("201 Created", [], "ok")] },
         mock: {
           $0.stub(.put, "/a").matching(.body(Data("payload".utf8))).statusCode(201).text("ok")
-        }
-      ) { configuration, base in
-        let log = DelegateLog(upload: source == "delegate stream" ? "payload" : nil)
-        let session = log.session(configuration)
-        var request = request(base + "/a", method: "PUT")
-        switch source {
-        case "data": session.uploadTask(with: request, from: Data("payload".utf8)).resume()
-        case "file": session.uploadTask(with: request, fromFile: file).resume()
-        case "delegate stream": session.uploadTask(withStreamedRequest: request).resume()
-        default:
-          request.httpBodyStream = InputStream(data: Data("payload".utf8))
-          session.dataTask(with: request).resume()
-        }
-        return try await log.completed().joiningData
-      }
+        },
+        client: { configuration, base in
+          let log = DelegateLog(upload: source == "delegate stream" ? "payload" : nil)
+          let session = log.session(configuration)
+          var request = request(base + "/a", method: "PUT")
+          switch source {
+          case "data": session.uploadTask(with: request, from: Data("payload".utf8)).resume()
+          case "file": session.uploadTask(with: request, fromFile: file).resume()
+          case "delegate stream": session.uploadTask(withStreamedRequest: request).resume()
+          default:
+            request.httpBodyStream = InputStream(data: Data("payload".utf8))
+            session.dataTask(with: request).resume()
+          }
+          return try await log.completed().joiningData
+        })
       #expect(calls.suffix(3) == ["response 201", "data ok", "complete"])
       withExtendedLifetime(scratch) {}
     }
@@ -203,22 +204,23 @@ extension RealTraffic {
         mock: {
           $0.stub("/*")
           $0.stub("/login").redirect(to: "/home").cookie("id", "7")
-        }
-      ) { configuration, base in
-        let session = URLSession(configuration: configuration)
-        await session.send(request(base + "/login"))
-        await session.send(request(base + "/later"))
-        return configuration.httpCookieStorage?.cookies?.map { "\($0.name)=\($0.value)" } ?? []
-      }
+        },
+        client: { configuration, base in
+          let session = URLSession(configuration: configuration)
+          await session.send(request(base + "/login"))
+          await session.send(request(base + "/later"))
+          return configuration.httpCookieStorage?.cookies?.map { "\($0.name)=\($0.value)" } ?? []
+        })
     }
 
     @Test func additionalHeaders() async throws {
-      try await compare(server: { _ in [.reply("200 OK")] }, mock: { $0.stub("/a") }) {
-        configuration, base in
-        configuration.httpAdditionalHeaders = ["X-Client": "app", "Authorization": "session"]
-        return await URLSession(configuration: configuration)
-          .send(request(base + "/a", headers: ["Authorization": "request"])).facts
-      }
+      try await compare(
+        server: { _ in [.reply("200 OK")] }, mock: { $0.stub("/a") },
+        client: { configuration, base in
+          configuration.httpAdditionalHeaders = ["X-Client": "app", "Authorization": "session"]
+          return await URLSession(configuration: configuration)
+            .send(request(base + "/a", headers: ["Authorization": "request"])).facts
+        })
     }
 
     @Test func aChallengeThatIsAnsweredAtTheSecondTry() async throws {
@@ -236,14 +238,14 @@ extension RealTraffic {
             .text(
               "in"
             ).times(1)
-        }
-      ) { configuration, base in
-        // On Linux the real session also reports each 401 as a response, which the manual lists.
-        try await DelegateLog(passwords: ["wrong", "right"]).run(
-          request(base + "/a"), configuration
-        )
-        .filter { $0 != "response 401" }
-      }
+        },
+        client: { configuration, base in
+          // On Linux the real session also reports each 401 as a response, which the manual lists.
+          try await DelegateLog(passwords: ["wrong", "right"]).run(
+            request(base + "/a"), configuration
+          )
+          .filter { $0 != "response 401" }
+        })
       #expect(
         calls == ["challenge Lab 0", "challenge Lab 1", "response 200", "data in", "complete"])
     }
@@ -261,13 +263,13 @@ extension RealTraffic {
     @Test func aConnectionThatDropsMidBody() async throws {
       let calls = try await compare(
         server: { _ in [.raw(LoopbackServer.Step.head("200 OK", ["Content-Length: 6"]) + "ab")] },
-        mock: { $0.stub("/a").text("abcdef").dropConnection(afterBytes: 2) }
-      ) { configuration, base in
-        // The real code depends on the platform, which the manual lists.
-        try await DelegateLog().run(request(base + "/a"), configuration).map {
-          $0.hasPrefix("error") ? "error" : $0
-        }
-      }
+        mock: { $0.stub("/a").text("abcdef").dropConnection(afterBytes: 2) },
+        client: { configuration, base in
+          // The real code depends on the platform, which the manual lists.
+          try await DelegateLog().run(request(base + "/a"), configuration).map {
+            $0.hasPrefix("error") ? "error" : $0
+          }
+        })
       #expect(calls == ["response 200", "data ab", "error"])
     }
 
@@ -279,15 +281,15 @@ extension RealTraffic {
             .awaitClose,
           ]
         },
-        mock: { $0.stub("/a").text("ab", contentType: "text/event-stream").keepOpen() }
-      ) { configuration, base in
-        let log = DelegateLog()
-        let task = log.session(configuration).dataTask(with: request(base + "/a"))
-        task.resume()
-        try await log.firstData.awaited()
-        task.cancel()
-        return try await log.completed()
-      }
+        mock: { $0.stub("/a").text("ab", contentType: "text/event-stream").keepOpen() },
+        client: { configuration, base in
+          let log = DelegateLog()
+          let task = log.session(configuration).dataTask(with: request(base + "/a"))
+          task.resume()
+          try await log.firstData.awaited()
+          task.cancel()
+          return try await log.completed()
+        })
       #expect(calls == ["response 200", "data ab", "error \(URLError.cancelled.rawValue)"])
     }
 

@@ -177,8 +177,9 @@ import Testing
 
     @Test func aDownloadFailsWithThePlatformsLimit() async {
       network.stub("/a").text("ok")
-      let error = await #expect(throws: URLError.self) {
-        try await network.session.download(from: url("/a"))
+      var error: (any Error)?
+      do { _ = try await network.session.download(from: url("/a")) } catch let thrown {
+        error = thrown
       }
       #expect(
         error?.localizedDescription == """

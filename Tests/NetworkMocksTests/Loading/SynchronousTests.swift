@@ -54,8 +54,13 @@ final class SynchronousNetworkTests: XCTestCase {
         XCTAssertEqual(data, Data("mock".utf8))
         done.fulfill()
       }.resume()
-      wait(for: [done], timeout: 60)
+      #if !canImport(FoundationNetworking)
+        // Here a task picks its protocol some time after it is resumed.
+        _ = try? network.waitForRequest()
+      #endif
     }
+
+    wait(for: [done], timeout: 60)
 
     XCTAssertEqual(server.requests.count, 0)
   }

@@ -12,7 +12,9 @@
     let task: URLSessionTask?
     let internals: TaskInternals
     private let request: URLRequest
-    private let queue: DispatchQueue
+    private let knownQueue = Locked<DispatchQueue?>(nil)
+    /// The thread that is inside `startLoading()`, and so already on the task's queue.
+    private let starter = Locked<pthread_t?>(nil)
 
     /// Nil once the request is over.
     private var loader: URLProtocol?
@@ -31,7 +33,6 @@
       self.loader = loader
       self.internals = internals
       task = loader.task
-      queue = internals.workQueue ?? DispatchQueue(label: "Understudy.Connection")
       let configuration = internals.session?.configuration
       settings = configuration.map(SessionSettings.init) ?? .init(cookieStorage: cookieStorage)
       request = loader.request.adding(configuration?.httpAdditionalHeaders)
@@ -42,21 +43,23 @@
       onCancel: @escaping @Sendable () -> Void,
       then receive: @escaping @Sendable (Result<URLRequest, URLError>) -> Void
     ) {
-      onQueue { self.onCancel = onCancel }
+      self.onCancel = onCancel
+      if internals.hasWorkQueue { starter.replace(with: pthread_self()) }
+      defer { starter.replace(with: nil) }
       guard task is URLSessionUploadTask || request.httpBody != nil || request.httpBodyStream != nil
       else { return receive(.success(request)) }
       readBody(of: request) { result in
         if let count = try? result.get().httpBody?.count, count > 0,
           self.request.httpMethod != "GET"
         {
-          self.queue.async { self.reportUpload(of: Int64(count)) }
+          self.enqueue { self.reportUpload(of: Int64(count)) }
         }
         receive(result)
       }
     }
 
     func deliver(_ deliveries: [Delivery]) {
-      queue.async { deliveries.forEach(self.pass) }
+      enqueue { deliveries.forEach(self.pass) }
     }
 
     func stop() {
@@ -80,9 +83,22 @@
       }
     }
 
+    /// Found on first use, since a request that is answered at once never needs it.
+    private var queue: DispatchQueue {
+      knownQueue.withLock { known in
+        let queue = known ?? internals.workQueue ?? DispatchQueue(label: "Understudy.Connection")
+        known = queue
+        return queue
+      }
+    }
+
+    private func enqueue(_ work: @escaping @Sendable () -> Void) {
+      starter.value == pthread_self() ? work() : queue.async(execute: work)
+    }
+
     /// For the calls that Foundation makes, which are already on the task's queue.
     private func onQueue(_ work: () -> Void) {
-      internals.workQueue == nil ? queue.sync(execute: work) : work()
+      internals.hasWorkQueue ? work() : queue.sync(execute: work)
     }
 
     private func pass(_ delivery: Delivery) {
@@ -99,7 +115,6 @@
         }
         // A completion handler gets only the last piece that is loaded, so they are joined here.
         if joinedBody.isEmpty { joinedBody = data } else { joinedBody.append(data) }
-        reportToTaskDelegate(data)
       case .end:
         // A task that is being cancelled completes by itself, and a second completion traps.
         guard task?.state != .canceling else { return }
@@ -120,23 +135,9 @@
       (loader, onCancel, backlog, joinedBody) = (nil, nil, nil, Data())
     }
 
-    /// The delegate that was passed to an `async` method.
-    private var asyncDelegate: (any URLSessionTaskDelegate)? {
-      if case .completionHandler(let delegate) = receiver { delegate } else { nil }
-    }
-
-    private func reportToTaskDelegate(_ data: Data) {
-      guard let delegate = asyncDelegate as? any URLSessionDataDelegate,
-        let session = internals.session, let task = task as? URLSessionDataTask
-      else { return }
-      session.delegateQueue.addOperation {
-        delegate.urlSession(session, dataTask: task, didReceive: data)
-      }
-    }
-
     private func reportUpload(of count: Int64) {
       guard loader != nil, let session = internals.session, let task else { return }
-      let delegate = if case .sessionDelegate = receiver { task.delegate } else { asyncDelegate }
+      let delegate = if case .completionHandler(let own) = receiver { own } else { task.delegate }
       guard let delegate else { return }
       session.delegateQueue.addOperation {
         delegate.urlSession(

@@ -22,8 +22,6 @@
     }
 
     let session: URLSession?
-    /// The queue on which the task is started and cancelled.
-    let workQueue: DispatchQueue?
     private let identifier: Int
     private let mirror: Mirror?
 
@@ -42,8 +40,12 @@
       self.mirror = mirror
       identifier = task?.taskIdentifier ?? 0
       session = Self.property("session", in: mirror) as? URLSession
-      workQueue = Self.property("workQueue", in: mirror) as? DispatchQueue
     }
+
+    var hasWorkQueue: Bool { mirror != nil && Self.positions["workQueue"] != nil }
+
+    /// The queue on which the task is started and cancelled.
+    var workQueue: DispatchQueue? { Self.property("workQueue", in: mirror) as? DispatchQueue }
 
     /// The body of an upload task.
     var body: Body? {

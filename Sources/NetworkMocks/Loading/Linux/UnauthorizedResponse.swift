@@ -10,7 +10,7 @@
     private let hiddenFrom = Locked<pthread_t?>(nil)
 
     override var url: URL? {
-      hiddenFrom.value.map { pthread_equal($0, pthread_self()) != 0 } == true ? nil : super.url
+      hiddenFrom.value == pthread_self() ? nil : super.url
     }
 
     static func wrapping(_ response: HTTPURLResponse) -> HTTPURLResponse {
