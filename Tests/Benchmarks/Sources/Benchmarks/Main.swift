@@ -9,6 +9,7 @@ enum Main {
       locationBenchmarks,
       timerBenchmarks,
       notificationBenchmarks,
+      networkBenchmarks,
       [exactnessBenchmark],
       explorationBenchmarks,
     ]

@@ -1,0 +1,137 @@
+import Foundation
+import Understudy
+
+let networkBenchmarks: [Benchmark] = [
+  Benchmark("network.request", run: measureRequests),
+  Benchmark("network.parallel", run: measureParallelNetworks),
+  Benchmark("network.body", run: measureLargeBody),
+  Benchmark("network.har.entries") { try await measureHAR(entries: 40_000, bodyBytes: 4_000) },
+  Benchmark("network.har.tiny") { try await measureHAR(entries: 100_000, bodyBytes: 20) },
+  Benchmark("network.har.bodies") { try await measureHAR(entries: 10, bodyBytes: 16_000_000) },
+]
+
+private let address = URL(string: "https://api.example.com/users/42?page=1")!
+private let payload = Data(#"{"id":42,"name":"Ada"}"#.utf8)
+
+/// Answers at once, with the same response as the stub.
+private final class BareProtocol: URLProtocol {
+  override class func canInit(with request: URLRequest) -> Bool { true }
+  override class func canonicalRequest(for request: URLRequest) -> URLRequest { request }
+  override func stopLoading() {}
+
+  override func startLoading() {
+    let headers = ["Content-Type": "application/json", "Content-Length": "\(payload.count)"]
+    let response = HTTPURLResponse(
+      url: request.url!, statusCode: 200, httpVersion: "HTTP/1.1", headerFields: headers)!
+    client?.urlProtocol(self, didReceive: response, cacheStoragePolicy: .notAllowed)
+    client?.urlProtocol(self, didLoad: payload)
+    client?.urlProtocolDidFinishLoading(self)
+  }
+}
+
+private func measureRequests() async throws {
+  func microseconds(_ session: URLSession) async throws -> Double {
+    let count = 200
+    let time = try await seconds {
+      for _ in 0..<count {
+        try require(try await session.data(from: address).0 == payload, "The body is wrong.")
+      }
+    }
+    return time / Double(count) * 1e6
+  }
+  func bare(hasCache: Bool) -> URLSession {
+    let configuration = URLSessionConfiguration.ephemeral
+    configuration.protocolClasses = [BareProtocol.self]
+    if !hasCache { configuration.urlCache = nil }
+    return URLSession(configuration: configuration)
+  }
+  func mock(stubs: Int) -> URLSession {
+    let network = MockNetwork()
+    network.stub(.get, address).data(payload, contentType: "application/json")
+    for index in 1..<stubs {
+      let paths = ["/users/\(index + 42)", "/users/42?page=\(index + 1)", "/v\(index)/:id"]
+      network.stub(.get, "https://api.example.com" + paths[index % 3])
+    }
+    return network.session
+  }
+  let sessions = [bare(hasCache: true), bare(hasCache: false), mock(stubs: 1), mock(stubs: 10_000)]
+  let times = try await best(
+    of: 40, { try await microseconds(sessions[0]) }, { try await microseconds(sessions[1]) },
+    { try await microseconds(sessions[2]) }, { try await microseconds(sessions[3]) })
+  for (what, time) in [("a stubbed request", times[2]), ("with 10,000 stubs", times[3])] {
+    report(what, time, "µs", beside: "a bare URLProtocol", times[0], target: .atMost(1.15))
+    report(
+      what, time, "µs", beside: "one whose session has no URL cache", times[1],
+      target: .atMost(1.15))
+  }
+}
+
+/// Counts itself out when the stub that captured it is released.
+private final class Witness: Sendable {
+  let group: DispatchGroup
+
+  init(_ group: DispatchGroup) {
+    self.group = group
+    group.enter()
+  }
+
+  deinit { group.leave() }
+}
+
+private func measureParallelNetworks() async throws {
+  let living = DispatchGroup()
+  func isEveryNetworkFreed() -> Bool { living.wait(timeout: .now() + 10) == .success }
+  func round() async throws -> Int {
+    try await withThrowingTaskGroup(of: Int.self) { group in
+      for number in 0..<200 {
+        group.addTask {
+          let (network, own, witness) = (MockNetwork(), Data("\(number)".utf8), Witness(living))
+          network.stub(.get, address).data(own)
+          network.stub("/other").matching(.satisfying { _ in witness.group === living })
+          var wrong = 0
+          for _ in 0..<50 where try await network.session.data(from: address).0 != own {
+            wrong += 1
+          }
+          return wrong + abs(network.requests.count - 50)
+        }
+      }
+      return try await group.reduce(0, +)
+    }
+  }
+  var wrong = 0
+  for _ in 0..<5 { wrong += try await round() }
+  let (before, rounds) = (residentMegabytes, 15)
+  let time = try await seconds { for _ in 0..<rounds { wrong += try await round() } }
+  try require(wrong == 0, "\(wrong) requests went to another network.")
+  try require(isEveryNetworkFreed(), "A network was not freed.")
+  report("200 networks with 50 requests each, none crossed, all freed", time / Double(rounds), "s")
+  report(
+    "growth of the process per network", (residentMegabytes - before) / Double(rounds) * 5, "kB")
+}
+
+private func measureLargeBody() async throws {
+  func time(megabytes: Int, chunked: Bool) async throws -> Double {
+    let (network, count) = (MockNetwork(), megabytes * 1_000_000)
+    if chunked {
+      network.stub(.get, address).chunks(
+        Array(repeating: Data(repeating: 7, count: 10_000), count: count / 10_000))
+    } else {
+      network.stub(.get, address).data(Data(repeating: 7, count: count))
+    }
+    return try await 1e3
+      * seconds {
+        try require(
+          try await network.session.data(from: address).0.count == count, "The body is cut.")
+      }
+  }
+  for chunked in [false, true] {
+    // Both sizes are too large for the allocator to reuse pages, which would favour the smaller.
+    let times = try await best(
+      of: 5, { try await time(megabytes: 100, chunked: chunked) },
+      { try await time(megabytes: 50, chunked: chunked) })
+    report(
+      "a 100 MB body \(chunked ? "in 10 kB chunks" : "in one piece")", times[0], "ms",
+      beside: "50 MB", times[1],
+      target: .atMost(2.6))
+  }
+}
