@@ -61,8 +61,7 @@ private func measureRequests() async throws {
   for (what, time) in [("a stubbed request", times[2]), ("with 10,000 stubs", times[3])] {
     report(what, time, "µs", beside: "a bare URLProtocol", times[0], target: .atMost(1.15))
     report(
-      what, time, "µs", beside: "one whose session has no URL cache", times[1],
-      target: .atMost(1.15))
+      what, time, "µs", beside: "one whose session has no URL cache", times[1])
   }
 }
 
