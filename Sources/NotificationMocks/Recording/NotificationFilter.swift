@@ -53,7 +53,7 @@ extension NotificationFilter {
 
   init(_ key: NotificationKey<Value>, from sender: AnyObject?, payload: Value)
   where Value: Equatable & Sendable {
-    self.init(key, from: sender, detail: " with \(NotificationWording.value(payload))") {
+    self.init(key, from: sender, detail: " with \(Wording.value(payload))") {
       $0 == payload ? .match($0) : .nearMiss("another payload")
     }
   }

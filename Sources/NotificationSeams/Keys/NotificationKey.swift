@@ -52,7 +52,7 @@ public struct NotificationKey<Payload>: Sendable {
   }
 
   /// Gives the `userInfo` that a payload travels in.
-  public func userInfo(for payload: Payload) -> [AnyHashable: Any]? {
+  package func userInfo(for payload: Payload) -> [AnyHashable: Any]? {
     write(payload)
   }
 

@@ -40,10 +40,12 @@ enum FireDate {
   /// Tells the two clocks apart, from how far the date lies ahead of each.
   private static func isVirtual(_ virtual: TimeInterval, ratherThan real: TimeInterval) -> Bool {
     let (near, far) = (min(abs(virtual), abs(real)), max(abs(virtual), abs(real)))
-    if far > 86_400, far > near * 10 { return near == abs(virtual) }
-    // Only the real clock leaves a stray fraction of a millisecond.
-    let milliseconds = virtual * 1000
-    return abs(milliseconds - milliseconds.rounded()) < 0.0003
+    let isClearlyNearerOne = far > 86_400 && far > near * 10
+    if isClearlyNearerOne, near == abs(virtual) { return true }
+    // Only the real clock leaves a stray fraction. A date near the real one must be the rounder to
+    // count, or a real date would pass by chance now and then.
+    let unit = isClearlyNearerOne ? 1 : 0.001
+    return abs(virtual - (virtual / unit).rounded() * unit) < 3e-7
   }
 
   /// Gives back the real time that has passed since the date was worked out.

@@ -8,7 +8,7 @@ import UnderstudyCore
 /// its one event, and Foundation locks its other members.
 final class VirtualTimer: @unchecked Sendable {
   enum Phase {
-    /// Waiting for its due time, or paused if it has no event.
+    /// Waiting for its due time, or paused.
     case waiting
     /// Past its due time, using up its tolerance.
     case late
@@ -24,6 +24,7 @@ final class VirtualTimer: @unchecked Sendable {
   let options: EventOptions
 
   var phase = Phase.waiting
+  var isPaused = false
   /// The elapsed time at which it is due, before any tolerance.
   var due = Duration.zero
   /// The fire date as it was last seen. Any other means that the app has moved it.

@@ -54,6 +54,16 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
     }
   }
 
+  /// Keeps each fire date as far from the wall clock as the timer is from firing.
+  func dateWasSet() {
+    guard let timeline else { return }
+    state.withLock { state in
+      for entry in state.all.values where !entry.isPaused {
+        entry.setFireDate(timeline.now + (entry.due - timeline.elapsed).timeInterval)
+      }
+    }
+  }
+
   /// Releases what the timers of a finished run have captured.
   private func invalidateAll() {
     for entry in state.replace(with: State()).all.values { entry.timer.invalidate() }
@@ -112,9 +122,12 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
 
   private func arm(_ entry: VirtualTimer, after delay: Duration?) {
     entry.phase = .waiting
-    guard let delay, let timeline else {
+    entry.isPaused = delay == nil
+    guard let timeline else { return }
+    guard let delay else {
       entry.knownFireDate = entry.timer.fireDate
-      return entry.cancelEvent()
+      // An event that is never due keeps a paused timer in sight of the check for leaks.
+      return scheduleEvent(for: entry, after: .longestDelay * 2, on: timeline)
     }
     entry.due = timeline.elapsed + delay
     entry.setFireDate(timeline.now + delay.timeInterval)

@@ -26,7 +26,8 @@ extension TimerScheduler {
   ///   - fileID: Where the timer was scheduled, for a test's messages.
   ///   - filePath: Where the timer was scheduled, for a test's messages.
   ///   - line: Where the timer was scheduled, for a test's messages.
-  ///   - action: The work, which has the caller's isolation.
+  ///   - action: The work. It may touch the state of the main actor, or of the calling thread, when
+  ///     it is scheduled from there. It does not run on any other actor.
   @discardableResult
   public func schedule(
     after delay: Duration, tolerance: Duration = .zero, mode: RunLoop.Mode = .default,

@@ -93,6 +93,7 @@ struct Explorer: Sendable {
           transcript: timeline.transcript))
       await timeline.end()
     }
+    capture.close()
     return trial.value
   }
 }

@@ -24,8 +24,14 @@ package final class FailureCapture: Sendable {
   @TaskLocal package static var current: FailureCapture?
 
   private let captured = Locked<[CapturedFailure]>([])
+  private let closed = Locked(false)
 
   package init() {}
+
+  /// Whether nobody reads what is added any more.
+  var isClosed: Bool { closed.value }
+
+  func close() { closed.replace(with: true) }
 
   package var failures: [CapturedFailure] { captured.value }
 

@@ -6,7 +6,7 @@ import XCTest
 package final class FailureReporter: Sendable {
   private enum Owner {
     case capture(FailureCapture)
-    case swiftTesting(Test, IssueRelay)
+    case swiftTesting(Test, TestScope)
     /// Made in an XCTest, or outside any test.
     case other(XCTestTracker.Span?)
   }
@@ -23,7 +23,7 @@ package final class FailureReporter: Sendable {
     if let capture = FailureCapture.current {
       owner = .capture(capture)
     } else if let test = Test.current {
-      owner = .swiftTesting(test, IssueRelay())
+      owner = .swiftTesting(test, TestScope())
     } else {
       owner = .other(XCTestTracker.shared?.currentSpan)
     }
@@ -84,7 +84,10 @@ package final class FailureReporter: Sendable {
   private static var currentTask: Int? { withUnsafeCurrentTask { $0?.hashValue } }
 
   private var capture: FailureCapture? {
-    if case .capture(let capture) = owner { capture } else { FailureCapture.current }
+    guard case .capture(let capture) = owner, outliving == nil else {
+      return FailureCapture.current
+    }
+    return capture
   }
 
   private var outliving: String? {
@@ -94,7 +97,16 @@ package final class FailureReporter: Sendable {
       let isForeign = Test.current.map { !test.isSuite && $0.sourceLocation != test.sourceLocation }
       testName = isForeign == true ? test.name : nil
     case .other(let span): testName = span?.endedTest.value
-    case .capture: testName = nil
+    case .capture(let capture):
+      // The run's own leftover tasks, and threads that belong to no task, are only winding down.
+      guard capture.isClosed, FailureCapture.current !== capture, Self.currentTask != nil else {
+        return nil
+      }
+      return """
+        The \(name) made at \(site) has outlived the explored run that made it.
+
+        Make a new one inside the closure, for each run.
+        """
     }
     return testName.map {
       """
@@ -112,7 +124,7 @@ package final class FailureReporter: Sendable {
   private func record(_ failure: CapturedFailure, near site: CallSite) {
     if let capture { return capture.add(failure) }
     if Test.current != nil { return failure.recordIssue() }
-    if case .swiftTesting(_, let relay) = owner { return relay.record(failure) }
+    if case .swiftTesting(_, let scope) = owner { return failure.recordIssue(in: scope) }
     // Each framework ignores the other's failures, so when in doubt tell both.
     let tracker = XCTestTracker.shared
     if tracker != nil { recordInXCTest(failure, near: site) }

@@ -122,6 +122,12 @@ package struct MockContext: Sendable {
 }
 
 extension FailureReporter {
+  func accepts(_ date: Date, at site: CallSite?) -> Bool {
+    if date.timeIntervalSince1970.isFinite { return true }
+    fail("The date is not finite. Pass a real date.", at: site)
+    return false
+  }
+
   /// Fails, and returns false, if `duration` is negative or huge.
   package func accepts(_ duration: Duration, as role: String, at site: CallSite?) -> Bool {
     if duration < .zero {

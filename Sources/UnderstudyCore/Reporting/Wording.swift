@@ -25,12 +25,6 @@ package enum Wording {
   package static func paragraphs(_ parts: String?...) -> String {
     parts.compactMap { $0 }.joined(separator: "\n\n")
   }
-
-  /// A value as it would be written in code, cut if it is long.
-  package static func value(_ value: Any) -> String {
-    let text = value is String ? String(reflecting: value) : String(describing: value)
-    return text.count > 200 ? text.prefix(200) + "…" : text
-  }
 }
 
 /// How many characters must be added, removed or replaced to turn one text into the other.

@@ -34,7 +34,8 @@ package enum MainThread {
   package static func run(within limit: Duration, _ action: @escaping () -> Void) -> Bool {
     let unclaimed = Locked<(() -> Void)?>(action)
     let finished = DispatchSemaphore(value: 0)
-    DispatchQueue.main.async {
+    // A task, unlike a block, takes the current test along.
+    Task { @MainActor in
       unclaimed.replace(with: nil)?()
       finished.signal()
     }

@@ -26,7 +26,7 @@ package final class OneShot<Value: Sendable>: Sendable {
     limit: Duration?, isolation: isolated (any Actor)? = #isolation
   ) async -> Outcome {
     if let outcome = state.value.outcome { return outcome }
-    let timer = limit.map { RealTimer(after: $0) { self.finish(.timedOut) } }
+    let timer = limit.map { RealTimer(after: $0) { self.timeOut() } }
     defer { timer?.cancel() }
     return await withTaskCancellationHandler {
       await withUnsafeContinuation { continuation in
@@ -38,6 +38,14 @@ package final class OneShot<Value: Sendable>: Sendable {
       }
     } onCancel: {
       finish(.cancelled)
+    }
+  }
+
+  /// Other tests may have kept the sender from running all this time, so let the backlog clear.
+  private func timeOut() {
+    Task.detached {
+      _ = await RestWatcher.shared.awaitRest(limit: Timeline.Limits().busy)
+      self.finish(.timedOut)
     }
   }
 

@@ -23,6 +23,8 @@ package struct EventOptions: OptionSet, Sendable {
   package static let firesAtEnd = releasesWaiter
   /// The task that waits for it is the one that made the timeline, so its test is still running.
   static let awaitedByOwner = EventOptions(rawValue: 1 << 5)
+  /// It was scheduled with no delay.
+  static let immediate = EventOptions(rawValue: 1 << 6)
 }
 
 /// Something that is due on a timeline. Kept small, because a million may be pending.

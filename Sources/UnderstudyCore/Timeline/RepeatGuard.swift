@@ -19,7 +19,8 @@ struct RepeatGuard {
   mutating func count(_ event: Event) -> (cause: String, fix: String)? {
     guard event.serial >= firstNewSerial, !event.options.contains(.finite) else { return nil }
     fired += 1
-    instant = (event.due, event.due == instant.time ? instant.fired + 1 : 1)
+    if event.due != instant.time { instant = (event.due, 0) }
+    if event.options.contains(.immediate) { instant.fired += 1 }
     guard fired > limits.events else { return nil }
     let count = Wording.count(limits.events, "event")
     if instant.fired > limits.events {

@@ -28,6 +28,7 @@ public final class Timeline: Sendable {
     start: Date = Timeline.defaultStart, limits: Limits = Limits(), reporter: FailureReporter,
     choices: Choices? = nil, isHidden: Bool = false
   ) {
+    let start = reporter.accepts(start, at: nil) ? start : Self.defaultStart
     state = Locked(TimelineState(start: start, limits: limits))
     self.reporter = reporter
     self.choices = choices
@@ -64,10 +65,9 @@ public final class Timeline: Sendable {
     _ date: Date,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    guard date.timeIntervalSince1970.isFinite else {
-      return reporter.fail(
-        "The date is not finite. Pass a real date.", at: CallSite(fileID, filePath, line))
-    }
+    guard reporter.accepts(date, at: CallSite(fileID, filePath, line)) else { return }
+    reconcileParticipants()
+    defer { for participant in state.withLock({ $0.participants }) { participant.dateWasSet() } }
     state.withLock { state in
       let jump =
         Duration(clampingSeconds: (date.timeIntervalSince(state.now) * 1e3).rounded()) / 1000
@@ -79,7 +79,7 @@ public final class Timeline: Sendable {
   /// Schedules `action` to run when `delay` of virtual time has passed.
   ///
   /// An action that is scheduled on the main thread runs there. Any other runs on the thread that
-  /// moves time. A negative delay, or one above 100 years, fails the test.
+  /// moves time, and not on the actor that scheduled it. A negative delay, or one above 100 years, fails the test.
   ///
   /// - Parameters:
   ///   - delay: How long from now the action is due.
@@ -152,8 +152,8 @@ public final class Timeline: Sendable {
     add(event, raceKey: raceKey) { _ in delay }
   }
 
-  func add(_ event: Event, until time: Duration) -> ScheduledEvent {
-    add(event, raceKey: nil) { elapsed in time - elapsed }
+  func add(_ event: Event, until time: Duration, raceKey: String?) -> ScheduledEvent {
+    add(event, raceKey: raceKey) { elapsed in time - elapsed }
   }
 
   private func add(
@@ -166,6 +166,7 @@ public final class Timeline: Sendable {
     }
     let (ticket, waiting) = state.withLock { state in
       let delay = max(delay(state.elapsed), .zero)
+      if delay < .nanoseconds(1) { event.options.insert(.immediate) }
       let due = delay > .longestDelay ? Self.beyondReach : state.elapsed + delay
       return (state.queue.add(event, due: due, raceKey: raceKey), state.drivers.takeWaiting())
     }

@@ -51,7 +51,9 @@ public struct TimelineClock: Clock {
     let event = Event(label + " ends", kind: .clock, site: site, options: .releasesWaiter) {
       [weak timeline] in woken.resolve(timeline?.reasonToGiveUp)
     }
-    let handle = timeline.add(event, until: deadline.offset + lateness)
+    // Off the main thread, tasks that fall asleep within one step get here in any order.
+    let raceKey = MainThread.isCurrent ? nil : "\(label) \(site?.line ?? 0)"
+    let handle = timeline.add(event, until: deadline.offset + lateness, raceKey: raceKey)
     // Cancelling in the handler takes the event off the timeline before cancel() returns.
     let outcome = await withTaskCancellationHandler {
       await woken.wait(limit: nil)

@@ -4,6 +4,13 @@ package protocol TimelineParticipant: AnyObject, Sendable {
   ///
   /// Called with no lock held, before time moves and before pending events are listed.
   func reconcile()
+
+  /// Called when the wall clock has been set apart from elapsed time.
+  func dateWasSet()
+}
+
+extension TimelineParticipant {
+  package func dateWasSet() {}
 }
 
 extension Timeline {

@@ -14,8 +14,7 @@ struct Driver {
   func drive(as id: Int, isolation: isolated (any Actor)? = #isolation) async -> Ending {
     // A timer's fire date that was set from the real clock would age during the wait for rest.
     timeline.reconcileParticipants()
-    var repeats = timeline.state.withLock { RepeatGuard($0, goal: goal) }
-    var hasWaitedInVain = false
+    var repeats: RepeatGuard?
     var endlessRepeat: (cause: String, fix: String)?
     while true {
       if let ending = await awaitTurnAtRest(id) { return ending }
@@ -23,20 +22,19 @@ struct Driver {
       // Reported only now, when the repeat has scheduled its next event and can be listed.
       if let (cause, fix) = endlessRepeat { return .failed(timeline.diagnosis(cause, fix: fix)) }
 
+      // What tasks had scheduled by the first rest counts as scheduled before the call.
+      repeats = repeats ?? timeline.state.withLock { RepeatGuard($0, goal: goal) }
       if let event = timeline.takeEvent(toward: goal) {
         await Self.fire(event)
-        endlessRepeat = repeats.count(event)
-        hasWaitedInVain = false
+        endlessRepeat = repeats?.count(event)
       } else if let isBodyDone {
-        if hasWaitedInVain { return .failed(stuckMessage) }
         let change = timeline.state.withLock { state -> OneShot<Void>? in
           state.endStep()
           let isIdle = (state.queue.nextTick() ?? EventQueue.never) == EventQueue.never
           return isIdle ? state.drivers.nextChange() : nil
         }
-        // After the limit, look once more: a blocked neighbour may have held up the body.
         if !isBodyDone(), case .timedOut = await change?.wait(limit: timeline.limits.stuck) {
-          hasWaitedInVain = true
+          return .failed(stuckMessage)
         }
       } else {
         return .finished

@@ -15,7 +15,8 @@ enum Fences {
   #endif
 
   /// Sends the fences. The result tells what holds one up, or nil once all have run.
-  static func send() -> () -> Unrest? {
+  static func send(toMainOnly: Bool) -> () -> Unrest? {
+    let (priorities, classes) = toMainOnly ? ([], []) : (Self.priorities, Self.classes)
     let outstanding = Locked((main: 1, pools: priorities.count + classes.count))
     let passPool: @Sendable () -> Void = { outstanding.withLock { $0.pools -= 1 } }
     for priority in priorities { Task.detached(priority: priority) { passPool() } }

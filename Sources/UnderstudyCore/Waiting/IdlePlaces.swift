@@ -5,6 +5,8 @@
   ///
   /// Whatever is not recognised counts as blocked, which costs a round of fences and is never wrong.
   struct IdlePlaces {
+    enum Place { case idle, mainRunLoop, blocked }
+
     private typealias Calls = (futex: Int, suspend: Int, epoll: [Int], poll: Int)
 
     #if arch(x86_64)
@@ -28,14 +30,14 @@
     }
 
     /// Nil if the thread is not asleep.
-    func isIdle(_ thread: ProcThread) -> Bool? {
-      let answer = thread.systemCall.withText { isIdle(systemCall: $0, threadID: thread.id) }
-      guard let answer else { return false }
+    func place(of thread: ProcThread) -> Place? {
+      let answer = thread.systemCall.withText { place(systemCall: $0, threadID: thread.id) }
+      guard let answer else { return .blocked }
       return answer
     }
 
     /// `text` is "running", or the call's number followed by its arguments in hexadecimal.
-    private func isIdle(systemCall text: UnsafeBufferPointer<UInt8>, threadID: Int32) -> Bool? {
+    private func place(systemCall text: UnsafeBufferPointer<UInt8>, threadID: Int32) -> Place? {
       // Strings and generic parsers would be most of a step's cost in a debug build.
       var index = 0
       func number(radix: UInt) -> UInt {
@@ -51,9 +53,9 @@
       // "-1" is a thread that waits outside any call, for a page of memory.
       guard let first = text.first, first >= 48, first <= 57 else { return nil }
       let call = Int(truncatingIfNeeded: number(radix: 10))
-      if call == calls.futex { return dispatchData.contains(number(radix: 16)) }
-      if call == calls.poll { return threadID == mainThreadID }
-      return call == calls.suspend || calls.epoll.contains(call)
+      if call == calls.futex { return dispatchData.contains(number(radix: 16)) ? .idle : .blocked }
+      if call == calls.poll { return threadID == mainThreadID ? .mainRunLoop : .blocked }
+      return call == calls.suspend || calls.epoll.contains(call) ? .idle : .blocked
     }
 
     /// Where libdispatch is loaded, with its zero-filled data, which the list of maps leaves unnamed.

@@ -31,7 +31,7 @@
     let status: File
     let systemCall: File
     /// Where the thread slept when it had used this much CPU time. It stays there until it runs.
-    var lastSleep: (cpuTime: Int64, isIdle: Bool)?
+    var lastSleep: (cpuTime: Int64, place: IdlePlaces.Place)?
 
     init(_ id: Int32, keepsFilesOpen: Bool) {
       self.id = id

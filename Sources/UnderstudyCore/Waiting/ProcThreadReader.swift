@@ -53,10 +53,11 @@
       var blocked: Set<SleepingThread> = []
       for (thread, cpuTime) in zip(threads, cpuTimes) {
         if thread.lastSleep?.cpuTime != cpuTime {
-          guard let isIdle = idlePlaces.isIdle(thread) else { return nil }
-          thread.lastSleep = (cpuTime, isIdle)
+          guard let place = idlePlaces.place(of: thread) else { return nil }
+          thread.lastSleep = (cpuTime, place)
         }
-        if thread.lastSleep?.isIdle == false {
+        if thread.lastSleep?.place == .mainRunLoop { blocked.insert(.mainRunLoop) }
+        if thread.lastSleep?.place == .blocked {
           blocked.insert(SleepingThread(id: UInt64(thread.id), cpuTime: UInt64(cpuTime)))
         }
       }

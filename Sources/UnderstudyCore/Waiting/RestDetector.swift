@@ -15,9 +15,9 @@ struct RestDetector {
   private var harmless: Set<SleepingThread> = []
   /// Kept between waits, so that a queue that stays blocked does not fill up with fences.
   private var findObstacle: () -> Unrest? = { nil }
-  private let sendFences: () -> () -> Unrest?
+  private let sendFences: (_ toMainOnly: Bool) -> () -> Unrest?
 
-  init(threads: any ThreadReader, sendFences: @escaping () -> () -> Unrest? = Fences.send) {
+  init(threads: any ThreadReader, sendFences: @escaping (Bool) -> () -> Unrest? = Fences.send) {
     self.threads = threads
     self.sendFences = sendFences
   }
@@ -48,8 +48,8 @@ struct RestDetector {
       }
 
       if let blocked {
-        if fenced == reading { harmless = blocked }
-        if blocked.isSubset(of: harmless) { return ticket }
+        if fenced == reading { harmless = blocked.subtracting([.mainRunLoop]) }
+        if fenced == reading || blocked.isSubset(of: harmless) { return ticket }
       } else if fenced != nil {
         cleanRounds += 1
         if cleanRounds == threads.roundsNeeded { return firstTicket }
@@ -57,7 +57,7 @@ struct RestDetector {
       if rounds == Self.patience { return firstTicket }
       rounds += 1
       fenced = reading
-      findObstacle = sendFences()
+      findObstacle = sendFences(blocked?.subtracting(harmless) == [.mainRunLoop])
       pause = Pause()
     }
   }

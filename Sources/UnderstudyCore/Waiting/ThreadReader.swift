@@ -2,6 +2,9 @@ import Foundation
 
 /// A sleeping thread, and how much CPU time it had used when it was seen.
 struct SleepingThread: Hashable {
+  /// The main thread in a run loop: idle, unless a job on the main queue is what runs that loop.
+  static let mainRunLoop = SleepingThread(id: 0, cpuTime: 0)
+
   let id: UInt64
   let cpuTime: UInt64
 }

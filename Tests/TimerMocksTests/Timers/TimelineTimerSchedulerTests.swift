@@ -52,7 +52,7 @@ struct TimelineTimerSchedulerTests {
   @Test(arguments: TimerOrigin.allCases) func pausesAndResumes(origin: TimerOrigin) {
     let timer = origin.start(on: timeline, seconds: 10, fired)
     timer.fireDate = .distantFuture
-    #expect(timeline.pendingCount == 0)
+    #expect(timeline.pendingCount == 1)
     timeline.advance(by: .seconds(60))
     timer.fireDate = .distantPast
     timeline.advance(by: .zero)
@@ -62,7 +62,7 @@ struct TimelineTimerSchedulerTests {
   @Test func aTimerMayBeAddedPaused() {
     let timer = bareTimer(at: .distantFuture) {}
     timeline.timerScheduler.add(timer, forMode: .default)
-    #expect(timeline.pendingCount == 0)
+    #expect(timeline.pendingCount == 1)
     timer.fireDate = timeline.now + 3
     timeline.runUntilIdle()
     #expect(timeline.transcript.description == "3 s  timer     timer fired")
@@ -194,6 +194,7 @@ struct TimelineTimerSchedulerTests {
     var random = SeededGenerator(seed: seed)
     var model: [(timer: Timer, due: Int?, interval: Int?, fired: MethodStub<Duration, Void>)] = []
     var expected: [[Duration]] = []
+    var paused: Set<Int> = []
     var now = 0
     for _ in 1...40 {
       let seconds = Int.random(in: 1...6, using: &random)
@@ -202,9 +203,11 @@ struct TimelineTimerSchedulerTests {
       case (0, let index?):
         model[index].timer.invalidate()
         model[index].due = nil
+        paused.remove(index)
       case (1, let index?) where model[index].timer.isValid:
         model[index].timer.fireDate = seconds == 6 ? .distantFuture : timeline.now + Double(seconds)
         model[index].due = seconds == 6 ? nil : now + seconds
+        if seconds == 6 { paused.insert(index) } else { paused.remove(index) }
       case (2, _), (3, _):
         let (repeats, fired) = (Bool.random(using: &random), spy(of: Duration.self))
         let origin: TimerOrigin = Bool.random(using: &random) ? .add : .schedule
@@ -223,6 +226,6 @@ struct TimelineTimerSchedulerTests {
       }
     }
     #expect(model.map(\.fired.calls) == expected)
-    #expect(timeline.pendingCount == model.compactMap(\.due).count)
+    #expect(timeline.pendingCount == model.compactMap(\.due).count + paused.count)
   }
 }

@@ -165,6 +165,18 @@ func raceTwoLookups(on timeline: Timeline) async -> [String] {
         """) == true)
   }
 
+  @Test func aMockThatOutlivesItsRunStillFailsTheTest() async {
+    var kept: MethodStub<Void, Void>?
+    let found = await failures {
+      await Timeline.explore(runs: 1) { _ in kept = MethodStub(fileID: "App/A.swift", line: 2) }
+      kept?.expectCalled()
+    }
+    #expect(
+      Set(found.headlines) == [
+        "The method stub made at A.swift:2 has outlived the explored run that made it."
+      ])
+  }
+
   @Test func aKnownIssueInsideARunIsNoFailure() async {
     let result = await Timeline.explore(runs: 2) { _ in withKnownIssue { Issue.record("known") } }
     #expect(result.failure == nil)

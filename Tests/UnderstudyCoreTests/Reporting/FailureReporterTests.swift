@@ -42,6 +42,40 @@ import Testing
     #expect(issues.calls.count == 4)
   }
 
+  @Test func aScopeNeedsNoThreadOfTheCooperativePool() async {
+    let ran = MethodStub<String?, Void>()
+    let scope = TestScope()
+    let cores = ProcessInfo.processInfo.activeProcessorCount
+    let (arrived, release) = (DispatchGroup(), DispatchSemaphore(value: 0))
+    @Sendable func block() {
+      arrived.leave()
+      release.wait()
+    }
+    await withCheckedContinuation { done in
+      for _ in 0..<cores {
+        arrived.enter()
+        Task.detached { block() }
+      }
+      Thread.detachNewThread {
+        // The limits only keep a fault from hanging the run.
+        _ = arrived.wait(timeout: .now() + 5)
+        for _ in 0..<2 {
+          let finished = DispatchSemaphore(value: 0)
+          let name = Locked<String?>(nil)
+          scope.run {
+            name.replace(with: Test.current?.name)
+            finished.signal()
+          }
+          _ = finished.wait(timeout: .now() + 5)
+          ran(name.value)
+        }
+        for _ in 0..<cores { release.signal() }
+        done.resume()
+      }
+    }
+    #expect(ran.calls == [#function, #function])
+  }
+
   @Test func aMocksFailureEndsWithTheTranscript() {
     let found = failures {
       let site = CallSite(#fileID, #filePath, 3)

@@ -21,6 +21,20 @@ import Testing
     #expect(Wording.value(String(repeating: "x", count: 300)).count == 201)
   }
 
+  @Test func credentialsAreMaskedInTuplesAndEnums() {
+    enum Event {
+      case loggedIn(token: String)
+      case secret(String)
+      case count(Int)
+      case none
+    }
+    #expect(Wording.value((user: "ada", password: "x")) == #"(user: "ada", password: ***)"#)
+    #expect(Wording.value((1, "a")) == #"(1, "a")"#)
+    #expect(
+      Wording.value([Event.loggedIn(token: "x"), .secret("x"), .count(2), .none])
+        == "[loggedIn(token: ***), secret(***), count(2), none]")
+  }
+
   /// The first outputs of SplitMix64's reference implementation for this seed.
   @Test func theGeneratorIsSplitMix64() {
     var generator = SeededGenerator(seed: 1_234_567)

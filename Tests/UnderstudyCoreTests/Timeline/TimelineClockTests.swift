@@ -19,6 +19,27 @@ import Testing
     #expect(timeline.elapsed == .seconds(100))
   }
 
+  @Test func sleepersThatRacedEachOtherWakeInOrderOfName() async {
+    for name in ["c", "a", "b"] {
+      Task.detached {
+        try await timeline.clock(named: name).sleep(until: .init(offset: .seconds(1)))
+      }
+    }
+    await timeline.runUntilIdle()
+    #expect(timeline.transcript.entries.map { $0.text.prefix(1) } == ["a", "b", "c"])
+  }
+
+  @MainActor @Test func manySleepersAreNoEndlessRepeat() async {
+    timeline.limits.events = 2
+    for _ in 0..<5 {
+      Task { for _ in 0..<2 { try await timeline.clock.sleep(for: .seconds(1)) } }
+    }
+    await timeline.advance(by: .seconds(2))
+    for _ in 0..<5 { Task { try await timeline.clock.sleep(for: .seconds(1)) } }
+    await timeline.runUntilIdle()
+    #expect(timeline.transcript.entries.count == 15)
+  }
+
   @Test func aDeadlineThatIsNotAheadReturnsAtOnce() async throws {
     await timeline.advance(by: .seconds(5))
     try await timeline.clock.sleep(until: .init(offset: .seconds(1)))

@@ -28,11 +28,13 @@ import Testing
       timeline.advance(to: .seconds(2))
       timeline.advance(to: .seconds(7_000_000_000))
       timeline.setDate(Date(timeIntervalSince1970: .nan))
+      #expect(Timeline(start: Date(timeIntervalSince1970: .nan)).now == Timeline.defaultStart)
     }
     #expect(
       found.map(\.message) == [
         "Cannot advance to 2 s: the timeline is already at 5 s. To turn the wall clock back, use setDate(_:).",
         "Cannot advance to 7000000000 s: a timeline lasts 200 years.",
+        "The date is not finite. Pass a real date.",
         "The date is not finite. Pass a real date.",
       ])
   }

@@ -109,6 +109,14 @@ import Testing
     #expect(timeline.elapsed == .seconds(6))
   }
 
+  @Test func anEventThatMovesToTheMainThreadStaysInItsTest() {
+    MockContext(kind: .timer, of: timeline).schedule(after: .zero, label: "", options: .onMain) {
+      fired(Test.current?.name ?? "no test")
+    }
+    timeline.advance(by: .zero)
+    #expect(fired.calls == [#function])
+  }
+
   @Test func aRangeTakesItsLowerBound() {
     timeline.schedule(after: .seconds(2) ... .seconds(9)) {}
     timeline.runUntilIdle()

@@ -54,7 +54,7 @@ import Testing
       found.headlines == [
         "The timeline never goes idle: more than 5 events fired, and they keep coming."
       ])
-    #expect(found.first?.message.contains("Pending:\n  7 s  clock") == true)
+    #expect(found.first?.message.contains("Pending:\n  8 s  clock") == true)
   }
 
   @Test func aProcessThatWillNotRestFailsOnce() async {

@@ -23,7 +23,7 @@ import Testing
         self.readings += 1
         return reading(self)
       }
-      var detector = RestDetector(threads: reader) {
+      var detector = RestDetector(threads: reader) { _ in
         self.rounds += 1
         var obstacle: Unrest? = stalledRounds.contains(self.rounds) ? .mainQueueBlocked : nil
         return {
