@@ -1,11 +1,8 @@
 // swift-tools-version: 6.0
-import Foundation
 import PackageDescription
 
 /// A small app that depends on the seams of `kinds`, and its tests, which depend on their mocks.
 func sample(_ name: String, kinds: [String], testResources: [Resource] = []) -> [Target] {
-  guard FileManager.default.fileExists(atPath: "\(Context.packageDirectory)/Tests/\(name)Tests")
-  else { return [] }
   let seams = kinds.map { Target.Dependency.product(name: "\($0)Seams", package: "Understudy") }
   let mocks =
     kinds.count == 1 ? "\(kinds[0])Mocks" : kinds.isEmpty ? "UnderstudyCore" : "Understudy"
@@ -19,20 +16,15 @@ func sample(_ name: String, kinds: [String], testResources: [Resource] = []) -> 
   ]
 }
 
-func fixtures(_ name: String) -> [Resource] {
-  FileManager.default.fileExists(atPath: "\(Context.packageDirectory)/Tests/\(name)Tests/Fixtures")
-    ? [.copy("Fixtures")] : []
-}
-
 let targets = [
   sample("Login", kinds: []),
   sample("TodoClient", kinds: ["Network", "Location"]),
-  sample("Receipts", kinds: ["Network"], testResources: fixtures("Receipts")),
+  sample("Receipts", kinds: ["Network"], testResources: [.copy("Fixtures")]),
   sample("PointsOfInterest", kinds: ["Notification", "Timer", "Location", "Network"]),
   sample("Search", kinds: ["Timer", "Network"]),
   sample("RetryingClient", kinds: ["Timer", "Network"]),
   sample("Commute", kinds: ["Notification", "Timer", "Location", "Network"]),
-  sample("RunTracker", kinds: ["Location"], testResources: fixtures("RunTracker")),
+  sample("RunTracker", kinds: ["Location"], testResources: [.copy("Fixtures")]),
   sample("Races", kinds: ["Timer", "Network"]),
 ].flatMap { $0 }
 

@@ -1,17 +1,11 @@
 // swift-tools-version: 6.0
-import Foundation
 import PackageDescription
 
 // Compiles and drives the Apple-only adapters where there is no Apple SDK. `Sources` links to the
 // real modules, and each stand-in makes their `canImport` true.
 
-func exists(_ path: String) -> Bool {
-  FileManager.default.fileExists(atPath: "\(Context.packageDirectory)/\(path)")
-}
-
 func targets(of kind: String, standIn: String) -> [Target] {
-  guard exists("StandIns/\(standIn)"), exists("Tests/\(kind)AdapterTests") else { return [] }
-  return [
+  [
     .target(name: standIn, path: "StandIns/\(standIn)"),
     .target(name: "\(kind)Seams", dependencies: [.target(name: standIn)]),
     .target(
