@@ -21,7 +21,7 @@ let targets = [
   sample("TodoClient", kinds: ["Network", "Location"]),
   sample("Receipts", kinds: ["Network"], testResources: [.copy("Fixtures")]),
   sample("PointsOfInterest", kinds: ["Notification", "Timer", "Location", "Network"]),
-  sample("Search", kinds: ["Timer", "Network"]),
+  sample("Search", kinds: ["Network"]),
   sample("RetryingClient", kinds: ["Timer", "Network"]),
   sample("Commute", kinds: ["Notification", "Timer", "Location", "Network"]),
   sample("RunTracker", kinds: ["Location"], testResources: [.copy("Fixtures")]),

@@ -1,6 +1,6 @@
+import NetworkMocks
 import Search
 import Testing
-import Understudy
 
 @MainActor
 struct SearchModelTests {

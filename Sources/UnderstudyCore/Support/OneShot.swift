@@ -26,7 +26,7 @@ package final class OneShot<Value: Sendable>: Sendable {
     limit: Duration?, isolation: isolated (any Actor)? = #isolation
   ) async -> Outcome {
     if let outcome = state.value.outcome { return outcome }
-    let timer = limit.map { RealTimer(after: $0) { self.timeOut() } }
+    let timer = limit.map { limit in RealTimer(after: limit) { self.timeOut(grace: limit) } }
     defer { timer?.cancel() }
     return await withTaskCancellationHandler {
       await withUnsafeContinuation { continuation in
@@ -42,9 +42,9 @@ package final class OneShot<Value: Sendable>: Sendable {
   }
 
   /// Other tests may have kept the sender from running all this time, so let the backlog clear.
-  private func timeOut() {
+  private func timeOut(grace: Duration) {
     Task.detached {
-      _ = await RestWatcher.shared.awaitRest(limit: Timeline.Limits().busy)
+      _ = await RestWatcher.shared.awaitRest(limit: grace)
       self.finish(.timedOut)
     }
   }

@@ -15,6 +15,7 @@ struct Driver {
     // A timer's fire date that was set from the real clock would age during the wait for rest.
     timeline.reconcileParticipants()
     var repeats: RepeatGuard?
+    var hasWaitedInVain = false
     var endlessRepeat: (cause: String, fix: String)?
     while true {
       if let ending = await awaitTurnAtRest(id) { return ending }
@@ -27,14 +28,17 @@ struct Driver {
       if let event = timeline.takeEvent(toward: goal) {
         await Self.fire(event)
         endlessRepeat = repeats?.count(event)
+        hasWaitedInVain = false
       } else if let isBodyDone {
+        if hasWaitedInVain { return .failed(stuckMessage) }
         let change = timeline.state.withLock { state -> OneShot<Void>? in
           state.endStep()
           let isIdle = (state.queue.nextTick() ?? EventQueue.never) == EventQueue.never
           return isIdle ? state.drivers.nextChange() : nil
         }
+        // After the limit, look once more: a blocked neighbour may have held up the body.
         if !isBodyDone(), case .timedOut = await change?.wait(limit: timeline.limits.stuck) {
-          return .failed(stuckMessage)
+          hasWaitedInVain = true
         }
       } else {
         return .finished
