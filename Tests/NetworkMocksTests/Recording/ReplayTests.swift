@@ -86,6 +86,24 @@ import Testing
     #expect(texts == ["form", "json", "first", "last", "form"])
   }
 
+  @Test func multipartBodiesAreComparedWithoutTheirBoundary() async throws {
+    func form(_ boundary: String, _ value: String) -> (type: String, body: String) {
+      (
+        "multipart/form-data; boundary=\(boundary)",
+        "--\(boundary)\r\nContent-Disposition: form-data; name=a\r\n\r\n\(value)\r\n--\(boundary)--"
+      )
+    }
+    func entry(_ value: String) -> String {
+      let (type, body) = form("old", value)
+      let postData = #""postData":{"mimeType":"\#(type)","text":\#(body.debugDescription)}"#
+      return harEntry(method: "POST", request: postData, response: content(value))
+    }
+    let (network, sent) = (try replaying(entry("1"), entry("2")), form("new", "2"))
+    #expect(
+      await network.send(request("/a", headers: ["Content-Type": sent.type], body: sent.body)).text
+        == "2")
+  }
+
   @Test func aGraphQLOperationGetsOnlyItsOwnEntries() async throws {
     let found = try await failures {
       let network = try replaying(
