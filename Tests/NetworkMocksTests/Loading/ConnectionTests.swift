@@ -120,6 +120,23 @@ import Testing
       #expect(try await client.end.awaited() == ["response 200", "data ab", "finish"])
     }
 
+    @Test func aTaskThatIsBeingCancelledIsNotCompletedASecondTime() {
+      // The task stays in that state until its handler has run.
+      let handlers = OperationQueue()
+      handlers.isSuspended = true
+      defer { handlers.isSuspended = false }
+      let session = URLSession(
+        configuration: network.configuration, delegate: nil, delegateQueue: handlers)
+      let task = session.dataTask(with: request("/a")) { _, _, _ in }
+      task.cancel()
+      let loader = MockURLProtocol(task: task, cachedResponse: nil, client: client)
+      let connection = EmulatedConnection(loader, cookieStorage: nil)
+
+      connection.deliver([.end, .failure(URLError(.timedOut))])
+
+      #expect(connection.internals.workQueue?.sync { client.calls.value } == [])
+    }
+
     @Test func withoutFoundationsInternalsAnUploadIsRefused() {
       let task = network.session.uploadTask(with: request("/a", method: "POST"), from: Data([1]))
       let loader = MockURLProtocol(task: task, cachedResponse: nil, client: client)

@@ -175,6 +175,18 @@ import Testing
       ])
   }
 
+  @Test func aDelayedAnswerIsListedBeforeWhatItCauses() async throws {
+    network.stub("/a").delay(.seconds(1))
+    try await timeline.run {
+      await network.get("/a")
+      timeline.note("shown")
+    }
+    #expect(
+      timeline.transcript.entries.map(\.text).suffix(2) == [
+        "GET https://example.com/a answered 200", "shown",
+      ])
+  }
+
   @Test func racingRequestsGiveTheSameTranscript() async throws {
     network.stub("/*").delay(.seconds(1))
     try await timeline.run {
