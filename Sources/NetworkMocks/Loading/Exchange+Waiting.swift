@@ -97,11 +97,14 @@ extension Exchange {
   ) -> ScheduledEvent {
     let summary = request.summary
     return context.schedule(
-      after: delay, label: "\(label) \(summary)", options: options.union([.silent, .firesAtEnd]),
+      after: delay, label: "\(label) \(summary)",
+      options: options.union([.silent, .releasesWaiter]),
       raceKey: summary
     ) {
-      // A session keeps an unfinished task for ever, so each must end with its explored run.
-      guard self.context.timeline?.hasEnded != true else { return self.fail(with: .cancelled) }
+      // A session keeps an unfinished task for ever, so each must end when time will not move again.
+      if let error = self.context.timeline?.reasonToGiveUp {
+        return error is CancellationError ? self.fail(with: .cancelled) : self.fail(error)
+      }
       self.setRacing(false)
       action()
     }

@@ -221,6 +221,15 @@ import Testing
     #expect(seen.value.times.allSatisfy { $0 >= .seconds(1) && $0 <= .seconds(9) })
   }
 
+  @Test func awaitingADelayThatNothingAdvancesEndsInAnError() async {
+    _ = await failures {
+      let network = MockNetwork(timeline: Timeline(limits: .init(stuck: .milliseconds(10))))
+      network.stub("/a").delay(.seconds(1))
+      let reply = await network.get("/a")
+      #expect(reply.error != nil && reply.code == nil)
+    }
+  }
+
   @Test func aRequestLeftOverEndsWithItsExploredRun() async throws {
     let leftOver = Locked<Pending?>(nil)
     await Timeline.explore(runs: 1) { timeline in
