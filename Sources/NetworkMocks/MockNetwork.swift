@@ -32,7 +32,7 @@ public final class MockNetwork: Sendable {
   /// A session whose requests go to this network. It keeps the network's stubs alive.
   public var session: URLSession {
     sharedSession.withLock { stored in
-      let session = stored ?? URLSession(configuration: configuration)
+      let session = stored ?? URLSession(configuration: configuration(using: server.protocolClass))
       stored = session
       return session
     }
@@ -42,9 +42,11 @@ public final class MockNetwork: Sendable {
   ///
   /// Change what you like but `protocolClasses`. Its `urlCache` stores nothing and keeps the stubs
   /// alive, so if you replace that, hold on to the network yourself.
-  public var configuration: URLSessionConfiguration {
+  public var configuration: URLSessionConfiguration { configuration(using: server.shareClass()) }
+
+  private func configuration(using protocolClass: AnyClass) -> URLSessionConfiguration {
     let configuration = URLSessionConfiguration.ephemeral
-    configuration.protocolClasses = [server.protocolClass]
+    configuration.protocolClasses = [protocolClass]
     configuration.httpCookieStorage = server.cookieStorage
     configuration.urlCache = ServerAnchor(server)
     return configuration

@@ -35,7 +35,7 @@
         let configuration = Unmanaged<URLSessionConfiguration>.fromOpaque(result)
           .takeUnretainedValue()
         configuration.protocolClasses =
-          [server.protocolClass] + (configuration.protocolClasses ?? [])
+          [server.shareClass()] + (configuration.protocolClasses ?? [])
       }
       return result
     }

@@ -21,6 +21,8 @@ final class Server: Sendable {
     var reported: Set<String> = []
     /// A stub that could not be added has failed the test, and explains any unmatched request.
     var hasRefusedStub = false
+    /// Whether a session may exist that does not keep this server alive.
+    var hasSharedItsClass = false
   }
 
   let context: MockContext
@@ -35,9 +37,16 @@ final class Server: Sendable {
   }
 
   deinit {
-    ServerDirectory.retire(protocolClass, madeAt: context.site)
+    ServerDirectory.retire(
+      protocolClass, madeAt: context.site, isReusable: !state.withLock { $0.hasSharedItsClass })
     // This may be Foundation's queue, where the deinit of what a closure captured must not run.
     DispatchQueue(label: "Understudy.Release").async { [state] in state.replace(with: State()) }
+  }
+
+  /// The protocol class, for a configuration that the user can change.
+  func shareClass() -> AnyClass {
+    state.withLock { $0.hasSharedItsClass = true }
+    return protocolClass
   }
 
   func addStub(_ method: HTTPMethod?, _ url: String, at site: CallSite) -> NetworkStub {

@@ -2,8 +2,9 @@ import Foundation
 
 /// Tells one network's requests from another's by giving each network a protocol class of its own.
 ///
-/// A marker header would be visible, and clients overwrite `httpAdditionalHeaders`. A class is never
-/// used twice, because a session can outlive its network.
+/// A marker header would be visible, and clients overwrite `httpAdditionalHeaders`. A class cannot be
+/// freed, and a session can outlive its network. So a class is used again only if no configuration
+/// was handed out, which leaves just the network's own session, and that keeps its server alive.
 enum ServerDirectory {
   private struct Entry {
     weak var server: Server?
@@ -14,11 +15,23 @@ enum ServerDirectory {
     var living: [ObjectIdentifier: Entry] = [:]
     /// Where each network that is gone was made, until a request to it has been reported.
     var retired: [ObjectIdentifier: CallSite] = [:]
+    var reusable: [AnyClass] = []
   }
+
+  /// A class rests while this many others retire, in case a session was built from the
+  /// configuration of the network's own.
+  private static let restingClasses = 500
 
   private static let state = Locked(State())
 
   static func newClass() -> AnyClass {
+    let reused: AnyClass? = state.withLock { state in
+      guard state.reusable.count > restingClasses else { return nil }
+      let oldest: AnyClass = state.reusable.removeFirst()
+      state.retired[ObjectIdentifier(oldest)] = nil
+      return oldest
+    }
+    if let reused { return reused }
     let number = state.withLock { state in
       state.count += 1
       return state.count
@@ -30,10 +43,11 @@ enum ServerDirectory {
     state.withLock { $0.living[ObjectIdentifier(server.protocolClass)] = Entry(server: server) }
   }
 
-  static func retire(_ protocolClass: AnyClass, madeAt site: CallSite) {
+  static func retire(_ protocolClass: AnyClass, madeAt site: CallSite, isReusable: Bool) {
     state.withLock { state in
       state.living[ObjectIdentifier(protocolClass)] = nil
       state.retired[ObjectIdentifier(protocolClass)] = site
+      if isReusable { state.reusable.append(protocolClass) }
     }
   }
 
