@@ -55,6 +55,16 @@ import Understudy
     #expect(found.isEmpty)
   }
 
+  @Test func aDelayedRequestFailsWithTheReason() async throws {
+    let network = MockNetwork(timeline: Timeline(limits: Self.limits))
+    network.stub("example.com").delay(.seconds(1))
+    let url = try #require(URL(string: "https://example.com"))
+    let error = await #expect(throws: (any Error).self) {
+      try await network.session.data(from: url)
+    }
+    #expect(error?.localizedDescription.hasPrefix(headline) == true)
+  }
+
   enum Wait: CaseIterable { case fix, updates, prompt, fullAccuracy, lookup }
 
   @Test(arguments: Wait.allCases)

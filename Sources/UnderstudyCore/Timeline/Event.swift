@@ -20,7 +20,6 @@ package struct EventOptions: OptionSet, Sendable {
   /// A task waits for it. So it also fires early, with the timeline's `reasonToGiveUp` set, when an
   /// explored run ends or when nothing moves the timeline.
   package static let releasesWaiter = EventOptions(rawValue: 1 << 4)
-  package static let firesAtEnd = releasesWaiter
   /// The task that waits for it is the one that made the timeline, so its test is still running.
   static let awaitedByOwner = EventOptions(rawValue: 1 << 5)
   /// It was scheduled with no delay.

@@ -108,6 +108,18 @@ func raceTwoLookups(on timeline: Timeline) async -> [String] {
     #expect(wakes.min() == .seconds(5) && wakes.allSatisfy { $0 <= .seconds(6) })
   }
 
+  @Test func drawsWithOneLabelDifferAndIgnoreOtherLabels() async {
+    var draws: [[Int]] = []
+    for hasNoise in [false, true] {
+      await Timeline.explore(seed: 9) { timeline in
+        if hasNoise { _ = timeline.random(in: 0...1_000_000, label: "noise") }
+        draws.append((0..<3).map { _ in timeline.random(in: 0...1_000_000) })
+      }
+    }
+    #expect(draws.map { Set($0).count } == [3, 3])
+    #expect(draws.first == draws.last)
+  }
+
   @Test func drawsArePlainOutsideExploration() {
     let timeline = Timeline()
     var (generator, plain) = (timeline.makeGenerator(), SeededGenerator(seed: 0))

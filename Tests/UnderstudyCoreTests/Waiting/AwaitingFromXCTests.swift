@@ -35,15 +35,14 @@ final class AwaitingFromXCTests: XCTestCase {
     XCTAssertEqual(timeline.elapsed, .seconds(60))
   }
 
-  /// Real time is the subject here: a job that runs the run loop keeps the main queue from moving.
-  func testWorkBehindANestedRunLoop() async {
-    let done = MethodStub<Void, Void>()
-    timeline.schedule(after: .seconds(1)) {
-      DispatchQueue.main.async { RunLoop.current.run(until: Date() + 0.02) }
-      DispatchQueue.main.async { done() }
+  // No other test runs beside this one, so nothing but a fence can make the timeline wait.
+  func testWorkBehindABlockedQueue() async {
+    for blockage in Blockage.allCases {
+      let done = MethodStub<Void, Void>()
+      timeline.schedule(after: .seconds(1)) { blockage.queueBehind { done() } }
+      await timeline.advance(by: .seconds(1))
+      XCTAssertEqual(done.calls.count, 1, "\(blockage)")
     }
-    await timeline.advance(by: .seconds(1))
-    XCTAssertEqual(done.calls.count, 1)
   }
 
   func testSynchronousAdvance() {

@@ -44,23 +44,9 @@ import Testing
     #expect(done.calls.count == 3)
   }
 
-  enum Blockage: CaseIterable { case mainThread, pool, backgroundPool }
-
-  /// Real time is the subject here: the neighbour sleeps on threads that the work needs.
   @Test(arguments: Blockage.allCases)
   func timeWaitsForWorkThatIsQueuedBehindABlockedNeighbour(_ blockage: Blockage) async {
-    @Sendable func block() { usleep(20_000) }
-    timeline.schedule(after: .seconds(1)) {
-      let priority: TaskPriority = blockage == .pool ? .high : .background
-      if blockage == .mainThread {
-        DispatchQueue.main.async(execute: block)
-        return DispatchQueue.main.async { done() }
-      }
-      for _ in 0..<ProcessInfo.processInfo.activeProcessorCount {
-        Task.detached(priority: priority) { block() }
-      }
-      Task.detached(priority: priority) { done() }
-    }
+    timeline.schedule(after: .seconds(1)) { blockage.queueBehind { done() } }
     await timeline.advance(by: .seconds(1))
     #expect(done.calls.count == 1)
   }
