@@ -43,6 +43,25 @@ import Understudy
     #expect(found.map(\.line) == [#line - 3])
   }
 
+  @Test func eachLaterWaitIsGivenUpTooAndTheTestFailsOnce() async {
+    let found = await failures {
+      let timeline = Timeline(limits: Self.limits)
+      await Task { for _ in 0..<2 { try? await timeline.clock.sleep(for: .seconds(5)) } }.value
+      for _ in 0..<2 { try? await timeline.clock.sleep(for: .seconds(5)) }
+    }
+    #expect(found.headlines == [headline])
+  }
+
+  @Test func checkingAMockShowsThatTheTestWasStillWaiting() async {
+    let found = await failures {
+      let timeline = Timeline(limits: Self.limits)
+      let center = MockNotificationCenter(timeline: timeline)
+      await Task { try? await timeline.clock.sleep(for: .seconds(5)) }.value
+      #expect(center.posted.isEmpty && center.observerCount == 0)
+    }
+    #expect(found.headlines == [headline])
+  }
+
   @Test func aLeftoverTaskFailsNothing() async {
     let found = await failures {
       let timeline = Timeline(limits: Self.limits)

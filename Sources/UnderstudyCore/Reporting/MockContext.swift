@@ -41,7 +41,16 @@ package struct MockContext: Sendable {
   }
 
   /// Fails, once, if the mock has outlived its test. For the methods that a test calls.
-  package func checkOwner(at site: CallSite? = nil) { reporter.checkOwner(at: site) }
+  package func checkOwner(at site: CallSite? = nil) {
+    reporter.checkOwner(at: site)
+    if reporter.isInOwnersTask { timeline?.reportNeglect(at: site ?? self.site) }
+  }
+
+  /// Whether the caller is the very task that made the mock, whose test is therefore running.
+  package var isInOwnersTask: Bool { reporter.isInOwnersTask }
+
+  /// Whether the mock belongs to a run of an exploration.
+  package var isExplored: Bool { timeline?.choices != nil }
 
   /// Adds a line to the transcript.
   ///

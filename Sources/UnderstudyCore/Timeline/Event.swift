@@ -21,7 +21,7 @@ package struct EventOptions: OptionSet, Sendable {
   /// explored run ends or when nothing moves the timeline.
   package static let releasesWaiter = EventOptions(rawValue: 1 << 4)
   /// The task that waits for it is the one that made the timeline, so its test is still running.
-  static let awaitedByOwner = EventOptions(rawValue: 1 << 5)
+  package static let awaitedByOwner = EventOptions(rawValue: 1 << 5)
   /// It was scheduled with no delay.
   static let immediate = EventOptions(rawValue: 1 << 6)
 }

@@ -14,14 +14,14 @@ struct NeglectWatch {
 /// What a task gets when the wait for a timeline that nothing moves is given up.
 struct Neglect: Error, CustomStringConvertible, LocalizedError {
   let description: String
-  let isReported: Bool
+  var isReported: Bool
 
   var errorDescription: String? { description }
 }
 
 // Swift Testing does not tell when a test has ended. So a task that is still waiting may be blocking
 // its test, or be left over from one that passed. If that is not known, it only gets an error, and
-// the test fails as soon as it shows that it is alive by moving time.
+// the test fails as soon as it shows that it is alive, by moving time or using a mock.
 extension Timeline {
   /// Why an event with the option `releasesWaiter` fires before its time, if it does.
   ///
@@ -48,8 +48,14 @@ extension Timeline {
   /// Called when the test moves time.
   func attend(at site: CallSite) {
     reporter.checkOwner(at: site)
+    reportNeglect(at: site)
+    state.withLock { ($0.watch.neglect, $0.watch.lastTouch) = (nil, .now()) }
+  }
+
+  /// Called when the test shows that it is alive.
+  func reportNeglect(at site: CallSite) {
     let neglect = state.withLock { state in
-      defer { (state.watch.neglect, state.watch.lastTouch) = (nil, .now()) }
+      defer { state.watch.neglect?.isReported = true }
       return state.watch.neglect
     }
     if let neglect, !neglect.isReported { reporter.fail(neglect.description, at: site) }
@@ -74,15 +80,15 @@ extension Timeline {
     }
     let pending = isAtRest ? pendingSummary : nil
     let ending = isAtRest ? transcriptEnding : nil
-    let released = state.withLock { state -> (events: [Event], neglect: Neglect)? in
+    let released = state.withLock { state -> (events: [Event], failure: String?)? in
       state.watch.timer = nil
-      // Releasing only once keeps a loop that ignores errors from running for ever.
-      guard state.queue.hasWaiters, state.watch.neglect?.isReported != false else { return nil }
+      guard state.queue.hasWaiters else { return nil }
       guard isAtRest, state.isNeglected else {
         armWatch(&state)
         return nil
       }
       let events = state.queue.takeWaiters()
+      let wasReported = state.watch.neglect?.isReported == true
       let isTestRunning =
         events.contains { $0.options.contains(.awaitedByOwner) }
         || (reporter.isInXCTest && state.watch.span?.endedTest.value == nil)
@@ -95,12 +101,12 @@ extension Timeline {
             ? "Give the answer before awaiting it, or start the work in a Task and answer then."
             : "Await the work inside timeline.run { … }, or start it in a Task and advance far "
               + "enough.\nIf the test waits for something real, raise timeline.limits.stuck."),
-        isReported: isTestRunning)
+        isReported: wasReported || isTestRunning)
       state.watch.neglect = neglect
-      return (events, neglect)
+      return (events, isTestRunning && !wasReported ? neglect.description : nil)
     }
     guard let released else { return }
-    if released.neglect.isReported { reporter.fail(released.neglect.description) }
+    if let failure = released.failure { reporter.fail(failure) }
     for event in released.events { await Driver.fire(event) }
   }
 }
