@@ -28,17 +28,19 @@ final class Server: Sendable {
   let context: MockContext
   let state = Locked(State())
   let arrivals = Arrivals()
-  let protocolClass: AnyClass = ServerDirectory.newClass()
+  let protocolClass: AnyClass
   let cookieStorage: HTTPCookieStorage? = URLSessionConfiguration.ephemeral.httpCookieStorage
 
   init(_ context: MockContext) {
     self.context = context
+    protocolClass = ServerDirectory.newClass(mayReuse: context.isExplored)
     ServerDirectory.add(self)
   }
 
   deinit {
     ServerDirectory.retire(
-      protocolClass, madeAt: context.site, isReusable: !state.withLock { $0.hasSharedItsClass })
+      protocolClass, madeAt: context.site,
+      isReusable: context.isExplored && !state.withLock { $0.hasSharedItsClass })
     // This may be Foundation's queue, where the deinit of what a closure captured must not run.
     DispatchQueue(label: "Understudy.Release").async { [state] in state.replace(with: State()) }
   }

@@ -3,8 +3,9 @@ import Foundation
 /// Tells one network's requests from another's by giving each network a protocol class of its own.
 ///
 /// A marker header would be visible, and clients overwrite `httpAdditionalHeaders`. A class cannot be
-/// freed, and a session can outlive its network. So a class is used again only if no configuration
-/// was handed out, which leaves just the network's own session, and that keeps its server alive.
+/// freed, and a session can outlive its network. So classes are used again only among explored runs,
+/// which come in thousands, and only if no configuration was handed out. That leaves just the
+/// network's own session, which keeps its server alive.
 enum ServerDirectory {
   private struct Entry {
     weak var server: Server?
@@ -24,9 +25,9 @@ enum ServerDirectory {
 
   private static let state = Locked(State())
 
-  static func newClass() -> AnyClass {
+  static func newClass(mayReuse: Bool) -> AnyClass {
     let reused: AnyClass? = state.withLock { state in
-      guard state.reusable.count > restingClasses else { return nil }
+      guard mayReuse, state.reusable.count > restingClasses else { return nil }
       let oldest: AnyClass = state.reusable.removeFirst()
       state.retired[ObjectIdentifier(oldest)] = nil
       return oldest

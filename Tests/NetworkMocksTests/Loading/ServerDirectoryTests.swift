@@ -3,21 +3,24 @@ import NetworkMocks
 import Testing
 
 @Suite struct ServerDirectoryTests {
-  @Test func aClassIsUsedAgainOnlyIfNoSessionCanStillHaveIt() throws {
-    func protocolClass(of configuration: URLSessionConfiguration) throws -> ObjectIdentifier {
-      ObjectIdentifier(try #require(configuration.protocolClasses?.first))
-    }
-    let session = MockNetwork().session
-    let taken = try [
-      protocolClass(of: MockNetwork().configuration), protocolClass(of: session.configuration),
-    ]
+  private func protocolClass(of configuration: URLSessionConfiguration) -> ObjectIdentifier? {
+    configuration.protocolClasses?.first.map(ObjectIdentifier.init)
+  }
 
-    let classes = try (0..<1200).map { _ in
-      try protocolClass(of: MockNetwork().session.configuration)
+  @Test func aClassIsUsedAgainOnlyInExplorationAndIfNoSessionCanStillHaveIt() async {
+    var taken = [protocolClass(of: MockNetwork().session.configuration)]
+    var classes: [ObjectIdentifier?] = []
+    await Timeline.explore(seed: 1) { timeline in
+      let session = MockNetwork(timeline: timeline).session
+      taken.append(protocolClass(of: session.configuration))
+      taken.append(protocolClass(of: MockNetwork(timeline: timeline).configuration))
+      classes = (0..<1200).map { _ in
+        protocolClass(of: MockNetwork(timeline: timeline).session.configuration)
+      }
+      withExtendedLifetime(session) {}
     }
-
     #expect(Set(classes).count < classes.count)
     #expect(Set(classes).isDisjoint(with: taken))
-    withExtendedLifetime(session) {}
+    #expect(!classes.contains(protocolClass(of: MockNetwork().session.configuration)))
   }
 }
