@@ -2,7 +2,7 @@ import Foundation
 
 extension Duration {
   /// The longest delay that a timeline or a mock accepts.
-  package static let longestDelay: Duration = .seconds(100 * 365 * 86_400)
+  package static let longestDelay: Duration = .seconds(100 * 365 * 86_400 as Int64)
 
   /// Converts without trapping: a value that is huge, infinite or not a number becomes a duration
   /// beyond `longestDelay`, which validation then refuses.
@@ -15,8 +15,8 @@ extension Duration {
 
   /// The nearest whole number of nanoseconds, saturating at about 290 years.
   package var nanoseconds: Int64 {
-    guard self < .seconds(9_000_000_000) else { return .max }
-    guard self > .seconds(-9_000_000_000) else { return .min }
+    guard self < .seconds(9_000_000_000 as Int64) else { return .max }
+    guard self > .seconds(-9_000_000_000 as Int64) else { return .min }
     let (seconds, attoseconds) = components
     let half: Int64 = attoseconds < 0 ? -500_000_000 : 500_000_000
     return seconds * 1_000_000_000 + (attoseconds + half) / 1_000_000_000
