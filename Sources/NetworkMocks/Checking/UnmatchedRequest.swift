@@ -15,6 +15,7 @@ enum UnmatchedRequest {
     var raw = RawURL(URLPattern.escaping(request.urlText))
     var redactor = Redactor(.masking)
     // The mask is made of stars, so in a pattern it matches the value that it hides.
+    raw.path = redactor.path(raw.path)
     raw.query = raw.query.map { redactor.form($0) }
     let pattern =
       (try? URLPattern(parsing: raw.text))?.matches(request.url) == true ? raw.text : "*"

@@ -7,6 +7,13 @@ extension ArraySlice<UInt8> {
     return (self[..<index], self[(index + 1)...])
   }
 
+  /// The bytes with each piece between two separators replaced.
+  func mapPieces(between separator: Unicode.Scalar, _ transform: (Self) -> Self) -> Self {
+    let separator = UInt8(ascii: separator)
+    let pieces = split(separator: separator, omittingEmptySubsequences: false).map(transform)
+    return Self(pieces.joined(separator: [separator]))
+  }
+
   /// The text with its escapes resolved.
   ///
   /// A stray `%` stays as it is. So does text whose escapes are not UTF-8, which keeps `%FE` and
@@ -49,6 +56,18 @@ extension UInt8 {
 
 extension String {
   var utf8Bytes: ArraySlice<UInt8> { Array(utf8)[...] }
+
+  /// The text with an escape for each byte that is neither unreserved in a URL nor in `kept`.
+  func percentEncoded(keeping kept: String = "", uppercase: Bool = true) -> String {
+    let plain = Array(("-._~" + kept).utf8)
+    return utf8.reduce(into: "") { result, byte in
+      if byte.isLetter || byte.isDigit || plain.contains(byte) {
+        result.unicodeScalars.append(Unicode.Scalar(byte))
+      } else {
+        result += (byte < 16 ? "%0" : "%") + String(byte, radix: 16, uppercase: uppercase)
+      }
+    }
+  }
 
   /// The text in quotes and on one line, cut short if it is long.
   var quoted: String {

@@ -26,6 +26,8 @@ enum HARWriter {
 
   static func write(_ records: [Recorder.Record], to file: URL, redaction: Redaction) throws {
     let data = try document(records, for: file, redaction: redaction)
+    // A file that would not load must not replace one that does.
+    _ = try HARFile.entries(in: data, from: file)
     do {
       try FileManager.default.createDirectory(
         at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
@@ -43,7 +45,7 @@ enum HARWriter {
     guard !entries.isEmpty else {
       throw HARError(file, "Nothing was recorded, because no request went to a named host.")
     }
-    let clean = redactor.copyRemover()
+    let clean = CopyRemover(redactor).clean
     // The sort is stable, so the repeats of a request stay in the order in which they replay.
     let sorted = entries.map { entry in
       let request = entry.record.request
@@ -113,7 +115,7 @@ enum HARWriter {
     var request = common(entry.request)
     request["method"] = .string(entry.record.request.method.description)
     request["url"] = .string(clean(entry.url))
-    request["queryString"] = list(URLParts(entry.url).query)
+    request["queryString"] = list(URLParts(clean(entry.url)).query)
     if !entry.request.body.isEmpty {
       request["postData"] = .object(content(of: entry.request, clean).filter { $0.key != "size" })
     }

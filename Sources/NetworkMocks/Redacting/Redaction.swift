@@ -40,19 +40,46 @@ public struct Redaction: Sendable {
     let name = Self.normalized(name)
     if kept.contains(name) { return false }
     if added.contains(name) { return true }
-    guard usesStandardNames else { return false }
-    return Self.wholeNames.contains(name)
-      || Self.endings.contains(where: name.hasSuffix)
-        && !Self.harmless.contains(where: name.hasSuffix)
+    return usesStandardNames && (Self.isStandard(name) || Self.isStandard(Self.stem(of: name)))
   }
 
-  /// In a query or a form, `key` is a credential too, and so is OAuth's `code`.
-  func covers(parameter name: String, among fields: [Field]) -> Bool {
-    if covers(name) { return true }
+  /// In a query or a form, a long `key` is a credential too, and so is OAuth's `code`.
+  func covers(parameter name: String, value: String? = nil, among fields: [Field]) -> Bool {
+    if covers(name) { return !(isCount(name) && value?.utf8.allSatisfy(\.isDigit) == true) }
+    switch Self.normalized(name) {
+    case "key": return mayCover("key") && value?.utf8.count ?? .max >= Self.shortestKey
+    case "code":
+      return mayCover("code") && fields.contains { $0.name == "state" || $0.name == "grant_type" }
+    default: return false
+    }
+  }
+
+  /// Whether a name that is a credential only in some company may be taken for one.
+  func mayCover(_ name: String) -> Bool { usesStandardNames && !kept.contains(name) }
+
+  /// Whether a number under this name counts something, as `max_tokens` does.
+  func isCount(_ name: String) -> Bool {
     let name = Self.normalized(name)
-    guard usesStandardNames, !kept.contains(name) else { return false }
-    return name == "key"
-      || name == "code" && fields.contains { $0.name == "state" || $0.name == "grant_type" }
+    return name.hasSuffix("tokens") && !added.contains(name)
+  }
+
+  /// Whether a value is itself the name of a credential, such as `refresh_token`.
+  func isName(_ value: String) -> Bool {
+    let name = Self.normalized(value)
+    return added.contains(name) || Self.isStandard(name)
+  }
+
+  private static func isStandard(_ name: String) -> Bool {
+    wholeNames.contains(name)
+      || endings.contains(where: name.hasSuffix) && !harmless.contains(where: name.hasSuffix)
+  }
+
+  /// The name without what makes `tokens`, `password1` or `passwordConfirm` of it.
+  private static func stem(of name: String) -> String {
+    var stem = name[...]
+    while stem.utf8.last?.isDigit == true { stem.removeLast() }
+    let suffix = ["confirmation", "confirm", "repeat", "again", "s"].first(where: stem.hasSuffix)
+    return String(stem.dropLast(suffix?.count ?? 0))
   }
 
   /// The URL without its credentials.
@@ -61,15 +88,16 @@ public struct Redaction: Sendable {
     return redactor.url(text)
   }
 
+  private static let shortestKey = 16
   private static let endings = [
     "authorization", "cookie", "token", "secret", "password", "passwd", "passphrase", "passcode",
     "apikey", "accesskey", "secretkey", "privatekey", "authkey", "subscriptionkey", "credential",
     "credentials", "signature", "sessionid", "sessionkey", "codeverifier", "assertion", "jwt",
-    "passwordconfirmation",
+    "functionskey", "masterkey", "signingkey", "encryptionkey",
   ]
   private static let harmless = [
     "pagetoken", "nexttoken", "continuationtoken", "paginationtoken", "synctoken",
-    "allowcredentials",
+    "allowcredentials", "allowcredential",
   ]
   private static let wholeNames: Set = [
     "auth", "xauth", "authentication", "pwd", "pass", "otp", "sig",

@@ -21,45 +21,54 @@ extension Redactor {
     // Latin-1 text is not UTF-8 but may hold credentials. Binary formats have control characters.
     guard !bytes.contains(where: { $0 < 0x20 && !$0.isWhitespace }) else { return data }
     if bytes.first(where: { !$0.isWhitespace && $0 < 0x80 }) == UInt8(ascii: "<") {
-      return Data(json(xml(bytes)))
+      return Data(json(markup(bytes)))
     }
     let isForm =
       contentType?.lowercased().contains("urlencoded") == true && bytes.first != UInt8(ascii: "{")
       || !bytes.contains(UInt8(ascii: "\""))
-    return Data(isForm ? form(bytes) : json(bytes))
+    return Data(isForm ? form(bytes) : json(quotedValues(bytes, after: ":")))
   }
 
   /// Works on tokens and not on a tree, so it also covers JSON that is cut off, very deep, one
   /// value a line, or inside server-sent events. Strings stay strings and numbers stay numbers, so
   /// that the result still decodes.
-  private mutating func json(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+  mutating func json(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
     var (rest, result) = (bytes, ArraySlice<UInt8>())
-    var depth = 0
-    // The depth of the key whose value is being hidden.
-    var hiddenAt: Int?
+    let hidesCode = rules.mayCover("code") && bytes.text.contains("\"grant_type\"")
+    // The secret name that the next value is under, and those of the containers around it.
+    var secretName: String?
+    var open: [(isArray: Bool, secretName: String?)] = []
     while let byte = rest.first {
       var token = rest.prefix(1)
       var replacement: String?
-      if byte == UInt8(ascii: "\"") {
+      switch Unicode.Scalar(byte) {
+      case "\"":
         token = Self.stringToken(startOf: rest)
         let content = token.dropFirst().dropLast()
+        let isEscaped = content.contains(UInt8(ascii: "\\"))
+        let text = (isEscaped ? (try? JSON(parsing: Data(token)))?.string : nil) ?? content.text
         if rest[token.endIndex...].first(where: { !$0.isWhitespace }) == UInt8(ascii: ":") {
-          if hiddenAt == nil, rules.covers(content.text) { hiddenAt = depth }
-        } else if hiddenAt != nil {
-          let value = (try? JSON(parsing: Data(token)))?.string ?? content.text
-          replacement = "\"\(hide(value))\""
-        } else if content.starts(with: "http".utf8), token.last == byte {
-          replacement = "\"\(url(content.text))\""
+          let isSecret =
+            rules.covers(text) || hidesCode && text == "code"
+            || open.last?.secretName != nil && text.equalsIgnoringCase("value")
+          secretName = isSecret ? text : nil
+        } else if secretName != nil {
+          replacement = "\"\(hide(text))\""
+        } else if token.last == byte, case let inner = embedded(text), inner != text {
+          replacement = JSON.string(inner).description
         }
-      } else if byte.isDigit, hiddenAt != nil {
-        token = rest.prefix { $0.isDigit || "+-.eE".utf8.contains($0) }
-        replacement = "0"
-      } else if byte == UInt8(ascii: "{") || byte == UInt8(ascii: "[") {
-        depth += 1
-      } else if byte == UInt8(ascii: ",") || byte == UInt8(ascii: "}") || byte == UInt8(ascii: "]")
-      {
-        if hiddenAt == depth { hiddenAt = nil }
-        if byte != UInt8(ascii: ",") { depth -= 1 }
+      case "0"..."9":
+        token = rest.prefix(while: \.isPartOfNumber)
+        if let secretName, !rules.isCount(secretName) { replacement = "0" }
+      case "[": open.append((true, secretName))
+      case "{":
+        open.append((false, secretName))
+        secretName = nil
+      case ",": secretName = open.last?.isArray == true ? open.last?.secretName : nil
+      case "}", "]":
+        _ = open.popLast()
+        secretName = nil
+      default: break
       }
       result += replacement?.utf8Bytes ?? token
       rest = rest[token.endIndex...]
@@ -68,25 +77,15 @@ extension Redactor {
   }
 
   /// A string with its quotes. One that is not closed ends with its line.
-  private static func stringToken(startOf bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+  static func stringToken(startOf bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
     var index = bytes.startIndex + 1
-    while index < bytes.endIndex, bytes[index] != UInt8(ascii: "\""), !bytes[index].isLineBreak {
+    while index < bytes.endIndex, bytes[index] != bytes.first, !bytes[index].isLineBreak {
       index += bytes[index] == UInt8(ascii: "\\") ? 2 : 1
     }
     return bytes[..<min(index + 1, bytes.endIndex)]
   }
+}
 
-  /// Hides the text of elements such as `<password>`.
-  private mutating func xml(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
-    let pieces = bytes.split(separator: UInt8(ascii: "<"), omittingEmptySubsequences: false).map {
-      piece -> ArraySlice<UInt8> in
-      guard case (let tag, let text?) = piece.cut(at: ">"), tag.first?.isLetter == true,
-        tag.last != UInt8(ascii: "/"), !text.allSatisfy(\.isWhitespace),
-        let name = tag.prefix(while: { !$0.isWhitespace }).split(separator: UInt8(ascii: ":")).last,
-        rules.covers(name.text)
-      else { return piece }
-      return tag + (">" + hide(text.text)).utf8
-    }
-    return ArraySlice(pieces.joined(separator: [UInt8(ascii: "<")]))
-  }
+extension UInt8 {
+  var isPartOfNumber: Bool { isDigit || "+-.eE".utf8.contains(self) }
 }

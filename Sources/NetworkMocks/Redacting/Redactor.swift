@@ -3,10 +3,9 @@ import Foundation
 /// Applies a `Redaction`, and remembers what it took out so that copies can be found elsewhere.
 struct Redactor {
   let rules: Redaction
-  private var secrets: Set<String> = []
-
-  /// A shorter value, such as "password" or "en-US", turns up in other text by chance.
-  private static let shortestTracedSecret = 12
+  private(set) var secrets: Set<String> = []
+  /// How many values enclose the one that is being redacted.
+  var nesting = 0
 
   init(_ rules: Redaction) {
     self.rules = rules
@@ -14,30 +13,49 @@ struct Redactor {
 
   /// The placeholder for a value. An empty value hides nothing, and stays.
   mutating func hide(_ value: String) -> String {
-    if value.utf8.count >= Self.shortestTracedSecret, !rules.covers(value) { secrets.insert(value) }
+    if value.utf8.count >= CopyRemover.shortestSecret, !rules.isName(value) {
+      secrets.insert(value)
+    }
     return value.isEmpty ? "" : rules.placeholder
   }
 
   mutating func url(_ text: String) -> String {
     var raw = RawURL(text)
     if rules.covers("password") { raw.userInfo = raw.userInfo.map { hide($0.text).utf8Bytes } }
+    raw.path = path(raw.path)
     raw.query = raw.query.map { form($0) }
     raw.fragment = raw.fragment.map { form($0) }
     return raw.text
   }
 
+  /// Redacts parameters such as `;jsessionid=1`.
+  mutating func path(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+    guard bytes.contains(UInt8(ascii: ";")) else { return bytes }
+    return bytes.mapPieces(between: "/") { segment in
+      guard case (let name, let parameters?) = segment.cut(at: ";") else { return segment }
+      return name + ";".utf8 + parameters.mapPieces(between: ";") { form($0) }
+    }
+  }
+
   /// Redacts `a=1&b=2`, and leaves every other byte as it was.
   mutating func form(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
     let fields = Field.list(urlEncoded: bytes)
-    let items = bytes.split(separator: UInt8(ascii: "&"), omittingEmptySubsequences: false).map {
-      item -> ArraySlice<UInt8> in
-      guard case (let name, let value?) = item.cut(at: "="),
-        rules.covers(parameter: name.percentDecoded(plusIsSpace: true), among: fields)
-      else { return item }
-      _ = hide(value.text)
-      return name + ("=" + hide(value.percentDecoded(plusIsSpace: true))).utf8
+    return bytes.mapPieces(between: "&") { item in
+      guard case (let name, let value?) = item.cut(at: "=") else { return item }
+      let decoded = value.percentDecoded(plusIsSpace: true)
+      if rules.covers(
+        parameter: name.percentDecoded(plusIsSpace: true), value: decoded, among: fields)
+      {
+        _ = hide(value.text)
+        return name + ("=" + hide(decoded)).utf8
+      }
+      let inner = embedded(decoded)
+      guard inner != decoded else { return item }
+      // A recorded query is a pattern. If this one would not match the value, all of it goes.
+      let encoded = inner.percentEncoded(keeping: "*")
+      let pattern = Glob(encoded.replacingOccurrences(of: rules.placeholder, with: "*").utf8Bytes)
+      return name + ("=" + (pattern.matches(decoded) ? encoded : rules.placeholder)).utf8
     }
-    return ArraySlice(items.joined(separator: [UInt8(ascii: "&")]))
   }
 
   mutating func header(_ field: Field) -> Field {
@@ -47,7 +65,7 @@ struct Redactor {
   private mutating func headerValue(_ value: String, named name: String) -> String {
     guard rules.covers(name) else {
       let holdsURL = ["location", "content-location", "referer"].contains(name.lowercased())
-      return holdsURL ? url(value) : value
+      return holdsURL ? url(value) : embedded(value)
     }
     var parts = value.components(separatedBy: ";")
     switch name.lowercased() {
@@ -66,25 +84,5 @@ struct Redactor {
   private mutating func cookie(_ pair: String) -> String {
     guard case (let name, let value?) = pair.utf8Bytes.cut(at: "=") else { return hide(pair) }
     return name.text + "=" + hide(value.text)
-  }
-
-  /// Returns a function that takes every long value hidden so far out of any text.
-  func copyRemover() -> (String) -> String {
-    // Filing the secrets by how they begin makes one pass over the text enough.
-    let length = Self.shortestTracedSecret
-    let spellings = secrets.flatMap { [$0, $0.replacingOccurrences(of: "/", with: "\\/")] }
-    let longestFirst = spellings.map(\.utf8Bytes).sorted { $0.count > $1.count }
-    let byStart = Dictionary(grouping: longestFirst) { $0.prefix(length) }
-    let placeholder = rules.placeholder
-    return { text in
-      guard !byStart.isEmpty else { return text }
-      var (rest, result) = (text.utf8Bytes, [UInt8]())
-      while let byte = rest.first {
-        let secret = byStart[rest.prefix(length)]?.first { rest.starts(with: $0) }
-        if secret == nil { result.append(byte) } else { result += placeholder.utf8 }
-        rest = rest.dropFirst(secret?.count ?? 1)
-      }
-      return result[...].text
-    }
   }
 }

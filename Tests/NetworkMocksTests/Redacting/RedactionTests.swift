@@ -11,8 +11,8 @@ import Testing
       #"{"otp":-0,"n":1,"token":null,"secret":""}"#
     ),
     (
-      #"{"credentials":{"a":["x",1],"b":"y"},"c":"z"}"#,
-      #"{"credentials":{"a":["REDACTED",0],"b":"REDACTED"},"c":"z"}"#
+      #"{"credentials":{"tokens":["x"],"otp":[1],"value":"y","b":"y"},"c":"z"}"#,
+      #"{"credentials":{"tokens":["REDACTED"],"otp":[0],"value":"REDACTED","b":"y"},"c":"z"}"#
     ),
     (#"[{"a":{"refresh_token":"x"}},"y"]"#, #"[{"a":{"refresh_token":"REDACTED"}},"y"]"#),
     (#"{"next":"https://a.com/?sig=x&p=2"}"#, #"{"next":"https://a.com/?sig=REDACTED&p=2"}"#),
@@ -33,11 +33,59 @@ import Testing
   }
 
   @Test(arguments: [
-    #"{"token_type":"Bearer","nextPageToken":"a","key":"k","code":7}"#, "code=US", "\u{0}&token=a",
+    #"{"token_type":"Bearer","nextPageToken":"a","key":"k","code":7}"#, "code=US",
+    "key=colour&max_tokens=5", #"{"max_tokens":5}"#, "\u{0}&token=a",
   ])
   func harmlessBodiesStay(_ body: String) {
     var redactor = Redactor(.standard)
     #expect(redactor.body(Data(body.utf8), contentType: nil) == Data(body.utf8))
+  }
+
+  @Test(arguments: [
+    #"{"body":"{\"access_token\":\"LEAK\"}"}"#, #"{"tokens":["LEAK"],"api_keys":["a","LEAK"]}"#,
+    #"{"u":"https://h/x?a=1\u0026token=LEAK","w":"wss://h/?token=LEAK","r":"/x?token=LEAK"}"#,
+    #"{"query":"mutation { login(name: \"a\", password: \"LEAK\") {id} }"}"#,
+    #"mutation { login(password: "LEAK") {id} }"#, #"{"code":"LEAK","grant_type":"a"}"#,
+    #"{"u":"https://a:LEAK@h/","x":"<token>LEAK</token>","f":"a=1&token=LEAK"}"#,
+    "password1=LEAK&passwordConfirm=LEAK", "variables=%7B%22password%22%3A%22LEAK%22%7D",
+    "next=%2Fcb%3Faccess_token%3DLEAK", "key=LEAK567890123456",
+    #"<a><password><![CDATA[LEAK]]></password><u token="LEAK" v:secret='LEAK'/></a>"#,
+    #"<input value="LEAK" name="csrf_token"><a href="/x;jsessionid=LEAK?a=1&amp;token=LEAK">"#,
+  ])
+  func credentialsInsideOtherValues(_ body: String) {
+    var redactor = Redactor(.standard)
+    let result = redactor.body(Data(body.utf8), contentType: nil)
+    let text = String(decoding: result, as: UTF8.self)
+    #expect(!text.contains("LEAK") && text.contains("REDACTED"), "\(text)")
+    #expect(body.first != "{" || (try? JSON(parsing: result)) != nil)
+  }
+
+  @Test(arguments: [
+    ("1700000000000", #"{"a":1700000000000.5,"b":"1700000000000"}"#, #"{"a":0,"b":"REDACTED"}"#),
+    ("http://api.example.com", "http://api.example.com/a", "http://api.example.com/a"),
+    (
+      "api.example.com", "http://api.example.com/api.example.com", "http://api.example.com/REDACTED"
+    ),
+    ("abcd+efgh/ijk=", "/dl/abcd%2Befgh%2Fijk%3D", "/dl/REDACTED"),
+    (#"{"user":"adalovelace"}"#, #"[{"user":"adalovelace"}]"#, #"[{"user":"adalovelace"}]"#),
+  ])
+  func copies(_ secret: String, _ text: String, _ expected: String) {
+    var redactor = Redactor(.standard)
+    _ = redactor.hide(secret)
+    #expect(CopyRemover(redactor).clean(text) == expected)
+  }
+
+  @Test(arguments: [
+    "/a;jsessionid=LEAK", "/a?v=%7B%22password%22%3A%22LEAK%22,%22id%22:1%7D",
+    "/a?v=%7B%22otp%22%3A1234%7D", "/a?next=%2Fcb%3Faccess_token%3DLEAK",
+  ])
+  func aRedactedURLStillMatches(_ address: String) throws {
+    let sent = ReceivedRequest(request(address))
+    let recorded = Redaction.standard.url(sent.urlText)
+    let line = UnmatchedRequest.stubLine(for: sent)
+    #expect(recorded.contains("REDACTED") && line.contains("***"))
+    #expect(!(recorded + sent.summary + line).contains("LEAK"))
+    #expect(try URLPattern(recorded: recorded).matches(sent.url))
   }
 
   @Test func multipartFields() {
@@ -56,6 +104,8 @@ import Testing
     ("Cookie", "a=1; b", "a=REDACTED;REDACTED"),
     ("Set-Cookie", "a=1; Path=/", "a=REDACTED; Path=/"),
     ("Location", "app://u:p@a/#access_token=x&s=1", "app://REDACTED@a/#access_token=REDACTED&s=1"),
+    ("X-Functions-Key", "a", "REDACTED"),
+    ("Link", "<https://h/?token=a>; rel=next", "<https://h/?token=REDACTED>; rel=next"),
     ("Access-Control-Allow-Credentials", "true", "true"),
   ])
   func headers(_ name: String, _ value: String, _ expected: String) {
