@@ -45,8 +45,30 @@ public final class MockURLSession: SessionProtocol {
     with request: URLRequest,
     completionHandler: @escaping @Sendable (Data?, URLResponse?, (any Error)?) -> Void
   ) -> MockURLSessionTask {
+    makeTask(request, isAwaited: false, completionHandler)
+  }
+
+  /// Sends a request and waits for its task. A wait that nothing will end throws.
+  public func data(for request: URLRequest) async throws -> (Data, URLResponse) {
+    try await Awaiting(session: self).data(for: request)
+  }
+
+  /// Borrows the protocol's own `data(for:)`, with tasks that know they are awaited.
+  private struct Awaiting: SessionProtocol {
+    let session: MockURLSession
+
+    func dataTask(with request: URLRequest, completionHandler: @escaping MockURLSessionTask.Handler)
+      -> MockURLSessionTask
+    {
+      session.makeTask(request, isAwaited: true, completionHandler)
+    }
+  }
+
+  private func makeTask(
+    _ request: URLRequest, isAwaited: Bool, _ handler: @escaping MockURLSessionTask.Handler
+  ) -> MockURLSessionTask {
     script.context.checkOwner()
-    let task = MockURLSessionTask(request, script: script, handler: completionHandler)
+    let task = MockURLSessionTask(request, script: script, isAwaited: isAwaited, handler: handler)
     made.withLock { $0.append(task) }
     return task
   }

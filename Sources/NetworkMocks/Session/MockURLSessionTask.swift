@@ -24,9 +24,11 @@ public final class MockURLSessionTask: SessionTask {
   /// The request that the task was made with.
   public let request: URLRequest
   private let script: Script
+  private let isAwaited: Bool
   private let state: Locked<State>
 
-  init(_ request: URLRequest, script: Script, handler: @escaping Handler) {
+  init(_ request: URLRequest, script: Script, isAwaited: Bool, handler: @escaping Handler) {
+    self.isAwaited = isAwaited
     self.request = request
     self.script = script
     state = Locked(State(handler: handler))
@@ -51,15 +53,34 @@ public final class MockURLSessionTask: SessionTask {
       self.takeHandler("completed", isRacing: script.delay == .zero)?(data, response, error)
     }
     switch script.completion {
+    case .manually where isAwaited:
+      keep(script.context.limitWait(for: "response to \(summary)") { self.giveUp($0) })
     case .manually: break
     case .insideResume: answer()
     case .afterResume where script.delay == .zero: script.queue.async(execute: answer)
     case .afterResume:
       let event = script.context.schedule(
-        after: script.delay, label: "response to \(summary)", options: .silent, raceKey: summary,
-        answer)
-      state.withLock { $0.event = event }
+        after: script.delay, label: "response to \(summary)",
+        options: isAwaited ? [.silent, .releasesWaiter] : .silent, raceKey: summary
+      ) {
+        let reason = self.isAwaited ? self.script.context.timeline?.reasonToGiveUp : nil
+        if let reason { self.giveUp(reason) } else { answer() }
+      }
+      keep(event)
     }
+  }
+
+  /// The test may have completed the task on another thread since the event was scheduled.
+  private func keep(_ event: ScheduledEvent) {
+    let isOver = state.withLock { state in
+      if state.handler != nil { state.event = event }
+      return state.handler == nil
+    }
+    if isOver { event.cancel() }
+  }
+
+  private func giveUp(_ reason: any Error) {
+    takeHandler("given up")?(nil, nil, reason is CancellationError ? URLError(.cancelled) : reason)
   }
 
   /// Completes the task with `URLError.cancelled`, unless it has completed.
