@@ -26,6 +26,10 @@ public final class MockNetwork: Sendable {
     server = Server(MockContext("MockNetwork", kind: .network, timeline: timeline, at: site))
     #if canImport(FoundationNetworking)
       _ = timeline?.participant { SessionQueueFence() }
+    #elseif os(watchOS)
+      server.context.fail(
+        "On watchOS, URLSession ignores a custom URLProtocol, so requests would reach the real "
+          + "network. Use MockURLSession, or run this test on another platform.")
     #endif
   }
 

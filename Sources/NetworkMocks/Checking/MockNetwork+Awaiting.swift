@@ -26,7 +26,9 @@ extension MockNetwork {
     let withdraw = server.arrivals.claim(wanted) { arrival.resolve($0) }
     defer { withdraw() }
     switch await arrival.wait(limit: limit) {
-    case .value(let request): return request
+    case .value(let request):
+      await server.awaitClosures()
+      return request
     case .timedOut: throw noArrival(of: wanted, within: limit, at: site)
     case .cancelled: throw CancellationError()
     }
@@ -50,6 +52,7 @@ extension MockNetwork {
     _ = signal.wait(timeout: .after(limit))
     withdraw()
     guard let request = arrival.value else { throw noArrival(of: wanted, within: limit, at: site) }
+    server.waitForClosures()
     return request
   }
 
@@ -58,7 +61,7 @@ extension MockNetwork {
   {
     server.context.checkOwner(at: site)
     do {
-      return try RequestPattern(method, parsing: url)
+      return try RequestPattern(method, checking: url)
     } catch {
       throw server.context.failAndStop(Misuse.message(of: error), at: site)
     }

@@ -5,10 +5,10 @@ extension MockNetwork {
   ///
   /// Each has its `httpBody` filled in, however it was sent. A redirect or a challenge that is
   /// followed adds a request.
-  public var requests: [URLRequest] { server.state.withLock { $0.requests } }
+  public var requests: [URLRequest] { current(\.requests) }
 
   /// The requests that the client cancelled before their response was complete.
-  public var cancelledRequests: [URLRequest] { server.state.withLock { $0.cancelledRequests } }
+  public var cancelledRequests: [URLRequest] { current(\.cancelledRequests) }
 
   /// Fails the test unless `count` of the requests so far match, and returns those that do.
   ///
@@ -78,7 +78,7 @@ extension MockNetwork {
   ) {
     let site = CallSite(fileID, filePath, line)
     server.context.checkOwner(at: site)
-    let unused = server.state.withLock { $0.stubs.all }.compactMap { stub -> String? in
+    let unused = current(\.stubs.all).compactMap { stub -> String? in
       let state = stub.state.value
       let due = state.limit ?? state.earlierUses + 1
       guard stub.recording == nil, !state.isBroken, state.uses < due else { return nil }
@@ -94,12 +94,20 @@ extension MockNetwork {
       at: site)
   }
 
+  /// Reads the server's state once the tasks that were just resumed have reached it.
+  private func current<Value>(_ read: (Server.State) -> Value) -> Value {
+    #if canImport(FoundationNetworking)
+      SessionQueueFence.pass()
+    #endif
+    return server.state.withLock { read($0) }
+  }
+
   private func checkedPattern(
     _ method: HTTPMethod?, _ url: String, _ matchers: [RequestMatcher] = [], at site: CallSite
   ) -> RequestPattern? {
     server.context.checkOwner(at: site)
     do {
-      return try RequestPattern(method, parsing: url, matchers: matchers)
+      return try RequestPattern(method, checking: url, matchers: matchers)
     } catch {
       server.context.fail(Misuse.message(of: error), at: site)
       return nil

@@ -31,11 +31,11 @@
       // The runtime passes only the selectors that were installed, so the original is there.
       let original = unsafeBitCast(originals.withLock { $0[selector] }, to: Getter.self)
       let result = original(type, selector)
-      if let server = Interception.server {
+      if Interception.server != nil {
         let configuration = Unmanaged<URLSessionConfiguration>.fromOpaque(result)
           .takeUnretainedValue()
         configuration.protocolClasses =
-          [server.shareClass()] + (configuration.protocolClasses ?? [])
+          [CurrentTurnProtocol.self] + (configuration.protocolClasses ?? [])
       }
       return result
     }

@@ -4,6 +4,7 @@ import Foundation
 final class Interception: Sendable {
   private struct Waiter {
     let turn: Interception
+    let enclosing: Interception?
     let begin: @Sendable () -> Void
   }
 
@@ -44,7 +45,7 @@ final class Interception: Sendable {
         turns.active.append(self)
         return nil
       }
-      turns.waiting.append(Waiter(turn: self, begin: begin))
+      turns.waiting.append(Waiter(turn: self, enclosing: enclosing, begin: begin))
       return turns.ended
     }
     if let ended { watchForStall(since: ended) } else { begin() }
@@ -55,8 +56,11 @@ final class Interception: Sendable {
     let next = Self.turns.withLock { turns -> Waiter? in
       turns.active.removeAll { $0 === self }
       turns.ended += 1
-      guard turns.active.isEmpty, !turns.waiting.isEmpty else { return nil }
-      let next = turns.waiting.removeFirst()
+      let holder = turns.active.last
+      guard
+        let index = turns.waiting.firstIndex(where: { holder == nil || $0.enclosing === holder })
+      else { return nil }
+      let next = turns.waiting.remove(at: index)
       turns.active.append(next.turn)
       return next
     }

@@ -57,12 +57,24 @@ struct SessionSettings: Sendable {
   /// The request with the stored cookies for its URL, if there are any.
   func addingCookies(to request: URLRequest) -> URLRequest {
     guard sendsCookies, request.httpShouldHandleCookies, let url = request.url,
-      let cookies = cookieStorage?.cookies(for: url), !cookies.isEmpty
+      let cookies = cookieStorage?.cookies(for: url)?.filter({ $0.isForPath(of: url) }),
+      !cookies.isEmpty
     else { return request }
     var request = request
     let header = HTTPCookie.requestHeaderFields(with: cookies.sorted { $0.name < $1.name })
     request.setValue(header["Cookie"], forHTTPHeaderField: "Cookie")
     return request
+  }
+
+  /// Whether the request's cookies came from the storage, and not from the code that sent it.
+  func suppliedCookies(of request: URLRequest) -> Bool {
+    guard let header = request.value(forHTTPHeaderField: "Cookie"), let url = request.url,
+      sendsCookies, request.httpShouldHandleCookies
+    else {
+      return false
+    }
+    let stored = Set((cookieStorage?.cookies(for: url) ?? []).map { "\($0.name)=\($0.value)" })
+    return stored.isSuperset(of: header.components(separatedBy: "; "))
   }
 
   func storedCredential(for space: URLProtectionSpace) -> URLCredential? {
@@ -79,5 +91,13 @@ struct SessionSettings: Sendable {
       let cookies = HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": value], for: url)
       cookieStorage?.setCookies(cookies, for: url, mainDocumentURL: request.mainDocumentURL)
     }
+  }
+}
+
+extension HTTPCookie {
+  /// The storage on Linux goes by the host alone. See RFC 6265, section 5.1.4.
+  fileprivate func isForPath(of url: URL) -> Bool {
+    let folder = path.hasSuffix("/") ? path : path + "/"
+    return (RawURL(url.absoluteString).path.text + "/").hasPrefix(folder)
   }
 }

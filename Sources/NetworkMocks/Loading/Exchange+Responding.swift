@@ -12,7 +12,11 @@ extension Exchange {
       let chunks = plan.hasBody(for: request) ? plan.chunks(bytesPerSecond: bytesPerSecond) : []
       self.stream(chunks[...], of: plan, to: request, after: [.head(response)])
     }
-    if let next = plan.redirect(of: request) {
+    if var next = plan.redirect(of: request) {
+      // Stored cookies are chosen afresh, since they may be for this path only.
+      if connection.settings.suppliedCookies(of: request.urlRequest) {
+        next.setValue(nil, forHTTPHeaderField: "Cookie")
+      }
       follow(next, after: response, otherwise: deliver)
     } else if let space = plan.protectionSpace(for: request) {
       challenge(request, in: space, after: response, otherwise: deliver)

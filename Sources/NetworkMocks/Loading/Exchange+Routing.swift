@@ -58,7 +58,9 @@ extension Exchange {
       }
       track(.upstream, cancel: cancel)
     } else if let handler = routes.handler {
+      server.closures.enter()
       handler.scope.run {
+        defer { self.server.closures.leave() }
         self.play(
           ResponsePlan { try handler.answer(request.urlRequest) }, for: request,
           conditions: routes.conditions)

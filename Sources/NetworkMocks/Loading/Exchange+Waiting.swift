@@ -17,7 +17,10 @@ extension Exchange {
       self.startTimeouts(for: request)
       self.note("held")
       self.setRacing(true)
-      hold.enqueue { self.produce(plan, for: request, conditions) }
+      // A hold that is never released must keep neither itself nor a finished exchange alive.
+      var released = plan
+      released.hold = nil
+      hold.enqueue { [weak self, released] in self?.produce(released, for: request, conditions) }
     }
   }
 
@@ -35,7 +38,9 @@ extension Exchange {
     case .lookedUp(let lookUp): play(lookUp(request), for: request, conditions: remaining)
     case .computed(let compute, let scope):
       startTimeouts(for: request)
+      server.closures.enter()
       scope.run {
+        defer { self.server.closures.leave() }
         let result: ResponsePlan
         do {
           let response = try await compute(request.urlRequest, plan.pathParameters)
@@ -98,7 +103,7 @@ extension Exchange {
     let summary = request.summary
     return context.schedule(
       after: delay, label: "\(label) \(summary)",
-      options: options.union([.silent, .releasesWaiter]),
+      options: options.union([.silent, .releasesWaiter, isAwaitedByOwner ? .awaitedByOwner : []]),
       raceKey: summary
     ) {
       // A session keeps an unfinished task for ever, so each must end when time will not move again.

@@ -25,12 +25,15 @@ final class Exchange: Sendable {
 
   let server: Server
   let connection: any Connection
+  /// Whether the test's own task is known to be waiting for the response.
+  let isAwaitedByOwner: Bool
   private let state = Locked(State())
 
   var context: MockContext { server.context }
   var isOver: Bool { state.withLock { $0.isOver } }
 
-  init(server: Server, connection: any Connection) {
+  init(server: Server, connection: any Connection, isAwaitedByOwner: Bool = false) {
+    self.isAwaitedByOwner = isAwaitedByOwner
     self.server = server
     self.connection = connection
   }

@@ -8,7 +8,28 @@ class MockURLProtocol: URLProtocol {
 
   var server: Server? { ServerDirectory.server(of: type(of: self)) }
 
-  // This is the only call that runs in the task that sent the request, where its test is known.
+  #if canImport(FoundationNetworking)
+    private var wasResumedByOwner = false
+
+    // Foundation makes the protocol inside `resume()`, and so in the task that sent the request.
+    required init(
+      request: URLRequest, cachedResponse: CachedURLResponse?, client: (any URLProtocolClient)?
+    ) {
+      super.init(request: request, cachedResponse: cachedResponse, client: client)
+      if let context = server?.context, context.timeline != nil {
+        wasResumedByOwner = context.isInOwnersTask
+      }
+    }
+
+    private var isAwaitedByOwner: Bool { wasResumedByOwner && InlineCompletion.isOn(for: task) }
+  #else
+    private let isAwaitedByOwner = false
+  #endif
+
+  /// Why a request fails if there is no server.
+  var absence: String { "Its MockNetwork is gone." }
+
+  // On Linux this runs in the task that sent the request, where its test is known.
   override class func canInit(with request: URLRequest) -> Bool {
     guard !isLocal(request) else { return false }
     ServerDirectory.reportIfRetired(self, request: request)
@@ -29,12 +50,13 @@ class MockURLProtocol: URLProtocol {
     let server = server
     let connection = PlatformConnection(self, cookieStorage: server?.cookieStorage)
     self.connection = connection
-    if let refusal = connection.refusal ?? (server == nil ? "Its MockNetwork is gone." : nil) {
+    if let refusal = connection.refusal ?? (server == nil ? absence : nil) {
       let request = ReceivedRequest(request)
       let message = "\(request.summary) was not sent. \(refusal)"
+      server?.record(request, refusedWith: message)
       connection.deliver([.failure(request.error(.unsupportedURL, message))])
     } else if let server {
-      Exchange(server: server, connection: connection).start()
+      Exchange(server: server, connection: connection, isAwaitedByOwner: isAwaitedByOwner).start()
     }
   }
 

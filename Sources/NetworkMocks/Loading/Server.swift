@@ -28,6 +28,8 @@ final class Server: Sendable {
   let context: MockContext
   let state = Locked(State())
   let arrivals = Arrivals()
+  /// The `respond` closures and handlers whose answers are not scheduled yet.
+  let closures = DispatchGroup()
   let protocolClass: AnyClass
   let cookieStorage: HTTPCookieStorage? = URLSessionConfiguration.ephemeral.httpCookieStorage
 
@@ -63,6 +65,21 @@ final class Server: Sendable {
       state.withLock { $0.hasRefusedStub = true }
       return NetworkStub(nil, context: context, at: site)
     }
+  }
+
+  /// Files a request that cannot be mocked, and fails the test if it had not provided for it.
+  func record(_ request: ReceivedRequest, refusedWith message: String) {
+    let routes = state.withLock { state in
+      state.requests.append(request.urlRequest)
+      return Routes(state, for: request)
+    }
+    let isExpected =
+      routes.handler != nil
+      || routes.stubs.contains { $0.state.value.pattern?.matchesMethodAndURL(of: request) == true }
+    if !isExpected, state.withLock({ $0.reported.insert(request.summary).inserted }) {
+      context.fail(message)
+    }
+    arrivals.add(request.urlRequest)
   }
 
   /// Fails the test, unless the same cause has been reported, and returns the request's error.

@@ -37,4 +37,19 @@ extension RequestPattern {
     try RequestMatcher.validate(matchers)
     self.init(method: method, url: try URLPattern(parsing: url), matchers: matchers)
   }
+
+  /// A stub that matches too little fails its test, but a check for no request would pass. So here
+  /// a URL with no path is the whole site, and a path that would be read as a host is refused.
+  init(_ method: HTTPMethod?, checking text: String, matchers: [RequestMatcher] = []) throws {
+    try self.init(method, parsing: text, matchers: matchers)
+    let raw = RawURL(text)
+    if raw.path.isEmpty { url.path = .any }
+    if raw.scheme == nil, raw.port == nil, !raw.host.isEmpty,
+      !raw.host.contains(where: ".*[".utf8.contains), !raw.host.text.equalsIgnoringCase("localhost")
+    {
+      throw Misuse(
+        "\(Redaction.masking.url(text).quoted) would be read as the host \(raw.host.text.quoted). "
+          + "Begin a path with \"/\", or a host with its scheme.")
+    }
+  }
 }

@@ -10,7 +10,13 @@ extension MockResponse {
   /// Fails the request in one of the ways that real calls fail.
   @discardableResult
   public func fail(_ failure: NetworkFailure) -> Self {
-    edit(failure.apply)
+    edit { plan in
+      // The failure brings its own body, so the headers that describe the old one go.
+      let kept = plan.headers.fields.filter { !$0.name.lowercased().hasPrefix("content-") }
+      failure.apply(to: &plan)
+      for field in kept { plan.headers[field.name] = nil }
+      plan.headers = HeaderFields(plan.headers.fields + kept)
+    }
   }
 
   /// Lets `Timeline.explore` fail the request now and then, in one of these ways.

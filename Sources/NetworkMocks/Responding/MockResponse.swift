@@ -99,8 +99,8 @@ public class MockResponse: @unchecked Sendable {
   /// Computes the response from the request and the values of its `:parameters`.
   ///
   /// An error that the closure throws fails the request. The closure's task is cancelled with the
-  /// request, and an `#expect` inside it counts for this test. The delay, hold and headers that are
-  /// chained here still apply.
+  /// request, and an `#expect` inside it counts for this test. The delay, hold, headers and
+  /// `dropConnection` that are chained here still apply, and so does the status in place of a 200.
   @discardableResult
   public func respond(
     _ compute:

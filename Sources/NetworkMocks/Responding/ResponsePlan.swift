@@ -46,9 +46,11 @@ struct ResponsePlan: Sendable {
         .resourceUnavailable,
         userInfo: [NSLocalizedDescriptionKey: "The stub for this request is not valid."])))
 
-  /// A computed plan with the headers of the stub that computed it.
+  /// A computed plan with the status, headers and ending of the stub that computed it.
   func completing(_ outer: ResponsePlan) -> ResponsePlan {
     var plan = self
+    if statusCode == 200 { plan.statusCode = outer.statusCode }
+    if case .complete = ending { plan.ending = outer.ending }
     plan.headers = HeaderFields(
       outer.headers.fields.filter { headers[$0.name] == nil } + headers.fields)
     return plan

@@ -19,6 +19,31 @@ extension RealTraffic {
 
     private func fetch() async -> String { await URLSession.shared.send(request(server.base)).text }
 
+    @Test func cookiesStayWithTheirNetwork() async {
+      let (first, second) = (MockNetwork(), network(answering: ""))
+      first.stub(server.host).cookie("sid", "first")
+      await first.interceptSharedSession { _ = [await fetch(), await fetch()] }
+      await second.interceptSharedSession { _ = await fetch() }
+      #expect(await fetch() == "real")
+
+      let sent = (first.requests + second.requests).map { $0.value(forHTTPHeaderField: "Cookie") }
+      #expect(sent == [nil, "sid=first", nil])
+      #expect(server.requests.map { $0.headers["cookie"]?.contains("sid=first") } != [true])
+    }
+
+    @Test func turnsInsideAnotherTakeTurns() async {
+      await MockNetwork().interceptSharedSession {
+        await withTaskGroup(of: Void.self) { group in
+          for name in ["a", "b", "c"] {
+            group.addTask {
+              #expect(
+                await network(answering: name).interceptSharedSession { await fetch() } == name)
+            }
+          }
+        }
+      }
+    }
+
     @Test @MainActor func turnsNestAndThenTheSessionIsRealAgain() async {
       let texts = await network(answering: "outer").interceptSharedSession {
         [

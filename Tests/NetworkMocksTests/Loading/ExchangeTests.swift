@@ -188,8 +188,19 @@ import Testing
           """)
     }
 
+    @Test func aDownloadThatNothingStubsIsRecordedAndFailsTheTest() async {
+      let found = await failures {
+        let network = MockNetwork()
+        _ = try? await network.session.download(from: url("/a"))
+        #expect(network.requests.map(\.url) == [url("/a")])
+      }
+      #expect(found.count == 1)
+      #expect(found.first?.message.contains("cannot finish a download task") == true)
+    }
+
     @Test func aWebSocketFailsAndIsNotOpened() async throws {
       let server = try LoopbackServer { _ in [.reply("200 OK")] }
+      network.stub(server.host)
       let socket = network.session.webSocketTask(with: url("ws://\(server.host)"))
       socket.resume()
       await #expect(throws: URLError.self) { try await socket.receive() }

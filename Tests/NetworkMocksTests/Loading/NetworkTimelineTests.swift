@@ -222,12 +222,28 @@ import Testing
   }
 
   @Test func awaitingADelayThatNothingAdvancesEndsInAnError() async {
-    _ = await failures {
+    let found = await failures {
       let network = MockNetwork(timeline: Timeline(limits: .init(stuck: .milliseconds(10))))
       network.stub("/a").delay(.seconds(1))
       let reply = await network.get("/a")
       #expect(reply.error != nil && reply.code == nil)
     }
+    #if canImport(FoundationNetworking)
+      #expect(found.map { $0.message.contains("nothing has moved the timeline") } == [true])
+    #else
+      #expect(found.count <= 1)
+    #endif
+  }
+
+  @Test(arguments: [MockURLSession.Completion.afterResume, .manually])
+  func awaitingAMockSessionThatNothingAnswersFails(_ completion: MockURLSession.Completion) async {
+    let found = await failures {
+      let session = MockURLSession(
+        data: Data(), completes: completion, delay: .seconds(1),
+        timeline: Timeline(limits: .init(stuck: .milliseconds(10))))
+      #expect((try? await session.data(from: url("/a"))) == nil)
+    }
+    #expect(found.map { $0.message.contains("nothing has moved the timeline") } == [true])
   }
 
   @Test func aRequestLeftOverEndsWithItsExploredRun() async throws {

@@ -30,5 +30,9 @@
       }
       #expect(receivers == ["sessionDelegate", "completionHandler(taskDelegate: nil)"])
     }
+
+    @Test func theFlagForInlineCompletionIsFound() {
+      #expect(InlineCompletion.offset != nil)
+    }
   }
 #endif

@@ -34,8 +34,18 @@
       self.internals = internals
       task = loader.task
       let configuration = internals.session?.configuration
-      settings = configuration.map(SessionSettings.init) ?? .init(cookieStorage: cookieStorage)
-      request = loader.request.adding(configuration?.httpAdditionalHeaders)
+      var settings = configuration.map(SessionSettings.init) ?? .init(cookieStorage: cookieStorage)
+      var request = loader.request.adding(configuration?.httpAdditionalHeaders)
+      // Foundation picks cookies without regard to their paths, so they are picked again.
+      let hadStoredCookies = settings.suppliedCookies(of: request)
+      if hadStoredCookies { request.setValue(nil, forHTTPHeaderField: "Cookie") }
+      // The shared session's cookies belong to the process, and also go to real hosts.
+      let isShared = loader is SharedSessionProtocol
+      if isShared { settings.cookieStorage = cookieStorage }
+      if hadStoredCookies || isShared, request.value(forHTTPHeaderField: "Cookie") == nil {
+        request = settings.addingCookies(to: request)
+      }
+      (self.settings, self.request) = (settings, request)
       refusal = Self.refusal(of: task, internals)
     }
 
@@ -119,6 +129,7 @@
         // A task that is being cancelled completes by itself, and a second completion traps.
         guard task?.state != .canceling else { return }
         if !joinedBody.isEmpty { client.urlProtocol(loader, didLoad: joinedBody) }
+        InlineCompletion.turnOff(for: task)
         let finish = { client.urlProtocolDidFinishLoading(loader) }
         (response as? UnauthorizedResponse)?.hidingURL(during: finish) ?? finish()
         close()
@@ -126,6 +137,7 @@
         guard task?.state != .canceling else { return }
         // Only this ends the `receive()` calls of a WebSocket.
         (task as? URLSessionWebSocketTask)?.cancel()
+        InlineCompletion.turnOff(for: task)
         client.urlProtocol(loader, didFailWithError: error)
         close()
       }

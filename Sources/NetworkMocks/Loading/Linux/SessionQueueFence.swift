@@ -9,9 +9,21 @@
     private static let idleTask = URLSession(configuration: .ephemeral)
       .dataTask(with: URL(fileURLWithPath: "/"))
 
-    func reconcile() {
+    /// Swift's Dispatch has no name for this function.
+    private static let queueLabel = dlsym(nil, "dispatch_queue_get_label").map {
+      unsafeBitCast($0, to: (@convention(c) (UnsafeRawPointer?) -> UnsafePointer<CChar>).self)
+    }
+
+    func reconcile() { Self.pass() }
+
+    static func pass() {
+      // Another URLProtocol's code runs on that queue, which cannot wait for itself.
+      let label = queueLabel.map { String(cString: $0(nil)) } ?? ""
+      guard !label.hasPrefix("org.swift.URLSession"), !label.hasPrefix("URLSession<") else {
+        return
+      }
       // The getter waits its turn on the one serial queue that all sessions share.
-      _ = Self.idleTask.priority
+      _ = idleTask.priority
     }
   }
 #endif

@@ -38,10 +38,21 @@ private func original(timeout: TimeInterval) -> UnsafeRawPointer {
 
   for (name, timeout, _) in getters {
     let inside = try network.interceptSharedSession { try configuration(named: name) }
-    let (data, _) = try await URLSession(configuration: inside).data(
-      from: #require(URL(string: "app://host/a")))
+    let (session, address) = (
+      URLSession(configuration: inside), try #require(URL(string: "app://host/a"))
+    )
+    let later = MockNetwork()
+    later.stub("app://host/a").text("later")
+    let (data, _) = try await network.interceptSharedSession {
+      try await session.data(from: address)
+    }
+    let (laterData, _) = try await later.interceptSharedSession {
+      try await session.data(from: address)
+    }
 
     #expect(data == Data("mock".utf8))
+    #expect(laterData == Data("later".utf8))
+    await #expect(throws: URLError.self) { try await session.data(from: address) }
     #expect(inside.timeoutIntervalForRequest == timeout)
     #expect(try configuration(named: name).protocolClasses?.isEmpty == true)
   }
