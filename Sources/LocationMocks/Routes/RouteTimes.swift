@@ -1,10 +1,11 @@
 /// Gives every point a time, so that times never go backwards.
 enum RouteTimes {
-  /// Replaces the times, in seconds since 1970, that are NaN or out of order.
+  /// Replaces the times, in seconds since 1970, that are NaN, placeholders or out of order.
   ///
   /// Between two trusted times, points are spaced by distance. Before the first and after the
   /// last, they move at `speed`.
   static func fillIn(_ times: inout [Double], legs: [Double], speed: Double) {
+    dropPlaceholders(from: &times)
     if !times[0].isNaN, zip(times, times.dropFirst()).allSatisfy({ $0 <= $1 }) { return }
     var trusted = trustedIndices(of: times)
     if trusted.isEmpty { (trusted, times[0]) = ([0], 0) }
@@ -22,6 +23,17 @@ enum RouteTimes {
     }
     for index in (trusted[trusted.count - 1] + 1)..<times.count {
       times[index] = times[index - 1] + legs[index] / speed
+    }
+  }
+
+  /// Drops what programs write for "no time": the first or the last day of their calendar.
+  private static func dropPlaceholders(from times: inout [Double]) {
+    let (day, year1900, year9999) = (86_400.0, -2_208_988_800.0, 253_370_764_800.0)
+    // A made-up track may well start in 1970, so that is a placeholder only beside later years.
+    let hasLaterYears = times.contains { $0 > 365 * day && $0 < year9999 }
+    for (index, time) in times.enumerated()
+    where time < year1900 + day || time >= year9999 || (hasLaterYears && abs(time) < day) {
+      times[index] = .nan
     }
   }
 

@@ -124,4 +124,20 @@ struct GPXTests {
     let route = try route("<wpt lat='9' lon='9'/>" + routes.joined())
     #expect(route.locations.count == 4 && abs(route.distance - 2 * 111_319.4908) < 0.001)
   }
+
+  @Test(arguments: ["0001-01-01T00:00:00", "1899-12-30", "1970-01-01T00:00:00Z", "9999-12-31"])
+  func aPlaceholderDateCountsAsMissing(placeholder: String) throws {
+    func offsets(_ first: String, _ last: String) throws -> [Double] {
+      try route(
+        """
+        <wpt lat="1" lon="1">\(first)</wpt>
+        <wpt lat="1.001" lon="1"><time>2024-01-01T00:00:00Z</time></wpt>
+        <wpt lat="1.002" lon="1"><time>2024-01-01T00:01:00Z</time></wpt>
+        <wpt lat="1.003" lon="1">\(last)</wpt>
+        """
+      ).locations.offsets
+    }
+    let time = "<time>\(placeholder)</time>"
+    #expect(try offsets(time, time) == offsets("", ""))
+  }
 }
