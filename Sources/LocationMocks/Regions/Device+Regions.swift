@@ -18,7 +18,8 @@ extension Device {
       }
     }
     context.note("monitoring \(region.name)")
-    var geofence = Geofence(region)
+    // A device that is nowhere yet is outside, so that a test's first move can enter the region.
+    var geofence = Geofence(region, state: receiver.position == nil ? .outside : .unknown)
     if let trackedCoordinate { _ = geofence.move(to: trackedCoordinate, along: nil) }
     geofences.removeAll { $0.region.identifier == region.identifier }
     geofences.append(geofence)

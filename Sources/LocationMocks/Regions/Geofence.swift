@@ -19,12 +19,13 @@ struct Geofence {
   }
 
   let region: CircularRegion
-  private(set) var state = RegionState.unknown
+  private(set) var state: RegionState
   /// The device is at least this far from the boundary, so shorter legs need no geometry.
   private var clearance = 0.0
 
-  init(_ region: CircularRegion) {
+  init(_ region: CircularRegion, state: RegionState) {
     self.region = region
+    self.state = state
   }
 
   /// Moves the device to a point, along a leg or else in a jump, and returns what it crossed.

@@ -41,9 +41,11 @@ struct RegionTests {
   @Test(arguments: [true, false])
   func beingInsideAtTheStartIsNoEntry(isPositionKnown: Bool) {
     let rig = Rig()
-    if isPositionKnown { rig.fetcher.move(to: home) }
+    rig.fetcher.move(to: home)
+    if !isPositionKnown { rig.fetcher.loseSignal() }
     rig.fetcher.startMonitoring(for: region())
     rig.fetcher.requestState(for: region())
+    rig.fetcher.regainSignal()
     rig.fetcher.move(to: home)
     rig.fetcher.requestState(for: region("far", north: 500))
     #expect(
@@ -155,5 +157,16 @@ struct RegionTests {
     rig.fetcher.follow(try route("<trk>\(segments.joined())</trk>"))
     #expect(crossings(rig, after: 9000).isEmpty)
     rig.timeline.expectNothingScheduled()
+  }
+
+  @Test func theFirstPositionEverGivenCanBeAnEntry() {
+    let rig = Rig()
+    for (place, name) in [(home, "home"), (work, "work")] {
+      rig.fetcher.startMonitoring(
+        for: CircularRegion(center: place.coordinate, radius: 100, identifier: name))
+    }
+    rig.events()
+    rig.fetcher.move(to: home)
+    #expect(rig.events() == ["enter home", "inside home"])
   }
 }
