@@ -5,11 +5,14 @@
 /// reaches the delegate before that call returns.
 ///
 /// If the fetcher was made on the main thread, or its delegate was set there, every callback comes
-/// on the main thread. A call from another thread then only queues them.
+/// on the main thread, and a test on another thread waits for it. Otherwise callbacks come on the
+/// thread that drives the mock, so set a `@MainActor` delegate from the main actor.
+///
+/// Without a timeline, the main queue answers while a test on another thread goes on. To look at a
+/// request or a prompt before it is answered, such a test needs a timeline.
 public final class MockLocationFetcher: LocationFetcher {
   let device: SharedDevice
   private let client: Client
-  private let wait: SiblingWait?
 
   /// Makes a fetcher on a device of its own, whose position the test has yet to give.
   ///
@@ -27,18 +30,17 @@ public final class MockLocationFetcher: LocationFetcher {
 
   private init(on device: SharedDevice, isSibling: Bool) {
     self.device = device
-    wait = isSibling ? SiblingWait() : nil
     client = Client(context: device.context, isSibling: isSibling)
     // The first callback waits for a delegate: here there is no run loop to hold it back.
     device.access { device in
       client.fetcher = self
       device.clients.append(client)
     }
-    wait?.begin(for: self)
+    client.wait?.begin(for: self)
   }
 
   deinit {
-    wait?.end()
+    client.wait?.end()
     device.change(.later) { [client] in $0.remove(client) }
   }
 
@@ -72,7 +74,7 @@ public final class MockLocationFetcher: LocationFetcher {
   public func requestTemporaryFullAccuracyAuthorization(
     withPurposeKey purposeKey: String, completion: @escaping @Sendable ((any Error)?) -> Void
   ) {
-    let completion = wait?.ending(with: completion) ?? completion
+    let completion = client.wait?.ending(with: completion) ?? completion
     ask { $0.requestFullAccuracy(purposeKey: purposeKey, for: client, completion: completion) }
   }
 
@@ -107,6 +109,8 @@ public final class MockLocationFetcher: LocationFetcher {
   }
 
   /// The fix that was delivered last, or else the cached one. It is nil without authorization.
+  ///
+  /// Off the main thread and without a timeline, call `deliverCallbacks()` before reading it.
   public var location: Location? {
     device.access { device in
       guard device.permissions.authorization.isAuthorized else { return nil }
@@ -127,7 +131,7 @@ public final class MockLocationFetcher: LocationFetcher {
 
   /// Stops updates and any request. Fixes that are still on their way are dropped.
   public func stopUpdatingLocation() {
-    wait?.end()
+    client.wait?.end()
     stop { $0.stopUpdates(client) }
   }
 
@@ -166,6 +170,8 @@ public final class MockLocationFetcher: LocationFetcher {
   }
 
   /// Starts to monitor a region. The 21st fails, as does one that is too large.
+  ///
+  /// Being inside already is no entry. If the device has no position yet, its first one can be.
   public func startMonitoring(for region: CircularRegion) {
     ask { $0.startMonitoring(region, for: client) }
   }

@@ -1,5 +1,8 @@
 extension MockLocationFetcher {
   /// What the user lets the app do. Set it to play a change in Settings, or a restricted device.
+  ///
+  /// Off the main thread and without a timeline, call `deliverCallbacks()` before reading the
+  /// outcome of a prompt.
   public var authorization: LocationAuthorization {
     get { device.access { $0.permissions.authorization } }
     set { happen { $0.changePermissions { $0.authorization = newValue } } }
@@ -33,6 +36,9 @@ extension MockLocationFetcher {
   public var prompts: [LocationPrompt] { device.access { $0.prompts.shown } }
 
   /// The prompt that is waiting for an answer, if any.
+  ///
+  /// Off the main thread this needs a timeline or `.noAnswerYet`, or the main queue may have
+  /// answered already.
   public var visiblePrompt: LocationPrompt? { device.access { $0.prompts.visible } }
 
   /// Answers the prompt that `.noAnswerYet` left on the screen. The test fails if there is none.

@@ -27,8 +27,6 @@ final class CallbackQueue: @unchecked Sendable {
     var action: (() -> Void)?
   }
 
-  private static let depthLimit = 1000
-
   private let context: MockContext
   private let condition = NSCondition()
   private var affinity: Affinity
@@ -48,14 +46,25 @@ final class CallbackQueue: @unchecked Sendable {
 
   var needsMainThread: Bool { condition.withLock { affinity != .anyThread } }
 
+  /// Whether callbacks wait for the main thread, or are running there.
+  var awaitsMainThread: Bool {
+    condition.withLock { affinity != .anyThread && (runner != nil || !callbacks.isEmpty) }
+  }
+
+  /// Whether the caller is inside one of the callbacks.
+  var isRunningHere: Bool { condition.withLock { runner?.thread === Thread.current } }
+
   func bindToMainThread() {
     condition.withLock { if affinity == .anyThread { affinity = .main } }
   }
 
   /// Adds a callback and calls nothing, so it is safe under a lock. Follow with `runLater` or `run`.
-  func add(for service: Service? = nil, _ action: @escaping () -> Void) {
+  ///
+  /// A step that only leads to a callback does not count toward the limit on endless loops.
+  func add(for service: Service? = nil, counts: Bool = true, _ action: @escaping () -> Void) {
     condition.withLock {
-      let depth = runner.map { $0.thread === Thread.current ? $0.depth + 1 : 0 } ?? 0
+      let before = runner.map { $0.thread === Thread.current ? $0.depth : 0 } ?? 0
+      let depth = before + (counts ? 1 : 0)
       callbacks.append(Callback(service: service, depth: depth, action: action))
     }
   }
@@ -104,13 +113,14 @@ final class CallbackQueue: @unchecked Sendable {
   private func run(after prepare: (CallbackQueue) -> Void) {
     guard takeTurn(after: prepare) else { return runLater() }
     while let callback = next() {
-      guard callback.depth < Self.depthLimit else {
+      guard callback.depth <= 1 || callback.depth <= context.limits.events else {
         context.fail(
           """
           The app asks again in every callback, and the mock answers at once: \
-          \(Self.depthLimit) callbacks came in a row with no time between them.
+          \(Wording.count(callback.depth - 1, "callback")) came in a row with no time between them.
 
           End the loop in the app, or make the mock with a timeline and give it a delay.
+          If the loop does end, raise timeline.limits.events.
           """)
         continue
       }

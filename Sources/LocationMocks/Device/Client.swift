@@ -2,7 +2,10 @@
 // Unchecked because its variables are used only under the device's lock.
 final class Client: @unchecked Sendable {
   let queue: CallbackQueue
-  let isSibling: Bool
+  /// The limit on the task that awaits a sibling. The app's own fetcher has none.
+  let wait: SiblingWait?
+  /// Whether a fix has been sent since `wait` was last renewed.
+  var hasNews = false
   weak var fetcher: MockLocationFetcher?
   weak var delegate: (any LocationFetcherDelegate)?
   var hasHadDelegate = false
@@ -20,8 +23,10 @@ final class Client: @unchecked Sendable {
   var isUpdatingHeading = false
   var lastHeading: Heading?
 
+  var isSibling: Bool { wait != nil }
+
   init(context: MockContext, isSibling: Bool) {
-    self.isSibling = isSibling
+    wait = isSibling ? SiblingWait(context: context) : nil
     let affinity: CallbackQueue.Affinity =
       isSibling ? .mainAtOnce : MainThread.isCurrent ? .main : .anyThread
     queue = CallbackQueue(context: context, affinity: affinity)

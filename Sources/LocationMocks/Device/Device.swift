@@ -19,6 +19,8 @@ final class Device {
   var receiver = Receiver()
   var requestedAccuracies: [Double] = []
   var playback: Playback?
+  /// How far routes that played at once, without a timeline, have put the device's clock ahead.
+  var clockLead: TimeInterval = 0
 
   var hasCompass = true
   var direction: Heading?
@@ -31,6 +33,9 @@ final class Device {
     self.context = context
     permissions = Permissions(setting: authorization)
   }
+
+  /// The time that a measurement gets.
+  var now: Date { context.now + clockLead }
 
   func setDelegate(_ delegate: (any LocationFetcherDelegate)?, of client: Client) {
     client.delegate = delegate

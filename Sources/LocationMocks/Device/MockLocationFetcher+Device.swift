@@ -17,6 +17,8 @@ extension MockLocationFetcher {
   }
 
   /// Whether a request for one fix is outstanding.
+  ///
+  /// Off the main thread this needs a timeline, or the main queue may have answered already.
   public var isRequestingLocation: Bool {
     device.access { $0.clients.contains { $0.request != nil } }
   }
@@ -36,7 +38,8 @@ extension MockLocationFetcher {
 
   /// Fails the test if updates of any kind, or a request, are still running.
   ///
-  /// Regions do not count, since they are meant to outlast the app.
+  /// Regions do not count, since they are meant to outlast the app. To catch a request off the
+  /// main thread, use a timeline: without one, the main queue may have answered it already.
   public func expectUpdatesStopped(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
@@ -63,14 +66,16 @@ extension MockLocationFetcher {
   func arrange(at site: CallSite? = nil, _ body: (Device) -> Void) {
     device.context.checkOwner(at: site)
     device.access(body)
+    device.renewWaits()
   }
 
   /// Lets something happen to the device, and tells the app.
   func happen(at site: CallSite? = nil, _ body: (Device) -> Void) {
     device.context.checkOwner(at: site)
     // What the app asked for earlier is answered first, as it would have been on a device.
-    device.change(.now) { _ in }
-    device.change(.now, body)
+    device.act(at: site) { _ in }
+    device.act(at: site, body)
+    device.renewWaits()
   }
 }
 

@@ -9,6 +9,8 @@ final class SharedDevice: Sendable {
 
   let context: MockContext
   private let device: Locked<Device>
+  /// Set once a wait for the main thread has failed the test, so that it does so only once.
+  let hasGivenUpOnMainThread = Locked(false)
 
   init(context: MockContext, authorization: LocationAuthorization) {
     self.context = context
@@ -21,13 +23,19 @@ final class SharedDevice: Sendable {
     device.withLock { body($0) }
   }
 
+  /// Tells the waits of the async methods that the test is alive.
+  func renewWaits() {
+    for (wait, label, _) in access({ $0.reviewWaits() }) { wait.renew(label: label, hasNews: true) }
+  }
+
   /// Decides inside the lock, then reports failures and calls the app outside it.
   func change(_ delivery: Delivery, _ body: (Device) -> Void) {
-    let (failures, clients) = device.withLock { device in
+    let (failures, clients, waits) = device.withLock { device in
       body(device)
       defer { device.failures = [] }
-      return (device.failures, device.clients)
+      return (device.failures, device.clients, device.reviewWaits())
     }
+    for (wait, label, hasNews) in waits { wait.renew(label: label, hasNews: hasNews) }
     for failure in failures { context.fail(failure.message, at: failure.site) }
     for client in clients {
       if delivery == .now { client.queue.run() } else { client.queue.runLater() }

@@ -57,9 +57,6 @@ extension Device {
 
   /// Starts a client's services over, because the app has just gained or lost its authorization.
   func restartServices(of client: Client) {
-    for service in [CallbackQueue.Service.updates, .significantChanges] {
-      client.queue.withdraw(service)
-    }
     if client.request != nil { beginRequest(of: client) }
     if client.updates != nil { beginSubscription(.updates, \.updates, of: client) }
     if client.significantChanges != nil {
@@ -69,13 +66,13 @@ extension Device {
 
   func currentPosition(at date: Date? = nil) -> Location? {
     var position = receiver.position
-    if receiver.isOnRoute { position?.timestamp = date ?? context.now }
+    if receiver.isOnRoute { position?.timestamp = date ?? now }
     return position
   }
 
   func measure(_ location: Location) -> Location {
     receiver.cachedFix = nil
-    return receiver.measure(location, at: context.now).limited(to: permissions.accuracy)
+    return receiver.measure(location, at: now).limited(to: permissions.accuracy)
   }
 
   /// Lets exploration decide whether the signal drops out for this one fix.
@@ -97,6 +94,7 @@ extension Device {
   func send(
     _ fix: Location, to client: Client, for service: CallbackQueue.Service, isCached: Bool = false
   ) {
+    client.hasNews = true
     send(to: client, for: service) { device in
       device.receiver.deliveredFix = fix
       device.context.note(isCached ? "cached fix \(fix)" : "fix \(fix)")

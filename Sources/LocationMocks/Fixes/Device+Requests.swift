@@ -34,11 +34,16 @@ extension Device {
     client.queue.add(for: .request) { [weak shared, weak client, weak request = client.request] in
       guard let shared, let client else { return }
       let (hasSignal, handler) = shared.access { device in
-        (request != nil && device.receiver.hasSignal && !device.losesFix(), device.receiver.handler)
+        let canMeasure = request != nil && device.hasAccess && device.receiver.hasSignal
+        return (canMeasure && !device.losesFix(), device.receiver.handler)
       }
       let answer = hasSignal ? handler.map { Result(catching: $0) } : nil
       shared.change(.later) { device in
         guard let request, request === client.request else { return }
+        // The app may have left for the background since it asked.
+        guard device.hasAccess else {
+          return device.finishRequest(of: client, with: .failure(LocationError.denied))
+        }
         if let answer { return device.answerRequest(of: client, with: answer) }
         device.measure(for: request, of: client, hasSignal: hasSignal)
       }

@@ -4,6 +4,7 @@ extension MockLocationFetcher {
   /// Answers each request for one fix, in place of the device's position.
   ///
   /// An error that it throws goes to the app. It is not called without authorization or signal.
+  /// Continuous updates and regions do not use it: they need `move(to:)`.
   public var handleRequestLocation: (@Sendable () throws -> Location)? {
     get { device.access { $0.receiver.handler } }
     set {
@@ -118,14 +119,15 @@ extension MockLocationFetcher {
 
   /// Reports an error, such as `LocationError.network`, to whatever is running.
   ///
-  /// That ends a request, while updates go on. The test fails if nothing is running.
+  /// That ends a request, while updates go on. The test fails if nothing is running. To fail
+  /// a request off the main thread, use a timeline: without one, it may have been answered already.
   public func fail(
     with error: any Error,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     let site = CallSite(fileID, filePath, line)
     device.context.checkOwner(at: site)
-    device.change(.now) { device in
+    device.act(at: site) { device in
       guard !device.failServices(with: error) else { return }
       device.fail(
         """

@@ -53,7 +53,7 @@ extension MockGeocoder: Geocoder {
       if isCancelling.value { queue.runLater() } else { queue.run() }
     }
     if delay == .zero {
-      queue.add { lookup.end(with: answer) }
+      queue.add(counts: false) { lookup.end(with: answer) }
       queue.runLater()
     } else {
       lookup.end(with: answer, after: delay, options: .onMain, raceKey: nil)

@@ -53,7 +53,9 @@ public final class MockGeocoder: Sendable {
     _ address: String, _ placemarks: [Placemark],
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> GeocodingStub {
-    add(.address(address), placemarks, at: CallSite(fileID, filePath, line))
+    let site = CallSite(fileID, filePath, line)
+    checkCoordinates(of: placemarks, at: site)
+    return add(.address(address), placemarks, at: site)
   }
 
   /// Answers the reverse lookups within `radius` metres of a coordinate. The nearest stub wins.
@@ -78,6 +80,8 @@ public final class MockGeocoder: Sendable {
       context.fail(Coordinate.advice(on: coordinate), at: site)
     } else if !(radius >= 0) {
       context.fail("The radius must be 0 or more metres, not \(radius).", at: site)
+    } else {
+      checkCoordinates(of: placemarks, at: site)
     }
     return add(.area(center: coordinate, radius: radius), placemarks, at: site)
   }
@@ -113,6 +117,11 @@ public final class MockGeocoder: Sendable {
     }
     guard context.accepts(window, as: "window", at: site) else { return }
     arrange(at: site) { $0.rateLimit = RateLimit(count: count, window: window) }
+  }
+
+  private func checkCoordinates(of placemarks: [Placemark], at site: CallSite) {
+    guard let stray = placemarks.first(where: { !$0.coordinate.isValid }) else { return }
+    context.fail(Coordinate.advice(on: stray.coordinate), at: site)
   }
 
   private func add(

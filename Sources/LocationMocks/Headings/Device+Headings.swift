@@ -24,7 +24,7 @@ extension Device {
       let turn = (heading.magneticHeading - last.magneticHeading).remainder(dividingBy: 360)
       if abs(turn) < client.headingFilter { return }
     }
-    heading.timestamp = context.now
+    heading.timestamp = now
     // True north depends on where the device is.
     if !hasAccess { heading.trueHeading = -1 }
     client.lastHeading = heading

@@ -16,39 +16,51 @@ final class Playback {
 
 extension SharedDevice {
   func follow(_ cursor: RouteCursor, at site: CallSite) {
-    weak var playback: Playback?
-    change(.now) { device in
-      device.playback = Playback(cursor, site: site, start: context.now)
-      playback = device.playback
-      device.takeNextStep()
+    guard context.timeline == nil else { return act(at: site) { $0.start(cursor, at: site) } }
+    runWhereCallbacksCome(at: site) { [self] in
+      weak var playback: Playback?
+      change(.now) { device in
+        device.start(cursor, at: site)
+        playback = device.playback
+      }
+      // One step at a time, so that the app reacts to each fix before the next is measured.
+      while playback != nil {
+        change(.now) { if playback === $0.playback { $0.takeNextStep() } }
+      }
     }
-    guard context.timeline == nil else { return }
-    // One step at a time, so that the app reacts to each fix before the next is measured.
-    while playback != nil {
-      change(.now) { if playback === $0.playback { $0.takeNextStep() } }
-    }
+    act(at: site) { _ in }
   }
 }
 
 extension Device {
+  /// Ends the route, if there is one, and leaves the device standing.
+  func endRoute() {
+    guard playback != nil else { return }
+    playback = nil
+    receiver.position?.speed = 0
+    receiver.position?.speedAccuracy = 0
+  }
+
+  fileprivate func start(_ cursor: RouteCursor, at site: CallSite) {
+    playback = Playback(cursor, site: site, start: now)
+    takeNextStep()
+  }
+
   fileprivate func takeNextStep() {
-    if let step = playback?.cursor.next() { take(step) } else { playback = nil }
+    if let step = playback?.cursor.next() { take(step) } else { endRoute() }
   }
 
   private func take(_ step: RouteCursor.Step) {
     guard let playback else { return }
     let start = step.isContinuous ? receiver.position?.coordinate : nil
     (receiver.position, receiver.isOnRoute) = (step.location, true)
-    if step.isFix {
-      offerCurrentFix(at: context.timeline == nil ? playback.start + step.offset.timeInterval : nil)
-    }
+    let date = context.timeline == nil ? playback.start + step.offset.timeInterval : nil
+    if let date { clockLead = max(clockLead, date.timeIntervalSince(context.now)) }
+    if step.isFix { offerCurrentFix(at: date) }
     updateGeofences(travellingFrom: start)
 
     guard context.timeline != nil else { return }
-    guard let next = playback.cursor.next() else {
-      self.playback = nil
-      return
-    }
+    guard let next = playback.cursor.next() else { return endRoute() }
     // Only the next point is on the timeline, so a route of any length is one pending event.
     playback.wait = wait(
       next.offset - step.offset, label: "next point of the route", at: playback.site,

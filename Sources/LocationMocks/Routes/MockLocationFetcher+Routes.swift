@@ -8,7 +8,8 @@ extension MockLocationFetcher {
   /// Another route, `move(to:)` or `stopMoving()` ends it.
   ///
   /// With `interval`, fixes come that often and at the end of each segment, interpolated along the
-  /// way. Otherwise they come at the route's own points.
+  /// way. Otherwise they come at the route's own points, and until the next one the device stays
+  /// at the last: a request between two points gets the earlier.
   public func follow(
     _ route: Route, every interval: Duration? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
@@ -31,10 +32,6 @@ extension MockLocationFetcher {
   public func stopMoving(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    arrange(at: CallSite(fileID, filePath, line)) { device in
-      guard device.playback != nil else { return }
-      device.playback = nil
-      device.receiver.position?.speed = 0
-    }
+    arrange(at: CallSite(fileID, filePath, line)) { $0.endRoute() }
   }
 }

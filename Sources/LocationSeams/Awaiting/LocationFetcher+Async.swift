@@ -2,7 +2,7 @@ extension LocationFetcher {
   /// Returns one fix, at this fetcher's `desiredAccuracy`.
   ///
   /// Any number of tasks can wait at once. The delegate and the updates of this fetcher are not
-  /// touched. This shows no prompt, but it waits for the answer to one that is showing.
+  /// touched. This shows no prompt, so await `requestAuthorization(always:)` first.
   ///
   /// - Throws: The error of the request, such as `LocationError.denied`, or `CancellationError`.
   public func currentLocation() async throws -> Location {

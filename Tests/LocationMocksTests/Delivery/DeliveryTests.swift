@@ -49,9 +49,10 @@ struct DeliveryTests {
       caught.map(\.message) == [
         """
         The app asks again in every callback, and the mock answers at once: \
-        1000 callbacks came in a row with no time between them.
+        25000 callbacks came in a row with no time between them.
 
         End the loop in the app, or make the mock with a timeline and give it a delay.
+        If the loop does end, raise timeline.limits.events.
         """
       ])
   }

@@ -152,4 +152,17 @@ struct RequestTests {
           + "The longitude 200.0 is not between -180 and 180."
       ])
   }
+
+  @Test(arguments: [
+    (LocationAuthorization.authorizedWhenInUse, "LocationError.denied"),
+    (.authorizedAlways, homeFix),
+  ])
+  func aDelayedRequestNeedsAlwaysInTheBackground(setting: LocationAuthorization, answer: String) {
+    let rig = Rig(setting)
+    rig.fetcher.move(to: home)
+    rig.fetcher.delayFirstFix(by: .seconds(5))
+    rig.fetcher.requestLocation()
+    rig.fetcher.enterBackground()
+    #expect(rig.events(after: 9) == [answer])
+  }
 }

@@ -37,7 +37,7 @@ struct UpdateTests {
     #expect(rig.events().isEmpty)
   }
 
-  @Test func losingAuthorizationDropsAFixThatIsOnItsWay() {
+  @Test func losingAuthorizationKeepsAFixThatIsOnItsWay() {
     let rig = Rig()
     rig.fetcher.startUpdatingLocation()
     rig.spy.react { [weak fetcher = rig.fetcher] event, _ in
@@ -46,7 +46,7 @@ struct UpdateTests {
       fetcher?.authorization = .denied
     }
     rig.fetcher.move(to: home)
-    #expect(rig.events() == [homeFix, "denied", "LocationError.denied"])
+    #expect(rig.events() == [homeFix, workFix, "denied", "LocationError.denied"])
   }
 
   @Test func aRegainedSignalGivesAFixEvenIfTheDeviceHasNotMoved() {

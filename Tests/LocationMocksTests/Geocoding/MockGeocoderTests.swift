@@ -222,4 +222,32 @@ struct MockGeocoderTests {
     let chance = "The probability must be from 0 to 1, not 2.0."
     expectFailure(chance) { MockGeocoder().stub("A").fail(LocationError.network, probability: 2) }
   }
+
+  @MainActor @Test(arguments: [(600, 600, 0), (601, 600, 1)])
+  func eachLookupOfAChainCountsOnce(length: Int, answers: Int, failureCount: Int) {
+    var count = 0
+    let caught = failures {
+      let timeline = Timeline(limits: .init(events: 600))
+      let geocoder = MockGeocoder(timeline: timeline)
+      geocoder.stub("Home", Placemark(coordinate: home.coordinate))
+      @MainActor func next() {
+        geocoder.placemarks(for: "Home") { _ in
+          count += 1
+          if count < length { next() }
+        }
+      }
+      next()
+      timeline.runUntilIdle()
+    }
+    #expect(count == answers && caught.count == failureCount)
+  }
+
+  @Test func aPlacemarkThatIsNotOnEarthFails() {
+    let place = Placemark(coordinate: Coordinate(latitude: -122, longitude: 37))
+    let advice =
+      "The latitude -122.0 is not between -90 and 90. "
+      + "Check that latitude and longitude are not swapped."
+    expectFailure(advice) { MockGeocoder().stub("Home", place) }
+    expectFailure(advice) { MockGeocoder().stub(at: home.coordinate, place) }
+  }
 }

@@ -110,4 +110,26 @@ struct PlaybackTests {
     let long = "The route's duration is too long: 1e+15 s. Pass at most 100 years."
     expectFailure(long) { fetcher().follow(crawl) }
   }
+
+  @Test(arguments: [true, false])
+  func theDeviceStandsStillAfterARoute(hasTimeline: Bool) throws {
+    let timeline = hasTimeline ? Timeline() : nil
+    let fetcher = MockLocationFetcher(timeline: timeline)
+    fetcher.follow(try Route(coordinates: [point(), point(north: 100)], speed: 10))
+    timeline?.runUntilIdle()
+    fetcher.requestLocation()
+    fetcher.deliverCallbacks()
+    #expect(fetcher.location?.speed == 0)
+  }
+
+  @Test func withoutATimelineFixesAfterARouteAreDatedAfterIt() throws {
+    let fetcher = MockLocationFetcher()
+    let spy = DelegateSpy(fetcher)
+    let route = try Route(coordinates: [home.coordinate, work.coordinate], speed: 10)
+    fetcher.startUpdatingLocation()
+    fetcher.follow(route)
+    fetcher.move(to: home)
+    fetcher.follow(route)
+    #expect(spy.fixes.count == 5 && spy.fixes.offsets == spy.fixes.offsets.sorted())
+  }
 }

@@ -25,9 +25,11 @@ let locationBenchmarks: [Benchmark] = [
   Benchmark("location.play") {
     let route = try Route(gpx: trackGPX(points: 100_000))
     let times = try await best(
-      of: 5, { try playing(route) }, { try playing(route, regions: 20) })
+      of: 5, { try playing(route) }, { try playing(route, regions: 20) },
+      { try await Task.detached { try playing(route) }.value })
     report("playing 100,000 points", times[0], "s", target: .atMost(0.5))
     report("the same past 20 regions", times[1], "s")
+    report("the same off the main thread, with no regions", times[2], "s", target: .atMost(0.5))
   },
 
   Benchmark("location.time") {
