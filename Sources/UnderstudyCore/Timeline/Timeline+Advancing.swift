@@ -109,22 +109,30 @@ extension Timeline {
         "Events advance the timeline from within each other, 64 deep. "
           + "Schedule the later work instead of advancing inside an event.", at: site)
     }
-    let isOnMain = MainThread.isCurrent
+    var next = takeEvent(toward: goal)
+    var endlessRepeat: (cause: String, fix: String)?
     // Take one event at a time, because its action may cancel the next.
-    while let event = takeEvent(toward: goal), let action = event.action {
-      if isOnMain || !event.options.contains(.onMain) {
-        action()
-      } else if !MainThread.run(within: limits.busy, action) {
+    func fire(while belongsHere: (Event) -> Bool) {
+      while let event = next, belongsHere(event) {
+        event.action?()
+        endlessRepeat = repeats.count(event)
+        next = endlessRepeat == nil ? takeEvent(toward: goal) : nil
+      }
+    }
+    let isOnMain = MainThread.isCurrent
+    while true {
+      fire { isOnMain || !$0.options.contains(.onMain) }
+      guard let label = next?.label else { break }
+      // This thread waits meanwhile. One change of threads serves a whole run of such events.
+      guard MainThread.run(within: limits.busy, { fire { $0.options.contains(.onMain) } }) else {
         return reporter.fail(
           diagnosis(
-            "\"\(event.label)\" must fire on the main thread, which stayed blocked for "
+            "\"\(label)\" must fire on the main thread, which stayed blocked for "
               + "\(limits.busy.readable) of real time.",
             fix: "Advance the timeline from the main thread, or do not block that thread."),
           at: site)
       }
-      if let (cause, fix) = repeats.count(event) {
-        return reporter.fail(diagnosis(cause, fix: fix), at: site)
-      }
     }
+    if let (cause, fix) = endlessRepeat { reporter.fail(diagnosis(cause, fix: fix), at: site) }
   }
 }

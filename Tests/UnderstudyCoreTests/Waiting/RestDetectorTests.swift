@@ -31,7 +31,9 @@ import Testing
           return obstacle
         }
       }
-      return detector.awaitRest(latestTicket: { readings }) {
+      return detector.awaitRest {
+        readings
+      } shouldContinue: {
         causes.append($0)
         return causes.count < 5
       }
