@@ -10,11 +10,9 @@
   enum InlineCompletion {
     /// Nil, and `TaskInternalsTests` fails, if a toolchain has no such flag.
     static let offset: Int? = {
-      let fields = Array(Mirror(reflecting: URLSessionTask()).children)
-      guard let index = fields.firstIndex(where: { $0.label == "_callCompletionHandlerInline" }),
-        fields[index].value is Bool, fieldCount(of: URLSessionTask.self) == fields.count
-      else { return nil }
-      return fieldOffset(in: URLSessionTask.self, at: index)
+      let name = "_callCompletionHandlerInline"
+      guard TaskInternals.property(name, of: URLSessionTask()) is Bool else { return nil }
+      return TaskInternals.offset(of: name)
     }()
 
     /// Whether a Swift task awaits this one. Call it on the task's queue.
@@ -29,11 +27,4 @@
         .assumingMemoryBound(to: Bool.self)
     }
   }
-
-  // The runtime's entry points for reflection, which unlike `Mirror` tell where a field is.
-  @_silgen_name("swift_reflectionMirror_recursiveCount")
-  private func fieldCount(of type: Any.Type) -> Int
-
-  @_silgen_name("swift_reflectionMirror_recursiveChildOffset")
-  private func fieldOffset(in type: Any.Type, at index: Int) -> Int
 #endif

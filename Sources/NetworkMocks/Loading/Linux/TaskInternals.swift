@@ -22,8 +22,7 @@
     }
 
     let session: URLSession?
-    private let identifier: Int
-    private let mirror: Mirror?
+    private let task: URLSessionTask?
 
     /// Where each property sits among a task's. Searching by name costs a tenth of a request.
     private static let positions: [String: Int] = {
@@ -32,24 +31,49 @@
       return Dictionary(pairs) { first, _ in first }
     }()
 
+    private static let knowsWorkQueue = positions["workQueue"] != nil
+
+    /// Where a task keeps its session, once `Mirror` has confirmed it. That is much the faster way.
+    private static let sessionOffset = Locked<Int?>(nil)
+
     init(_ task: URLSessionTask?) {
-      var mirror = task.map(Mirror.init(reflecting:))
-      while let current = mirror, current.subjectType != URLSessionTask.self {
-        mirror = current.superclassMirror
-      }
-      self.mirror = mirror
-      identifier = task?.taskIdentifier ?? 0
-      session = Self.property("session", in: mirror) as? URLSession
+      self.task = task
+      session = task.flatMap(Self.session)
     }
 
-    var hasWorkQueue: Bool { mirror != nil && Self.positions["workQueue"] != nil }
+    var hasWorkQueue: Bool { task != nil && Self.knowsWorkQueue }
+
+    /// How far into a task a property is stored.
+    static func offset(of name: String) -> Int? {
+      guard fieldCount(of: URLSessionTask.self) == positions.count else { return nil }
+      return positions[name].map { fieldOffset(in: URLSessionTask.self, at: $0) }
+    }
+
+    private static func session(of task: URLSessionTask) -> URLSession? {
+      let start = Unmanaged.passUnretained(task).toOpaque()
+      func word(at offset: Int) -> UnsafeMutableRawPointer? {
+        start.load(fromByteOffset: offset, as: UnsafeMutableRawPointer?.self)
+      }
+      if let offset = sessionOffset.value {
+        return word(at: offset).flatMap {
+          Unmanaged<AnyObject>.fromOpaque($0).takeUnretainedValue() as? URLSession
+        }
+      }
+      let session = property("session", of: task) as? URLSession
+      if let session, let offset = offset(of: "session"),
+        word(at: offset) == Unmanaged.passUnretained(session).toOpaque()
+      {
+        sessionOffset.replace(with: offset)
+      }
+      return session
+    }
 
     /// The queue on which the task is started and cancelled.
-    var workQueue: DispatchQueue? { Self.property("workQueue", in: mirror) as? DispatchQueue }
+    var workQueue: DispatchQueue? { Self.property("workQueue", of: task) as? DispatchQueue }
 
     /// The body of an upload task.
     var body: Body? {
-      guard let optional = Self.property("knownBody", in: mirror) else { return nil }
+      guard let optional = Self.property("knownBody", of: task) else { return nil }
       guard let known = Mirror(reflecting: optional).children.first else { return .fromDelegate }
       switch Mirror(reflecting: known.value).children.first?.value {
       case nil: return Body.none
@@ -62,7 +86,7 @@
 
     /// Read this on `workQueue`, which guards the session's table of tasks.
     var receiver: Receiver? {
-      guard let session,
+      guard let session, let identifier = task?.taskIdentifier,
         let table = Mirror(reflecting: session).descendant("taskRegistry", "behaviours"),
         let behaviour = (table as? any TaskTable)?.entry(identifier)
       else { return nil }
@@ -73,7 +97,11 @@
       return .completionHandler(taskDelegate: delegate as? any URLSessionTaskDelegate)
     }
 
-    private static func property(_ name: String, in mirror: Mirror?) -> Any? {
+    static func property(_ name: String, of task: URLSessionTask?) -> Any? {
+      var mirror = task.map(Mirror.init(reflecting:))
+      while let current = mirror, current.subjectType != URLSessionTask.self {
+        mirror = current.superclassMirror
+      }
       guard let children = mirror?.children, let position = positions[name] else { return nil }
       return children[children.index(children.startIndex, offsetBy: position)].value
     }
@@ -87,4 +115,11 @@
   extension Dictionary: TaskTable where Key == Int {
     fileprivate func entry(_ identifier: Int) -> Any? { self[identifier] }
   }
+
+  // The runtime's entry points for reflection, which unlike `Mirror` tell where a field is.
+  @_silgen_name("swift_reflectionMirror_recursiveCount")
+  private func fieldCount(of type: Any.Type) -> Int
+
+  @_silgen_name("swift_reflectionMirror_recursiveChildOffset")
+  private func fieldOffset(in type: Any.Type, at index: Int) -> Int
 #endif
