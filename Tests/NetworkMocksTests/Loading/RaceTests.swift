@@ -22,22 +22,11 @@ import Testing
     }
   }
 
-  @Test(arguments: [true, false])
-  func theAnswerOfAClosureIsScheduledWhenTheWaitEnds(isHandler: Bool) throws {
-    for _ in 0..<5 {
-      let timeline = Timeline()
-      let network = MockNetwork(timeline: timeline)
-      if isHandler {
-        network.simulate(NetworkConditions(latency: .seconds(1), bytesPerSecond: nil))
-        network.requestHandler = { _ in throw URLError(.badURL) }
-      } else {
-        network.stub("*").respond { _, _ in MockResponse().delay(.seconds(1)) }
-      }
-      _ = network.start(request("/a"))
-      try network.waitForRequest()
-      timeline.advance(by: .seconds(1))
-      #expect(network.server.state.withLock { $0.inFlight.isEmpty })
-    }
+  @Test func theAnswerOfAClosureIsScheduledWhenTheWaitEnds() async throws {
+    network.stub("*").respond { _, _ in MockResponse() }
+    _ = network.start(request("/a"))
+    try await network.nextRequest()
+    #expect(network.server.state.withLock { $0.inFlight.isEmpty })
   }
 
   @Test func aClosureThatWaitsForTheTestDoesNotHoldUpTheWait() async throws {

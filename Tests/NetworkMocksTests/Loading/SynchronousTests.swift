@@ -21,6 +21,26 @@ final class SynchronousNetworkTests: XCTestCase {
     wait(for: [done], timeout: 60)
   }
 
+  func testTheAnswerOfAClosureIsScheduledWhenTheWaitEnds() throws {
+    for _ in 1...10 {
+      let timeline = Timeline()
+      let network = MockNetwork(timeline: timeline)
+      network.simulate(.lte)
+      network.requestHandler = { _ in throw URLError(.badURL) }
+      network.stub("/computed").respond { _, _ in MockResponse().delay(.seconds(1)) }
+        .simulate(.instant)
+      for path in ["/computed", "/handled"] {
+        let done = expectation(description: path)
+        network.session.dataTask(with: url(path)) { _, _, _ in done.fulfill() }.resume()
+
+        try network.waitForRequest()
+        timeline.advance(by: .seconds(2))
+
+        wait(for: [done], timeout: 5)
+      }
+    }
+  }
+
   #if canImport(FoundationNetworking)
     func testTimeDoesNotMoveBeforeAResumedRequestHasArrived() {
       for _ in 1...50 {
