@@ -75,13 +75,18 @@ import Understudy
   }
 
   @Test func aDelayedRequestFailsWithTheReason() async throws {
-    let network = MockNetwork(timeline: Timeline(limits: Self.limits))
-    network.stub("example.com").delay(.seconds(1))
     let url = try #require(URL(string: "https://example.com"))
-    let error = await #expect(throws: (any Error).self) {
-      try await network.session.data(from: url)
+    var thrown: (any Error)?
+    let found = await failures {
+      let network = MockNetwork(timeline: Timeline(limits: Self.limits))
+      network.stub("example.com").delay(.seconds(1))
+      do { _ = try await network.session.data(from: url) } catch { thrown = error }
     }
-    #expect(error?.localizedDescription.hasPrefix(headline) == true)
+    #expect(thrown?.localizedDescription.hasPrefix(headline) == true)
+    // Only there does a request arrive in the task that awaits it.
+    #if os(Linux)
+      #expect(found.headlines == [headline])
+    #endif
   }
 
   enum Wait: CaseIterable { case fix, updates, prompt, fullAccuracy, lookup }
