@@ -6,16 +6,15 @@ extension Server {
 
   /// Lets the `respond` closures and handlers that are running schedule their answers.
   func awaitClosures() async {
-    var limit = Duration.milliseconds(5)
-    while hasRunningClosures, limit < context.waitLimit {
-      let (done, start) = (OneShot<Void>(), ContinuousClock.now)
-      closures.notify(queue: DispatchQueue(label: "Understudy.Closures")) { done.resolve(()) }
-      // Past its limit, this waits up to as long again for rest. So an earlier return means rest.
-      guard case .timedOut = await done.wait(limit: limit), .now - start >= limit * 2 else {
-        return
-      }
-      limit *= 2
+    guard hasRunningClosures else { return }
+    let done = OneShot<Void>()
+    closures.notify(queue: DispatchQueue(label: "Understudy.Closures")) { done.resolve(()) }
+    let rest = Task.detached { [context] in
+      await context.awaitRest()
+      done.resolve(())
     }
+    _ = await done.wait(limit: nil)
+    rest.cancel()
   }
 
   func waitForClosures() {

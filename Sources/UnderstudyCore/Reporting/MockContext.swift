@@ -99,6 +99,11 @@ package struct MockContext: Sendable {
     return host.add(event, after: .longestDelay * 2)
   }
 
+  /// Returns when no work is running or queued in the process, or after the limit for that.
+  package func awaitRest() async {
+    _ = await RestWatcher.shared.awaitRest(limit: (timeline?.limits ?? Timeline.Limits()).busy)
+  }
+
   /// Keeps virtual time from moving while the mock waits on real I/O. Call the result when done.
   package func holdTime(for reason: String) -> @Sendable () -> Void {
     guard let timeline else { return {} }
