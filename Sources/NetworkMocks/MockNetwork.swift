@@ -68,11 +68,7 @@ public final class MockNetwork: Sendable {
     set {
       server.context.checkOwner()
       let handler = newValue.map { Server.Handler(answer: $0, scope: TestScope()) }
-      // The old handler leaves the lock as the result, since releasing it may run a user's deinit.
-      _ = server.state.withLock { state in
-        defer { state.handler = handler }
-        return state.handler
-      }
+      server.state.replace(\.handler, with: handler)
     }
   }
 

@@ -92,7 +92,7 @@ final class CallbackQueue: @unchecked Sendable {
         // A test that awaits a callback and never moves its timeline is slow, but does not hang.
         hasSafetyNet = true
         let turn = turns
-        DispatchQueue.main.asyncAfter(deadline: .after(context.waitLimit)) { [weak self] in
+        DispatchQueue.main.asyncAfter(deadline: .after(context.limits.stuck)) { [weak self] in
           self?.runIfNeglected(since: turn)
         }
       }
@@ -139,7 +139,7 @@ final class CallbackQueue: @unchecked Sendable {
       guard mayRunHere, runner?.thread !== Thread.current else { return false }
       // The caller counts on the callbacks being over, also those that another thread has begun.
       if runner != nil {
-        let deadline = Date(timeIntervalSinceNow: context.waitLimit.timeInterval)
+        let deadline = Date(timeIntervalSinceNow: context.limits.stuck.timeInterval)
         while runner != nil { if !condition.wait(until: deadline) { return false } }
       }
       runner = (Thread.current, 0)

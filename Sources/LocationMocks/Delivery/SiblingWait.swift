@@ -14,7 +14,7 @@ final class SiblingWait: Sendable {
   static let plainLabel = "a task awaits the fetcher"
 
   private let context: MockContext
-  private let waitingTask = SiblingWait.currentTask
+  private let waitingTask = currentTaskID
   private let limit = Locked<Limit?>(nil)
   private let completion = Locked<Completion?>(nil)
 
@@ -37,7 +37,7 @@ final class SiblingWait: Sendable {
     limit.withLock { limit in
       guard let old = limit else { return }
       // A route may give a million fixes in a row, and a new limit for each would be slow.
-      let isDue = hasNews && old.start.duration(to: .now) > context.waitLimit / 100
+      let isDue = hasNews && old.start.duration(to: .now) > context.limits.stuck / 100
       guard isDue || label != old.label else { return }
       limit = makeLimit(label: label, giveUp: old.giveUp)
       old.event.cancel()
@@ -55,14 +55,12 @@ final class SiblingWait: Sendable {
     }
   }
 
-  private static var currentTask: Int? { withUnsafeCurrentTask { $0?.hashValue } }
-
   private func makeLimit(label: String, giveUp: @escaping @Sendable (any Error) -> Void) -> Limit {
     let event = Locked(ScheduledEvent.refused)
     let schedule: @Sendable () -> Void = { [context] in
       event.replace(with: context.limitWait(for: label, giveUp: giveUp))
     }
-    if let task = Self.currentTask, task != waitingTask {
+    if let task = currentTaskID, task != waitingTask {
       // A limit set from the test's task says that the test itself waits. A stream that another
       // task still reads after the test has passed would then fail it.
       let done = DispatchSemaphore(value: 0)

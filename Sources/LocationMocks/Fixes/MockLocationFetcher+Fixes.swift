@@ -101,7 +101,7 @@ extension MockLocationFetcher {
   }
 
   /// Lets exploration turn each fix into `locationUnknown`. Outside exploration none is lost.
-  public func loseSignal(
+  public func mayLoseSignal(
     probability: Double,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {

@@ -37,8 +37,8 @@ public final class GeocodingStub: Sendable {
 
   /// Lets exploration answer with an error. Outside exploration the stub never fails this way.
   @discardableResult
-  public func fail(
-    _ error: any Error, probability: Double,
+  public func mayFail(
+    probability: Double, with error: any Error = LocationError.network,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> GeocodingStub {
     if context.accepts(probability: probability, at: CallSite(fileID, filePath, line)) {

@@ -91,9 +91,9 @@ extension MockGeocoder: Geocoder {
     return (answer, context.pick(delay, for: "delay of the lookup of \(query)"))
   }
 
-  private func error(from settings: GeocodingStub.Settings, for query: GeocodingQuery) -> (
-    any Error
-  )? {
+  private func error(
+    from settings: GeocodingStub.Settings, for query: GeocodingQuery
+  ) -> (any Error)? {
     guard let (fault, probability) = settings.fault,
       context.happens(probability: probability, "failure of the lookup of \(query)")
     else { return settings.error }

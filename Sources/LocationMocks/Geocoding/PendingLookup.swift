@@ -24,7 +24,7 @@ final class PendingLookup: Sendable {
     let event = context.schedule(
       after: delay, label: "answer for \(query)", options: options.union(.silent), raceKey: raceKey
     ) { [self] in
-      guard let error = context.timeline?.reasonToGiveUp else { return end(with: answer) }
+      guard let error = context.reasonToGiveUp else { return end(with: answer) }
       if error is CancellationError { cancel() } else { end(with: .failure(error)) }
     }
     let hasEnded = state.withLock { state in

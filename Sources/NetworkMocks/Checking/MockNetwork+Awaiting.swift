@@ -20,8 +20,7 @@ extension MockNetwork {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> URLRequest {
     let site = CallSite(fileID, filePath, line)
-    let wanted = try awaitedPattern(method, pattern, at: site)
-    let limit = limit ?? server.context.waitLimit
+    let (wanted, limit) = try checkedWait(method, pattern, within: limit, at: site)
     let arrival = OneShot<URLRequest>()
     let withdraw = server.arrivals.claim(wanted) { arrival.resolve($0) }
     defer { withdraw() }
@@ -42,8 +41,7 @@ extension MockNetwork {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) throws -> URLRequest {
     let site = CallSite(fileID, filePath, line)
-    let wanted = try awaitedPattern(method, pattern, at: site)
-    let limit = limit ?? server.context.waitLimit
+    let (wanted, limit) = try checkedWait(method, pattern, within: limit, at: site)
     let (arrival, signal) = (Locked<URLRequest?>(nil), DispatchSemaphore(value: 0))
     let withdraw = server.arrivals.claim(wanted) { request in
       arrival.replace(with: request)
@@ -56,12 +54,15 @@ extension MockNetwork {
     return request
   }
 
-  private func awaitedPattern(_ method: HTTPMethod?, _ url: String, at site: CallSite) throws
-    -> RequestPattern
-  {
+  private func checkedWait(
+    _ method: HTTPMethod?, _ url: String, within limit: Duration?, at site: CallSite
+  ) throws -> (RequestPattern, limit: Duration) {
     server.context.checkOwner(at: site)
     do {
-      return try RequestPattern(method, checking: url)
+      if let limit, limit < .zero {
+        throw Misuse("The time to wait is negative: \(limit.readable). Pass zero or more.")
+      }
+      return (try RequestPattern(method, checking: url), limit ?? server.context.limits.stuck)
     } catch {
       throw server.context.failAndStop(Misuse.message(of: error), at: site)
     }

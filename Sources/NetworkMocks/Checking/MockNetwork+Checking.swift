@@ -134,6 +134,11 @@ extension MockNetwork {
     count: some RangeExpression<Int>, at site: CallSite
   ) -> [URLRequest] {
     guard let pattern = checkedPattern(method, url, matchers, at: site) else { return [] }
+    if count.contains(0), count.contains(.max) {
+      server.context.fail(
+        "The count allows any number, so this check cannot fail. Pass 1... for at least one.",
+        at: site)
+    }
     let found = requests.filter { pattern.matches(ReceivedRequest($0)) }
     if !count.contains(found.count) {
       let subject = pattern.summary == "*" ? "" : " for \(pattern.summary)"
@@ -152,6 +157,8 @@ extension MockNetwork {
     switch count {
     case let range as ClosedRange<Int> where range.lowerBound == range.upperBound:
       return range.lowerBound == 0 ? "no request" : requests(range.lowerBound)
+    case let range as ClosedRange<Int>:
+      return "\(range.lowerBound) to \(requests(range.upperBound))"
     case let range as PartialRangeFrom<Int>: return "at least \(requests(range.lowerBound))"
     case let range as PartialRangeThrough<Int>: return "at most \(requests(range.upperBound))"
     case let range as PartialRangeUpTo<Int>: return "fewer than \(requests(range.upperBound))"

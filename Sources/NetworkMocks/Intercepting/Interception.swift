@@ -69,7 +69,7 @@ final class Interception: Sendable {
 
   /// A long queue is no fault, so the wait goes on for as long as turns keep ending.
   private func watchForStall(since ended: Int) {
-    let limit = server.context.timeline?.limits.busy ?? Timeline.Limits().busy
+    let limit = server.context.limits.busy
     let event = realTime.schedule(after: limit, label: "") { [self] in
       let (before, waiter) = Self.turns.withLock { turns -> (Turns, Waiter?) in
         let before = turns

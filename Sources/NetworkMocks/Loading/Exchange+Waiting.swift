@@ -107,7 +107,7 @@ extension Exchange {
       raceKey: summary
     ) {
       // A session keeps an unfinished task for ever, so each must end when time will not move again.
-      if let error = self.context.timeline?.reasonToGiveUp {
+      if let error = self.context.reasonToGiveUp {
         return error is CancellationError ? self.fail(with: .cancelled) : self.fail(error)
       }
       self.setRacing(false)

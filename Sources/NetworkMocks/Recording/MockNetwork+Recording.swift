@@ -49,7 +49,7 @@ extension MockNetwork {
       defer { server.state.withLock { $0.passThroughs.removeAll { $0 === passThrough } } }
       result = try await body()
     }
-    let records = await recorder.finish(within: server.context.waitLimit)
+    let records = await recorder.finish(within: server.context.limits.stuck)
     try Task.checkCancellation()
     try HARWriter.write(records, to: file, redaction: redaction)
     return result

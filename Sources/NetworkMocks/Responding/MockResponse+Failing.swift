@@ -27,10 +27,9 @@ extension MockResponse {
     probability: Double, with failures: [NetworkFailure] = NetworkFailure.allCases,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> Self {
-    attempt(at: CallSite(fileID, filePath, line)) {
-      guard (0...1).contains(probability) else {
-        throw Misuse("The probability \(probability) is out of range. Pass one from 0 to 1.")
-      }
+    let site = CallSite(fileID, filePath, line)
+    require { $0.accepts(probability: probability, at: site) }
+    return attempt(at: site) {
       guard !failures.isEmpty else {
         throw Misuse("The list of failures is empty. Name at least one, or leave the list out.")
       }

@@ -24,8 +24,15 @@ public final class ResponseHold: Sendable {
 
   /// Lets one response go, now or as soon as its request arrives.
   ///
-  /// - Parameter index: Which of the requests that reach this hold, counting from 0.
-  public func release(at index: Int) {
+  /// `index` tells which of the requests that reach this hold, counting from 0.
+  public func release(
+    at index: Int,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    guard index >= 0 else {
+      return FailureReporter("ResponseHold", at: CallSite(fileID, filePath, line))
+        .fail("The index is negative: \(index). Held requests count from 0.")
+    }
     let proceed = state.withLock { state in
       state.releasedEarly.insert(index)
       return state.waiting.removeValue(forKey: index)

@@ -63,7 +63,7 @@ public final class MockURLSessionTask: SessionTask {
         after: script.delay, label: "response to \(summary)",
         options: isAwaited ? [.silent, .releasesWaiter] : .silent, raceKey: summary
       ) {
-        let reason = self.isAwaited ? self.script.context.timeline?.reasonToGiveUp : nil
+        let reason = self.isAwaited ? self.script.context.reasonToGiveUp : nil
         if let reason { self.giveUp(reason) } else { answer() }
       }
       keep(event)

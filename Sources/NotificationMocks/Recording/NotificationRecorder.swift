@@ -90,7 +90,7 @@ public final class NotificationRecorder<Value>: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async -> Value? {
     let site = CallSite(fileID, filePath, line)
-    let limit = timeout ?? context.waitLimit
+    let limit = timeout ?? context.limits.stuck
     context.checkOwner(at: site)
     guard context.accepts(limit, as: "timeout", at: site) else { return nil }
     while true {

@@ -58,11 +58,7 @@ public final class MockTimerScheduler: TimerScheduler, Sendable {
     get { state.withLock { $0.handler } }
     set {
       context.checkOwner()
-      // The old handler leaves the lock as the result, since releasing it may run a deinit.
-      _ = state.withLock { state in
-        defer { state.handler = newValue }
-        return state.handler
-      }
+      state.replace(\.handler, with: newValue)
     }
   }
 

@@ -69,10 +69,6 @@ final class Choices: Sendable {
     return number == 0 ? nil : Int(number) - 1
   }
 
-  func choose(among count: Int, for label: String) -> Int {
-    Int(uniform(label, through: UInt64(max(count, 1) - 1)) { "choice \($0 + 1) of \(count)" })
-  }
-
   /// Which of the events that are due together fires first.
   func first(among labels: [String]) -> Int {
     let label = "tie with \"\(labels[0])\""

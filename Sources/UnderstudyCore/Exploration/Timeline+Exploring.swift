@@ -63,13 +63,9 @@ extension Timeline {
     _ probability: Double, label: String = "chance",
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> Bool {
-    guard (0...1).contains(probability) else {
-      reporter.fail(
-        "The probability is \(probability). Pass a number from 0 to 1.",
-        at: CallSite(fileID, filePath, line))
-      return false
-    }
-    return choices?.happens(probability: probability, label) ?? false
+    let context = MockContext(kind: .event, of: self)
+    return context.accepts(probability: probability, at: CallSite(fileID, filePath, line))
+      && context.happens(probability: probability, label)
   }
 
   /// A generator, for jitter and shuffles, whose sequence the seed decides.
@@ -88,10 +84,7 @@ extension Timeline {
     if !waiters.isEmpty { _ = await RestWatcher.shared.awaitRest(limit: limits.busy) }
     // Both are released outside the lock.
     _ = dropEvents()
-    _ = state.withLock { state in
-      defer { state.participants = [] }
-      return state.participants
-    }
+    state.replace(\.participants, with: [])
   }
 
   private func dropEvents() -> [Event] {

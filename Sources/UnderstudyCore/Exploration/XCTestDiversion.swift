@@ -26,10 +26,7 @@ enum XCTestDiversion {
 
   /// True the first time in each test.
   private static func claimInstallation(_ tracker: XCTestTracker) -> Bool {
-    let wasInstalled = state.withLock { state in
-      defer { state.isInstalled = true }
-      return state.isInstalled
-    }
+    let wasInstalled = state.replace(\.isInstalled, with: true)
     if !wasInstalled { tracker.whenTestFinishes { state.withLock { $0.isInstalled = false } } }
     return !wasInstalled
   }

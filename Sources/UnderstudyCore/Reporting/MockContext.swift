@@ -4,7 +4,7 @@ import Foundation
 package struct MockContext: Sendable {
   package let timeline: Timeline?
   private let kind: EventKind
-  private let reporter: FailureReporter
+  let reporter: FailureReporter
 
   /// Call this in the mock's initializer, where the test is still known.
   package init(_ name: String, kind: EventKind, timeline: Timeline?, at site: CallSite) {
@@ -26,8 +26,13 @@ package struct MockContext: Sendable {
   /// The wall clock: the timeline's, or else the real one.
   package var now: Date { timeline?.now ?? Date() }
 
-  /// How long, in real time, to wait for something that may never come.
-  package var waitLimit: Duration { (timeline?.limits ?? Timeline.Limits()).stuck }
+  /// The timeline's limits, or else the default ones.
+  package var limits: Timeline.Limits { timeline?.limits ?? Timeline.Limits() }
+
+  /// Why an event with the option `releasesWaiter` fires before its time, if it does.
+  ///
+  /// It is a `CancellationError` when an explored run has ended.
+  package var reasonToGiveUp: (any Error)? { timeline?.reasonToGiveUp }
 
   /// Fails the mock's test, with the end of the transcript attached.
   package func fail(_ message: String, at site: CallSite? = nil) {
@@ -49,26 +54,12 @@ package struct MockContext: Sendable {
   /// Whether the caller is the very task that made the mock, whose test is therefore running.
   package var isInOwnersTask: Bool { reporter.isInOwnersTask }
 
-  /// Whether the mock belongs to a run of an exploration.
-  package var isExplored: Bool { timeline?.choices != nil }
-
   /// Adds a line to the transcript.
   ///
   /// Lines with a `raceKey` come from threads that race. They are held until the step ends and
   /// then ordered by key, so use one only for a line that has no effect within its step.
   package func note(_ text: @autoclosure () -> String, raceKey: String? = nil) {
     timeline?.note(text(), kind: kind, raceKey: raceKey)
-  }
-
-  /// Fails, and returns false, if `duration` is negative or huge.
-  package func accepts(_ duration: Duration, as role: String, at site: CallSite? = nil) -> Bool {
-    reporter.accepts(duration, as: role, at: site)
-  }
-
-  package func accepts(
-    _ range: ClosedRange<Duration>, as role: String, at site: CallSite? = nil
-  ) -> Bool {
-    accepts(range.lowerBound, as: role, at: site) && accepts(range.upperBound, as: role, at: site)
   }
 
   /// Runs `action` after `delay`: virtual time with a timeline, real time without.
@@ -101,56 +92,12 @@ package struct MockContext: Sendable {
 
   /// Returns when no work is running or queued in the process, or after the limit for that.
   package func awaitRest() async {
-    _ = await RestWatcher.shared.awaitRest(limit: (timeline?.limits ?? Timeline.Limits()).busy)
+    _ = await RestWatcher.shared.awaitRest(limit: limits.busy)
   }
 
   /// Keeps virtual time from moving while the mock waits on real I/O. Call the result when done.
   package func holdTime(for reason: String) -> @Sendable () -> Void {
     guard let timeline else { return {} }
     return timeline.holdTime(for: reason)
-  }
-
-  /// A delay from `range`: the lower bound, unless the timeline is being explored.
-  package func pick(_ range: ClosedRange<Duration>, for label: @autoclosure () -> String)
-    -> Duration
-  {
-    timeline?.choices?.pick(range, for: label()) ?? range.lowerBound
-  }
-
-  /// Whether a fault strikes: never, unless the timeline is being explored.
-  package func happens(probability: Double, _ label: @autoclosure () -> String) -> Bool {
-    timeline?.choices?.happens(probability: probability, label()) ?? false
-  }
-
-  /// An index below `count`: zero, unless the timeline is being explored.
-  package func choose(among count: Int, for label: @autoclosure () -> String) -> Int {
-    timeline?.choices?.choose(among: count, for: label()) ?? 0
-  }
-
-  /// The index of the fault that strikes, if one does. It counts as a single departure.
-  package func fault(
-    among names: [String], probability: Double, for label: @autoclosure () -> String
-  ) -> Int? {
-    timeline?.choices?.fault(among: names, probability: probability, for: label())
-  }
-}
-
-extension FailureReporter {
-  func accepts(_ date: Date, at site: CallSite?) -> Bool {
-    if date.timeIntervalSince1970.isFinite { return true }
-    fail("The date is not finite. Pass a real date.", at: site)
-    return false
-  }
-
-  /// Fails, and returns false, if `duration` is negative or huge.
-  package func accepts(_ duration: Duration, as role: String, at site: CallSite?) -> Bool {
-    if duration < .zero {
-      fail("The \(role) is negative: \(duration.readable). Pass zero or more.", at: site)
-    } else if duration > .longestDelay {
-      fail("The \(role) is too long: \(duration.readable). Pass at most 100 years.", at: site)
-    } else {
-      return true
-    }
-    return false
   }
 }

@@ -41,7 +41,7 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
 
   func always(_ answer: Answer) {
     reporter.checkOwner()
-    replacePlan(.always(answer))
+    state.replace(\.plan, with: .always(answer))
   }
 
   func inOrder(_ results: [Result<Output, any Error>], at site: CallSite) {
@@ -49,7 +49,8 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
     guard !results.isEmpty else {
       return reporter.fail("The list of answers is empty. Pass at least one.", at: site)
     }
-    replacePlan(.inOrder(results.map(Answer.result)[...], total: results.count, site: site))
+    state.replace(
+      \.plan, with: .inOrder(results.map(Answer.result)[...], total: results.count, site: site))
   }
 
   func respond(to input: Input) throws -> Output { try give(takeAnswer(for: input), to: input) }
@@ -101,14 +102,6 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
         """)
     }
     throw UnansweredCall()
-  }
-
-  private func replacePlan(_ plan: Plan) {
-    // The old plan leaves the lock as the result, because releasing it may run a user's deinit.
-    _ = state.withLock { state in
-      defer { state.plan = plan }
-      return state.plan
-    }
   }
 }
 

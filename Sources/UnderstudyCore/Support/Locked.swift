@@ -37,4 +37,13 @@ package final class Locked<Value>: @unchecked Sendable {
       return stored
     }
   }
+
+  /// Does the same for one part of the value.
+  @discardableResult
+  package func replace<Part>(_ path: WritableKeyPath<Value, Part>, with part: Part) -> Part {
+    withLock { stored in
+      defer { stored[keyPath: path] = part }
+      return stored[keyPath: path]
+    }
+  }
 }

@@ -17,7 +17,7 @@ package struct EventOptions: OptionSet, Sendable {
   package static let finite = EventOptions(rawValue: 1 << 2)
   /// Keeps its order among such events of its kind, even under exploration.
   package static let inOrder = EventOptions(rawValue: 1 << 3)
-  /// A task waits for it. So it also fires early, with the timeline's `reasonToGiveUp` set, when an
+  /// A task waits for it. So it also fires early, with the context's `reasonToGiveUp` set, when an
   /// explored run ends or when nothing moves the timeline.
   package static let releasesWaiter = EventOptions(rawValue: 1 << 4)
   /// The task that waits for it is the one that made the timeline, so its test is still running.

@@ -29,7 +29,8 @@ public final class Timeline: Sendable {
     choices: Choices? = nil, isHidden: Bool = false
   ) {
     let start = reporter.accepts(start, at: nil) ? start : Self.defaultStart
-    state = Locked(TimelineState(start: start, limits: limits))
+    state = Locked(
+      TimelineState(start: start, limits: reporter.accepts(limits) ? limits : Limits()))
     self.reporter = reporter
     self.choices = choices
     self.isHidden = isHidden
@@ -50,6 +51,7 @@ public final class Timeline: Sendable {
   public var limits: Limits {
     get { state.withLock { $0.limits } }
     set {
+      guard reporter.accepts(newValue) else { return }
       state.withLock {
         $0.limits = newValue
         $0.drivers.hasGivenUp = false
@@ -76,109 +78,11 @@ public final class Timeline: Sendable {
     }
   }
 
-  /// Schedules `action` to run when `delay` of virtual time has passed.
-  ///
-  /// An action that is scheduled on the main thread runs there. Any other runs on the thread that
-  /// moves time, and not on the actor that scheduled it. A negative delay, or one above 100 years, fails the test.
-  ///
-  /// - Parameters:
-  ///   - delay: How long from now the action is due.
-  ///   - label: The event's line in the transcript.
-  ///   - fileID: The caller's file.
-  ///   - filePath: The caller's path.
-  ///   - line: The caller's line.
-  ///   - action: What to do then.
-  @discardableResult
-  public func schedule(
-    after delay: Duration, label: String = "scheduled work",
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
-    _ action: @escaping () -> Void
-  ) -> ScheduledEvent {
-    let site = CallSite(fileID, filePath, line)
-    guard reporter.accepts(delay, as: "delay", at: site) else { return .refused }
-    let options: EventOptions = MainThread.isCurrent ? .onMain : []
-    return add(
-      Event(label, kind: .event, site: site, options: options, action: action), after: delay)
-  }
-
-  /// Schedules `action` after a delay that exploration draws from `range`.
-  ///
-  /// Outside exploration the delay is the lower bound.
-  @discardableResult
-  public func schedule(
-    after range: ClosedRange<Duration>, label: String = "scheduled work",
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
-    _ action: @escaping () -> Void
-  ) -> ScheduledEvent {
-    let context = MockContext(kind: .event, of: self)
-    guard context.accepts(range, as: "delay", at: CallSite(fileID, filePath, line)) else {
-      return .refused
-    }
-    return schedule(
-      after: context.pick(range, for: "delay of \(label)"), label: label,
-      fileID: fileID, filePath: filePath, line: line, action)
-  }
-
   /// Adds a line of the test's own to the transcript.
   public func note(_ text: String) { note(text, kind: .event, raceKey: nil) }
 
-  /// Fails the test if a timer, a sleeper or any other event is still scheduled.
-  ///
-  /// Call it last, to find leaks. If a task has just been cancelled, `await settle()` first.
-  public func expectNothingScheduled(
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
-  ) {
-    guard let pending = pendingSummary else { return }
-    let count = pendingCount
-    reporter.fail(
-      Wording.paragraphs(
-        "Expected nothing to be scheduled at \(elapsed.readable), but "
-          + "\(Wording.count(count, "event")) \(count == 1 ? "is" : "are") pending.",
-        pending, transcriptEnding,
-        "Invalidate the timer or cancel the task when its owner is done, or let it finish first."),
-      at: CallSite(fileID, filePath, line))
-  }
-
-  /// How many events are scheduled and have neither fired nor been cancelled.
-  public var pendingCount: Int {
-    reconcileParticipants()
-    return state.withLock { $0.queue.count }
-  }
-
   /// Whether this was an explored run, and that run is over.
   package var hasEnded: Bool { state.withLock { $0.hasEnded } }
-
-  func add(_ event: Event, after delay: Duration, raceKey: String? = nil) -> ScheduledEvent {
-    add(event, raceKey: raceKey) { _ in delay }
-  }
-
-  func add(_ event: Event, until time: Duration, raceKey: String?) -> ScheduledEvent {
-    add(event, raceKey: raceKey) { elapsed in time - elapsed }
-  }
-
-  private func add(
-    _ event: Event, raceKey: String?, delay: (_ elapsed: Duration) -> Duration
-  ) -> ScheduledEvent {
-    var event = event
-    let isAwaited = event.options.contains(.releasesWaiter)
-    if isAwaited, reporter.isInOwnersTask {
-      event.options.insert(.awaitedByOwner)
-    }
-    let (ticket, waiting) = state.withLock { state in
-      let delay = max(delay(state.elapsed), .zero)
-      if delay < .nanoseconds(1) { event.options.insert(.immediate) }
-      let due = delay > .longestDelay ? Self.beyondReach : state.elapsed + delay
-      return (state.queue.add(event, due: due, raceKey: raceKey), state.drivers.takeWaiting())
-    }
-    for signal in waiting { signal.resolve(()) }
-    if isAwaited { watchForNeglect() }
-    return ScheduledEvent(target: .virtual(self, ticket))
-  }
-
-  func cancel(_ ticket: EventQueue.Ticket) {
-    // The action leaves the lock as the result, because releasing it may run a user's deinit.
-    _ = state.withLock { $0.queue.cancel(ticket) }
-  }
 
   func note(_ text: String, kind: EventKind, raceKey: String?) {
     state.withLock { $0.note(text, kind: kind, raceKey: raceKey) }
@@ -186,20 +90,4 @@ public final class Timeline: Sendable {
 
   /// An explored run's report shows the transcript itself, so its failures leave it out.
   var transcriptEnding: String? { choices == nil ? transcript.ending() : nil }
-
-  var pendingSummary: String? {
-    reconcileParticipants()
-    let queue = state.withLock { $0.queue }
-    guard queue.count > 0 else { return nil }
-    let entries = queue.upcoming(10).map { event in
-      Transcript.Entry(
-        text: event.label + (event.location.map { " (\($0))" } ?? ""),
-        tick: event.due.nanoseconds, source: event.kind)
-    }
-    let rest = queue.count > entries.count ? ["and \(queue.count - entries.count) more"] : []
-    return (["Pending:"] + (Transcript.table(entries) + rest).map { "  " + $0 })
-      .joined(separator: "\n")
-  }
-
-  private static let beyondReach = Duration.longestDelay * 3
 }

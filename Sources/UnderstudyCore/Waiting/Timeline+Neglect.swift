@@ -23,10 +23,7 @@ struct Neglect: Error, CustomStringConvertible, LocalizedError {
 // its test, or be left over from one that passed. If that is not known, it only gets an error, and
 // the test fails as soon as it shows that it is alive, by moving time or using a mock.
 extension Timeline {
-  /// Why an event with the option `releasesWaiter` fires before its time, if it does.
-  ///
-  /// It is a `CancellationError` when an explored run has ended.
-  package var reasonToGiveUp: (any Error)? {
+  var reasonToGiveUp: (any Error)? {
     if hasEnded { return CancellationError() }
     return state.withLock { $0.watch.neglect }
   }

@@ -10,7 +10,7 @@ struct ExplorationTests {
       let spy = DelegateSpy(fetcher)
       fetcher.move(to: home)
       fetcher.delayFirstFix(by: .seconds(1) ... .seconds(3))
-      fetcher.loseSignal(probability: 0.5)
+      fetcher.mayLoseSignal(probability: 0.5)
       fetcher.startUpdatingLocation()
       await timeline.runUntilIdle()
       fetcher.move(to: work)
@@ -26,11 +26,10 @@ struct ExplorationTests {
   @Test func outsideExplorationNoFaultStrikes() async throws {
     let rig = Rig()
     rig.fetcher.move(to: home)
-    rig.fetcher.loseSignal(probability: 1)
+    rig.fetcher.mayLoseSignal(probability: 1)
     #expect(try await rig.fetcher.currentLocation() == home)
     let geocoder = MockGeocoder(timeline: rig.timeline)
-    geocoder.stub("Home", Placemark(coordinate: home.coordinate)).fail(
-      LocationError.network, probability: 1)
+    geocoder.stub("Home", Placemark(coordinate: home.coordinate)).mayFail(probability: 1)
     #expect(try await geocoder.placemarks(for: "Home").count == 1)
   }
 
@@ -46,9 +45,9 @@ struct ExplorationTests {
           MockLocationFetcher(timeline: timeline), MockGeocoder(timeline: timeline)
         )
         fetcher.move(to: home)
-        fetcher.loseSignal(probability: isSignal ? 0.5 : 0)
+        fetcher.mayLoseSignal(probability: isSignal ? 0.5 : 0)
         geocoder.stub("Home", Placemark(coordinate: home.coordinate)).delay(.zero ... .seconds(1))
-          .fail(LocationError.network, probability: isSignal ? 0 : 0.5)
+          .mayFail(probability: isSignal ? 0 : 0.5)
         try await timeline.run {
           _ = try await geocoder.placemarks(at: fetcher.currentLocation().coordinate)
         }

@@ -27,8 +27,8 @@ struct MisuseTests {
   @Test func aNumberOutOfRange() {
     let noise = "The noise must be from 0 to 1,000,000 m, not -1.0."
     expectFailure(noise) { fetcher.addNoise(upTo: -1) }
-    let probability = "The probability must be from 0 to 1, not nan."
-    expectFailure(probability) { fetcher.loseSignal(probability: .nan) }
+    let probability = "The probability is nan. Pass a number from 0 to 1."
+    expectFailure(probability) { fetcher.mayLoseSignal(probability: .nan) }
     let heading = "The heading inf is not a direction. Pass a number of degrees."
     expectFailure(heading) { fetcher.turn(to: .infinity) }
   }

@@ -219,8 +219,8 @@ struct MockGeocoderTests {
     expectFailure(rate) { MockGeocoder().limitRate(to: -1) }
     let window = "The window is negative: -1 s. Pass zero or more."
     expectFailure(window) { MockGeocoder().limitRate(per: .seconds(-1)) }
-    let chance = "The probability must be from 0 to 1, not 2.0."
-    expectFailure(chance) { MockGeocoder().stub("A").fail(LocationError.network, probability: 2) }
+    let chance = "The probability is 2.0. Pass a number from 0 to 1."
+    expectFailure(chance) { MockGeocoder().stub("A").mayFail(probability: 2) }
   }
 
   @MainActor @Test(arguments: [(600, 600, 0), (601, 600, 1)])

@@ -73,7 +73,7 @@ struct LocationManualTests {
       let fetcher = MockLocationFetcher(timeline: timeline)
       fetcher.move(to: store)
       fetcher.delayFirstFix(by: .seconds(1) ... .seconds(30))
-      fetcher.loseSignal(probability: 0.2)
+      fetcher.mayLoseSignal(probability: 0.2)
 
       _ = try await timeline.run {
         try? await fetcher.currentLocation(timeout: .seconds(10), clock: timeline.clock)

@@ -135,7 +135,7 @@ import Testing
           "Expected at least 3 requests for GET /a, but there were 2.",
           "Expected at most 1 request for GET /a, but there were 2.",
           "Expected fewer than 2 requests for GET /a, but there were 2.",
-          "Expected 2...4 requests for POST /b, but there was 1.",
+          "Expected 2 to 4 requests for POST /b, but there was 1.",
           "Expected no request, but there were 3.",
           "Expected a request for GET /a after GET /a, but there was none.",
         ].map { "\($0)\n\n\(list)" })
@@ -150,6 +150,12 @@ import Testing
     expectFailure(
       "The list of requests is empty. To check that none was made, use expectNoRequest()."
     ) { $0.expectRequests(inOrder: []) }
+    expectFailure(
+      "The count allows any number, so this check cannot fail. Pass 1... for at least one."
+    ) { $0.expectRequest(.get, "/a", count: 0...) }
+    try expectFailure("The time to wait is negative: -1 s. Pass zero or more.") {
+      try $0.waitForRequest(within: .seconds(-1))
+    }
     expectFailure(badPattern) { $0.expectNoRequest(.get, "") }
     expectFailure(badPattern) { $0.expectRequests(inOrder: [(.get, "")]) }
     try expectFailure(badPattern) { try $0.waitForRequest(.get, "") }

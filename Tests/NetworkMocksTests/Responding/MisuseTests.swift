@@ -77,7 +77,10 @@ import Testing
     expectFailure("The count of bytes is negative: -1. Pass zero or more.") {
       $0.stub("*").dropConnection(afterBytes: -1)
     }
-    expectFailure("The probability nan is out of range. Pass one from 0 to 1.") {
+    expectFailure("The index is negative: -1. Held requests count from 0.") {
+      $0.stub("*").hold().release(at: -1)
+    }
+    expectFailure("The probability is nan. Pass a number from 0 to 1.") {
       $0.stub("*").mayFail(probability: .nan)
     }
     expectFailure("The list of failures is empty. Name at least one, or leave the list out.") {

@@ -137,7 +137,6 @@ func raceTwoLookups(on timeline: Timeline) async -> [String] {
         _ = timeline.makeGenerator()
         _ = timeline.random(in: .min ... .max, label: "noise")
         _ = timeline.random(in: .zero ... .seconds(1))
-        _ = MockContext(kind: .event, of: timeline).choose(among: 3, for: "noise")
         let items = timeline.random(in: -5...1000, label: "items")
         if timeline.chance(0.5, label: "offline"), items >= 77 { throw Overflow() }
       }

@@ -21,6 +21,22 @@ import Testing
         == ["delay", "duration to advance by", "delay"].map { "The \($0) \(complaint)" })
   }
 
+  @Test func aNegativeLimitIsRefusedAndAHugeOneIsNot() {
+    let found = failures {
+      let timeline = Timeline(limits: .init(stuck: .seconds(-1)))
+      timeline.limits.busy = .seconds(-1)
+      timeline.limits.events = -1
+      #expect(timeline.limits == Timeline.Limits())
+      timeline.limits = .init(stuck: .seconds(Int64.max), busy: .seconds(Int64.max), events: .max)
+    }
+    #expect(found.map(\.line) == Array(repeating: #line - 6, count: 3))
+    #expect(
+      found.map(\.message)
+        == ["stuck", "busy", "events"].map {
+          "The timeline's limit \"\($0)\" is negative. Pass zero or more."
+        })
+  }
+
   @Test func timeCannotGoBackOrPastItsEnd() {
     let found = failures {
       let timeline = Timeline()
