@@ -33,8 +33,9 @@ struct RestDetector {
     var rounds = 0
     while true {
       let ticket = latestTicket()
+      let hadObstacle = findObstacle() != nil
       let reading = threads.read()
-      let obstacle = findObstacle()
+      let obstacle = hadObstacle ? findObstacle() : nil
       guard case .quiet(let blocked) = reading else {
         guard shouldContinue(.running) else { return nil }
         pause.wait()
@@ -46,6 +47,8 @@ struct RestDetector {
         pause.wait()
         continue
       }
+      // The last fence ran only just now, so the reading may show the thread that held it up.
+      if hadObstacle { continue }
 
       if let blocked {
         if fenced == reading { harmless = blocked.subtracting([.mainRunLoop]) }

@@ -10,25 +10,27 @@ import Testing
     func read() -> ThreadReading { next() }
   }
 
-  /// Fences that pass at once, save for the rounds that are listed as stalled.
+  /// Fences that pass at once. Those of a late round pass after the next reading, and those of a
+  /// stalled round once the detector has noticed them.
   private final class Script {
     var readings = 0
     var rounds = 0
     var causes: [Unrest] = []
 
-    func detect(stalledRounds: Set<Int> = [], _ reading: @escaping (Script) -> ThreadReading)
-      -> Int?
-    {
+    func detect(
+      lateRounds: Set<Int> = [], stalledRounds: Set<Int> = [],
+      _ reading: @escaping (Script) -> ThreadReading
+    ) -> Int? {
       let reader = ScriptedReader {
         self.readings += 1
         return reading(self)
       }
       var detector = RestDetector(threads: reader) { _ in
         self.rounds += 1
-        var obstacle: Unrest? = stalledRounds.contains(self.rounds) ? .mainQueueBlocked : nil
-        return {
-          defer { obstacle = nil }
-          return obstacle
+        return { [round = self.rounds, readings = self.readings, causes = self.causes] in
+          let isLate = lateRounds.contains(round) && self.readings == readings
+          let isStalled = stalledRounds.contains(round) && self.causes == causes
+          return isLate || isStalled ? .mainQueueBlocked : nil
         }
       }
       return detector.awaitRest {
@@ -60,6 +62,13 @@ import Testing
     let script = Script()
     #expect(script.detect(stalledRounds: [1]) { _ in blocked(cpuTime: 0) } != nil)
     #expect(script.rounds == 2 && script.causes == [.mainQueueBlocked])
+  }
+
+  @Test func aReadingFromBeforeTheFencesPassedProvesNothing() {
+    let script = Script()
+    // The blocked thread wakes right after the second reading, and lets the fence through.
+    #expect(script.detect(lateRounds: [1]) { blocked(cpuTime: $0.readings <= 2 ? 0 : 1) } != nil)
+    #expect(script.rounds == 2 && script.causes.isEmpty)
   }
 
   @Test func withoutKnowingWhoIsBlockedSeveralRoundsInARowMustPass() {

@@ -20,7 +20,7 @@ let exactnessBenchmark = Benchmark("exactness") {
     for _ in 0..<count {
       let scenario = scenarios[Int(random.next() % UInt64(scenarios.count))]
       if (try? await scenario.isRight()) != true {
-        say("  wrong: \(scenario.name)")
+        say("  wrong: \(scenario.name), \(seed == 0 ? "alone" : "beside neighbours")")
         wrong.add()
       }
       done.add()
