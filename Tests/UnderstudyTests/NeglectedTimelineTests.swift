@@ -35,7 +35,8 @@ import Understudy
       let task = Task { try await timeline.clock.sleep(for: .seconds(5)) }
       await timeline.advance(by: .seconds(4))
       timeline.limits = Self.limits
-      let error = await #expect(throws: (any Error).self) { try await task.value }
+      let error: (any Error)? =
+        if case .failure(let error) = await task.result { error } else { nil }
       #expect(error?.localizedDescription.hasPrefix(headline) == true)
       await timeline.settle()
     }

@@ -20,13 +20,23 @@ protocol Connection: AnyObject, Sendable {
 
   func deliver(_ deliveries: [Delivery])
 
-  /// Offers a redirect. `decide` gets the request to send next, or `nil` to deliver the response.
+  /// Offers a redirect to the session and its delegate.
   func redirect(
-    to request: URLRequest, after response: HTTPURLResponse,
-    decide: @escaping @Sendable (URLRequest?) -> Void)
+    to request: URLRequest, after response: HTTPURLResponse, in context: MockContext,
+    decide: @escaping @Sendable (RedirectDecision) -> Void)
 
   /// Asks for a credential. The challenge's sender gets the answer.
   func ask(_ challenge: URLAuthenticationChallenge)
+}
+
+/// What became of a redirect.
+enum RedirectDecision: Sendable {
+  /// The mock sends the next request.
+  case follow(URLRequest)
+  /// The session sends it, through a connection of its own.
+  case takenOver
+  /// The client gets the redirect's own response.
+  case declined
 }
 
 /// One thing that arrives at the client.

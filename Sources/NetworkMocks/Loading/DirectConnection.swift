@@ -9,6 +9,8 @@ final class DirectConnection: Connection {
   private struct Link {
     let loader: URLProtocol
     var onCancel: (@Sendable () -> Void)?
+    /// Set while the session considers a redirect, when a stop is no cancellation.
+    var onStopInRedirect: (@Sendable () -> Void)?
   }
 
   let settings: SessionSettings
@@ -58,13 +60,26 @@ final class DirectConnection: Connection {
     }
   }
 
-  // The session follows with a new protocol instance. It needs the response if the delegate declines.
+  // A session that follows stops this protocol. One whose delegate declines says nothing, and needs
+  // the response. Sent any sooner than at rest, that response can overtake the redirect.
   func redirect(
-    to request: URLRequest, after response: HTTPURLResponse,
-    decide: @escaping @Sendable (URLRequest?) -> Void
+    to request: URLRequest, after response: HTTPURLResponse, in context: MockContext,
+    decide: @escaping @Sendable (RedirectDecision) -> Void
   ) {
-    withClient { $0.urlProtocol($1, wasRedirectedTo: request, redirectResponse: response) }
-    decide(nil)
+    withClient { [link] client, loader in
+      let releaseTime = context.holdTime(for: "the session's answer to a redirect")
+      link.withLock { $0?.onStopInRedirect = { decide(.takenOver) } }
+      client.urlProtocol(loader, wasRedirectedTo: request, redirectResponse: response)
+      Task.detached {
+        await context.awaitRest()
+        let isDeclined = link.withLock { link in
+          link?.onStopInRedirect = nil
+          return link != nil
+        }
+        if isDeclined { decide(.declined) }
+        releaseTime()
+      }
+    }
   }
 
   func ask(_ challenge: URLAuthenticationChallenge) {
@@ -74,7 +89,8 @@ final class DirectConnection: Connection {
   }
 
   func stop() {
-    link.replace(with: nil)?.onCancel?()
+    guard let link = link.replace(with: nil) else { return }
+    (link.onStopInRedirect ?? link.onCancel)?()
   }
 
   func resume() {}

@@ -62,8 +62,12 @@ extension Exchange {
     guard countRedirect() <= Self.roundLimit else { return fail(with: .httpTooManyRedirects) }
     note("redirected by \(response.statusCode)")
     noticeActivity()
-    connection.redirect(to: next, after: response) { chosen in
-      if let chosen { self.send(chosen) } else { deliver() }
+    connection.redirect(to: next, after: response, in: context) { decision in
+      switch decision {
+      case .follow(let request): self.send(request)
+      case .takenOver: self.end()
+      case .declined: deliver()
+      }
     }
   }
 

@@ -137,7 +137,8 @@ final class Exchange: Sendable {
   }
 
   /// Returns whether this call is the one that ended the exchange.
-  private func end() -> Bool {
+  @discardableResult
+  func end() -> Bool {
     let before = state.withLock { state in
       defer { (state.isOver, state.pending) = (true, [:]) }
       return state

@@ -10,6 +10,7 @@ import Testing
   final class Client: NSObject, URLProtocolClient, @unchecked Sendable {
     let calls = Locked<[String]>([])
     let end = OneShot<[String]>()
+    let onRedirect = Locked<(@Sendable () -> Void)?>(nil)
 
     private func add(_ call: String, isLast: Bool = false) {
       calls.withLock { $0.append(call) }
@@ -20,6 +21,7 @@ import Testing
       _: URLProtocol, wasRedirectedTo request: URLRequest, redirectResponse: URLResponse
     ) {
       add("redirect \(request.url?.path ?? "")")
+      onRedirect.value?()
     }
 
     func urlProtocol(
@@ -53,11 +55,15 @@ import Testing
   let queue = DispatchQueue(label: "client")
 
   @discardableResult
-  private func startDirect(_ request: URLRequest) -> DirectConnection {
+  private func startDirect(
+    _ request: URLRequest, on other: MockNetwork? = nil, followsRedirects: Bool = false
+  ) -> DirectConnection {
+    let network = other ?? network
     let loader = MockURLProtocol(request: request, cachedResponse: nil, client: client)
     let connection = DirectConnection(loader, cookieStorage: network.cookieStorage) { [queue] in
       queue.async(execute: $0)
     }
+    if followsRedirects { client.onRedirect.replace(with: { connection.stop() }) }
     Exchange(server: network.server, connection: connection).start()
     return connection
   }
@@ -71,7 +77,23 @@ import Testing
     #expect(network.requests.map(\.bodyText) == ["up"])
   }
 
-  @Test func directlyARedirectIsLeftToTheSession() async throws {
+  @Test func directlyARedirectThatTheSessionFollowsIsNeitherAnsweredNorCancelled() async {
+    let timeline = Timeline()
+    let network = MockNetwork(timeline: timeline)
+    network.stub("/old").redirect(to: "/new").delay(.seconds(1))
+    startDirect(request("/old"), on: network, followsRedirects: true)
+
+    await timeline.advance(by: .seconds(2))
+
+    #expect(client.calls.value == ["redirect /new"])
+    #expect(network.cancelledRequests.isEmpty)
+    #expect(
+      timeline.transcript.entries.last?.text == "GET https://example.com/old redirected by 302")
+    network.goOffline()
+    #expect(timeline.transcript.entries.last?.text == "went offline")
+  }
+
+  @Test func directlyARedirectThatTheSessionDeclinesIsAnswered() async throws {
     network.stub("/old").redirect(to: "/new")
     startDirect(request("/old"))
     #expect(try await client.end.awaited() == ["redirect /new", "response 302", "finish"])

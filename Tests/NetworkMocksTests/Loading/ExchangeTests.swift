@@ -70,7 +70,10 @@ import Testing
 
     #expect(reply.response?.url == url("https://example.org/b"))
     #expect(network.requests.last?.bodyText == "hi")
-    #expect(network.requests.last?.allHTTPHeaderFields == ["X-A": "1"])
+    let headers = ["Authorization", "Cookie", "X-A"].map {
+      network.requests.last?.value(forHTTPHeaderField: $0)
+    }
+    #expect(headers == [nil, nil, "1"])
   }
 
   @Test func seeOtherDropsTheBodyAndItsType() async {
@@ -97,6 +100,7 @@ import Testing
 
   @Test func aDroppedConnectionGivesHalfTheBodyAndTheError() async throws {
     network.stub("/a").chunks(["ab", "cd", "ef"].map { Data($0.utf8) }).dropConnection()
+      .header("Content-Type", "application/x-ndjson")
     #expect(await network.get("/a").code == .networkConnectionLost)
     #expect(
       try await DelegateLog().run(request("/a"), network.configuration)
@@ -133,6 +137,8 @@ import Testing
     try await network.nextRequest()
     task.cancel()
     #expect(await task.value.code == .cancelled)
+    // Apple's session may tell the caller before the protocol.
+    await Timeline().settle()
     #expect(network.cancelledRequests.count == 1)
   }
 

@@ -42,7 +42,7 @@ import Testing
     #expect(.now - start >= .milliseconds(30))
   }
 
-  @Test(arguments: [(nil, 60_000), (5, 5_000), (0.3, 300), (120, 120_000)] as [(Double?, Int)])
+  @Test(arguments: [(nil, 60_000), (5, 5_000), (10.3, 10_300), (120, 120_000)] as [(Double?, Int)])
   func silenceEndsAtTheTimeoutInterval(_ timeout: Double?, _ milliseconds: Int) async throws {
     network.stub("/a").neverRespond()
     let reply = try await run(request("/a", timeout: timeout))
@@ -113,7 +113,7 @@ import Testing
 
   @Test func aDelegateGetsEachChunkAtItsTime() async {
     network.stub("/a").chunks([Data("a".utf8), Data(), Data("b".utf8)], every: .seconds(1))
-      .keepOpen()
+      .header("Content-Type", "application/x-ndjson").keepOpen()
     let log = DelegateLog()
     log.session(network.configuration).dataTask(with: request("/a")).resume()
 
@@ -128,6 +128,7 @@ import Testing
 
   @Test func cancellingIsRecordedAndStopsDelivery() async {
     network.stub("/a").chunks([Data("a".utf8), Data("b".utf8)], every: .seconds(1))
+      .header("Content-Type", "application/x-ndjson")
     let log = DelegateLog()
     let task = log.session(network.configuration).dataTask(with: request("/a"))
     task.resume()

@@ -19,7 +19,10 @@ import Testing
       }
       withExtendedLifetime(session) {}
     }
-    #expect(Set(classes).count < classes.count)
+    #if canImport(FoundationNetworking)
+      // Apple's sessions live until they are invalidated.
+      #expect(Set(classes).count < classes.count)
+    #endif
     #expect(Set(classes).isDisjoint(with: taken))
     #expect(!classes.contains(protocolClass(of: MockNetwork().session.configuration)))
   }

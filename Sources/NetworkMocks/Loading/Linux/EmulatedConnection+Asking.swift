@@ -5,16 +5,16 @@
   // So the delegate is asked from here, on its own queue.
   extension EmulatedConnection {
     func redirect(
-      to request: URLRequest, after response: HTTPURLResponse,
-      decide: @escaping @Sendable (URLRequest?) -> Void
+      to request: URLRequest, after response: HTTPURLResponse, in context: MockContext,
+      decide: @escaping @Sendable (RedirectDecision) -> Void
     ) {
       let request = settings.addingCookies(to: request)
       askDelegate { delegate, session, task in
         delegate.urlSession(
           session, task: task, willPerformHTTPRedirection: response, newRequest: request,
-          completionHandler: decide)
+          completionHandler: { decide($0.map(RedirectDecision.follow) ?? .declined) })
       } otherwise: {
-        decide(request)
+        decide(.follow(request))
       }
     }
 
