@@ -127,7 +127,7 @@ struct HAREntryParser {
       // HAR stores text as Unicode, and the client will read it in the charset of the header.
       let charset = entry.headers["Content-Type"]?.headerParameter("charset")?.lowercased()
       guard let encoding = charset.flatMap({ Self.charsets[$0] }) else { return }
-      entry.body = String(data: entry.body, encoding: .utf8)?.data(using: encoding) ?? entry.body
+      entry.body = entry.body.converted(from: .utf8, to: encoding) ?? entry.body
     case let other?:
       path = ["response", "content", "encoding"]
       throw Misuse("\(other.quoted) is not an encoding that HAR knows. Only \"base64\" is.")

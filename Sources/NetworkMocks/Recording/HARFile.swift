@@ -68,7 +68,7 @@ enum HARFile {
       case [0, UInt8(ascii: "{")]: .utf16BigEndian
       default: data.isInWesternCodePage ? .windowsCP1252 : nil
       }
-    return encoding.flatMap { String(data: data, encoding: $0) }.map { Data($0.utf8) } ?? data
+    return encoding.flatMap { data.converted(from: $0, to: .utf8) } ?? data
   }
 }
 

@@ -47,7 +47,8 @@ extension MockNetwork {
     do {
       server.state.withLock { $0.passThroughs.append(passThrough) }
       defer { server.state.withLock { $0.passThroughs.removeAll { $0 === passThrough } } }
-      result = try await body()
+      // Swift 6.0 takes the result of a direct call for one that crosses actors.
+      result = try await withTaskCancellationHandler(operation: body) {}
     }
     let records = await recorder.finish(within: server.context.limits.stuck)
     try Task.checkCancellation()

@@ -88,7 +88,7 @@ public class MockResponse: @unchecked Sendable {
           "The status code \(statusCode) is not a redirect. Pass 301, 302, 303, 307 or 308.")
       }
       try HeaderFields.validate("Location", location)
-      guard URL(string: location) != nil else {
+      guard !location.isEmpty, URL(string: location) != nil else {
         throw Misuse(
           "Cannot redirect to \(Redaction.masking.url(location).quoted). Pass a URL or a path.")
       }

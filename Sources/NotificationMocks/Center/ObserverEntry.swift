@@ -1,4 +1,5 @@
 import Foundation
+import NotificationSeams
 import UnderstudyCore
 
 /// One observer of a mock center.

@@ -24,8 +24,8 @@ public struct NotificationKey<Payload>: Sendable {
   public init(_ name: Notification.Name, userInfoKey: String = "payload") {
     self.name = name
     let isVoid = Payload.self == Void.self
-    read = { isVoid ? () as? Payload : Self.entry(userInfoKey, of: $0) }
-    write = { isVoid ? nil : [userInfoKey: $0] }
+    read = { @Sendable post in isVoid ? () as? Payload : Self.entry(userInfoKey, of: post) }
+    write = { @Sendable payload in isVoid ? nil : [userInfoKey: payload] }
   }
 
   /// Makes a key that reads an existing notification, such as one that the system posts.

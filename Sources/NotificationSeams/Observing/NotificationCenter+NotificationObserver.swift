@@ -7,11 +7,17 @@ extension NotificationCenter: NotificationObserver {
     fileID: StaticString, filePath: StaticString, line: UInt,
     handler: @escaping @Sendable (Notification) -> Void
   ) -> NotificationToken {
+    #if canImport(Darwin)
+      let (object, filter) = (sender, SenderFilter(nil))
+    #else
+      // Swift 6.0's center retains a sender that is no `NSObject`, and never matches it.
+      let (object, filter) = (AnyObject?.none, SenderFilter(sender))
+    #endif
     let registration = Registration()
     registration.set(
-      addObserver(forName: name, object: sender, queue: nil) { notification in
+      addObserver(forName: name, object: object, queue: nil) { notification in
         // On Linux the center still calls an observer that was removed during this delivery.
-        if !registration.isEnded { handler(notification) }
+        if !registration.isEnded, filter.matches(notification) { handler(notification) }
       })
     return NotificationToken {
       if let observer = registration.end() { self.removeObserver(observer) }

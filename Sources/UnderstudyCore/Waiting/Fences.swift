@@ -6,12 +6,12 @@ enum Fences {
   // background work unrun for minutes, so no fence goes there: the threads' states show such work.
   #if canImport(Darwin)
     private static let priorities: [TaskPriority] = [.high, .medium, .low]
-    private static let classes: [DispatchQoS.QoSClass] = [.userInitiated, .default, .utility]
+    private static var classes: [DispatchQoS.QoSClass] { [.userInitiated, .default, .utility] }
   #else
     private static let priorities: [TaskPriority] = [.high, .medium, .low, .background]
-    private static let classes: [DispatchQoS.QoSClass] = [
-      .userInteractive, .userInitiated, .default, .utility, .background,
-    ]
+    private static var classes: [DispatchQoS.QoSClass] {
+      [.userInteractive, .userInitiated, .default, .utility, .background]
+    }
   #endif
 
   /// Sends the fences. The result tells what holds one up, or nil once all have run.

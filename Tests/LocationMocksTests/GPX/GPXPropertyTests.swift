@@ -28,7 +28,7 @@ struct GPXPropertyTests {
         text += "</\(prefix)trkseg>"
       }
       text += "</\(prefix)trk>\(space)</\(prefix)gpx>"
-      return text.data(using: pick(.utf8, .utf16, .isoLatin1)) ?? Data()
+      return text.saved(as: pick(.utf8, .utf16, .isoLatin1)) ?? Data()
     }
 
     private mutating func point(at time: Double, prefix: String, isFirst: Bool) -> String {

@@ -54,7 +54,7 @@ struct GPXTests {
     ], ["", "\u{FEFF}"])
   func everyEncodingReadsTheSame(encoding: String.Encoding, mark: String) throws {
     let text = (encoding == .isoLatin1 ? "" : mark) + cleanGPX
-    #expect(try Route(gpx: #require(text.data(using: encoding))).locations == clean.locations)
+    #expect(try Route(gpx: #require(text.saved(as: encoding))).locations == clean.locations)
   }
 
   @Test(arguments: [

@@ -253,9 +253,10 @@ extension RealTraffic {
     @Test(arguments: Style.allCases)
     func a401ThatIsNoBasicChallenge(_ style: Style) async throws {
       try await compare(
-        server: { _ in [.reply("401 X", ["WWW-Authenticate: Bearer"], "no")] },
+        server: { _ in [.reply("401 X", ["WWW-Authenticate: Bearer realm=a"], "no")] },
         mock: {
-          $0.stub("/a").statusCode(401).header("WWW-Authenticate", "Bearer").data(Data("no".utf8))
+          $0.stub("/a").statusCode(401).header("WWW-Authenticate", "Bearer realm=a").data(
+            Data("no".utf8))
         },
         client: style.client { request($0 + "/a") })
     }

@@ -76,6 +76,15 @@ import Testing
     #expect(headers == [nil, nil, "1"])
   }
 
+  // A real session on Linux with Swift 6.0 traps on most of these.
+  @Test(arguments: [
+    "Bearer", "Basic realm=a", "NTLM, Negotiate", #"Basic realm="a"#, "Basic a=", "",
+  ])
+  func aChallengeThatIsBareOrCutOffIsDelivered(_ offer: String) async {
+    network.stub("/a").statusCode(401).header("WWW-Authenticate", offer)
+    #expect(await network.get("/a").status == 401)
+  }
+
   @Test func seeOtherDropsTheBodyAndItsType() async {
     network.stub("/dir/a").redirect(to: "b", statusCode: 303)
     network.stub(.get, "/dir/b").text("ok")

@@ -182,7 +182,7 @@ import Testing
   func aFileReadsTheSameHoweverItWasSaved(_ encoding: String.Encoding) async throws {
     let text = try String(contentsOf: shopHAR, encoding: .utf8).replacingOccurrences(
       of: "\n", with: "\r\n")
-    let data = try #require(((encoding == .utf8 ? "\u{FEFF}" : "") + text).data(using: encoding))
+    let data = try #require(((encoding == .utf8 ? "\u{FEFF}" : "") + text).saved(as: encoding))
     #expect(try await replaying(data).get(cart).text == #"{"items":["café"]}"#)
   }
 }

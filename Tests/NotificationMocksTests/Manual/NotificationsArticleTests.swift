@@ -5,7 +5,7 @@ import XCTest
 
 @MainActor
 private final class Basket {
-  static let changed = NotificationKey<Int>("basket.changed")
+  nonisolated static let changed = NotificationKey<Int>("basket.changed")
   private let poster: any NotificationPoster
   private var items: [String] = []
 
@@ -83,12 +83,12 @@ struct NotificationsArticleTests {
 }
 
 final class NotificationsArticleXCTests: XCTestCase {
-  @MainActor func testAnExpectation() async {
+  func testAnExpectation() async {
     let center = MockNotificationCenter()
-    let basket = Basket(poster: center)
+    let basket = await Basket(poster: center)
 
     let changed = NotificationExpectation(Basket.changed, on: center)
-    Task { basket.add("tea") }
+    Task { await basket.add("tea") }
     await fulfillment(of: [changed], timeout: 10)
   }
 }

@@ -42,7 +42,12 @@
       let output = try await runChild(
         ["--testing-library", "swift-testing", "--filter", "FailingOnPurposeInSwiftTesting"],
         seed: "5")
-      let issues = output.filter { $0.contains(" recorded ") }.sorted()
+      #if compiler(>=6.3)
+        let issues = output.filter { $0.contains(" recorded ") }.sorted()
+      #else
+        // The runs that failed are listed too, as known issues.
+        let issues = output.filter { $0.contains(" recorded an issue") }.sorted()
+      #endif
       try #require(issues.count == 2, "\(output.joined(separator: "\n"))")
       #expect(
         issues[0].contains(

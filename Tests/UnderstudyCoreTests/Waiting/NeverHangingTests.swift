@@ -36,9 +36,13 @@ import Testing
     try await withKnownIssue {
       try await timeline.run { try await timeline.clock.sleep(for: .seconds(Int64.max)) }
     } matching: {
-      issues($0)
+      #if !compiler(>=6.1)
+        // Here `withKnownIssue` counts the error of any failed `#require` as a second issue.
+        if $0.error != nil { return true }
+      #endif
+      return issues($0)
     }
-    #expect(issues.calls.map(\.sourceLocation?.line) == [#line - 4])
+    #expect(issues.calls.map(\.sourceLocation?.line) == [#line - 8])
     #expect(issues.calls.first?.comments.last?.rawValue.contains("nothing is ever due") == true)
     #expect(timeline.pendingCount == 0)
   }

@@ -15,7 +15,19 @@
 
     static func wrapping(_ response: HTTPURLResponse) -> HTTPURLResponse {
       guard response.statusCode == 401, let url = response.url else { return response }
-      let headers = response.allHeaderFields as? [String: String]
+      #if compiler(>=6.1)
+        let headers = response.allHeaderFields as? [String: String]
+      #else
+        // This Foundation reads past the end of a bare scheme, and of Basic's unquoted last word.
+        let overrun = #"(^|,) *(basic\b.*[^" ]|[^ ,="]+)$"#
+        var fields = HeaderFields(of: response)
+        if let offer = fields["WWW-Authenticate"],
+          offer.range(of: overrun, options: [.regularExpression, .caseInsensitive]) != nil
+        {
+          fields["WWW-Authenticate"] = offer + " "
+        }
+        let headers = fields.dictionary
+      #endif
       return Self(url: url, statusCode: 401, httpVersion: "HTTP/1.1", headerFields: headers)
         ?? response
     }
