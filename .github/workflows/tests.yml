@@ -18,6 +18,14 @@ jobs:
       - run: git config --global --add safe.directory '*'
       - run: bash .ci/run
 
+  oldest-swift:
+    runs-on: ubuntu-latest
+    container: swift:6.0
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: bash .ci/test
+
   macos:
     runs-on: macos-latest
     timeout-minutes: 30
@@ -35,3 +43,14 @@ jobs:
           device=$(xcrun simctl list devices available --json |
             jq -r '[.devices[][] | select(.name | startswith("iPhone"))][0].udid')
           xcodebuild test -scheme Understudy-Package -destination "id=$device"
+
+  other-apple-platforms:
+    runs-on: macos-latest
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        platform: [tvOS, watchOS, visionOS]
+    steps:
+      - uses: actions/checkout@v4
+      - run: xcodebuild build -scheme Understudy -destination "generic/platform=${{ matrix.platform }} Simulator"

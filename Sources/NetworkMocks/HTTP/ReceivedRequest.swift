@@ -6,6 +6,7 @@ final class ReceivedRequest: Sendable {
   let method: HTTPMethod
   let url: URLParts
   private let parsedBody = Locked<JSON??>(nil)
+  private let maskedSummary = Locked<String?>(nil)
 
   init(_ request: URLRequest) {
     urlRequest = request
@@ -16,7 +17,13 @@ final class ReceivedRequest: Sendable {
   var urlText: String { urlRequest.url?.absoluteString ?? "" }
 
   /// The method and URL for messages and the transcript, with credentials masked.
-  var summary: String { "\(method) \(Redaction.masking.url(urlText))" }
+  var summary: String {
+    maskedSummary.withLock { known in
+      let summary = known ?? "\(method) \(Redaction.masking.url(urlText))"
+      known = summary
+      return summary
+    }
+  }
 
   /// The body, if it is JSON.
   var json: JSON? {

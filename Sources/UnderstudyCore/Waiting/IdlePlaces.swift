@@ -5,7 +5,13 @@
   ///
   /// Whatever is not recognised counts as blocked, which costs a round of fences and is never wrong.
   struct IdlePlaces {
-    enum Place { case idle, mainRunLoop, blocked }
+    enum Place {
+      case idle, mainRunLoop, blocked
+      /// A worker on Dispatch's semaphore. Whoever has work for it first changes `word`.
+      case awaitingWork(word: UnsafePointer<UInt32>, value: UInt32)
+      /// Only a signal wakes it, as with the first thread once Dispatch serves the main queue.
+      case awaitingSignal
+    }
 
     private typealias Calls = (futex: Int, suspend: Int, epoll: [Int], poll: Int)
 
@@ -53,9 +59,15 @@
       // "-1" is a thread that waits outside any call, for a page of memory.
       guard let first = text.first, first >= 48, first <= 57 else { return nil }
       let call = Int(truncatingIfNeeded: number(radix: 10))
-      if call == calls.futex { return dispatchData.contains(number(radix: 16)) ? .idle : .blocked }
+      if call == calls.futex {
+        let (address, _, value) = (number(radix: 16), number(radix: 16), number(radix: 16))
+        guard dispatchData.contains(address), let word = UnsafePointer<UInt32>(bitPattern: address)
+        else { return .blocked }
+        return .awaitingWork(word: word, value: UInt32(truncatingIfNeeded: value))
+      }
       if call == calls.poll { return threadID == mainThreadID ? .mainRunLoop : .blocked }
-      return call == calls.suspend || calls.epoll.contains(call) ? .idle : .blocked
+      if call == calls.suspend { return .awaitingSignal }
+      return calls.epoll.contains(call) ? .idle : .blocked
     }
 
     /// Where libdispatch is loaded, with its zero-filled data, which the list of maps leaves unnamed.

@@ -42,7 +42,7 @@
         result != KERN_SUCCESS || info.run_state == TH_STATE_RUNNING
         || info.run_state == TH_STATE_UNINTERRUPTIBLE
       return TwoPassReader.Sample(
-        thread: SleepingThread(id: UInt64(port), cpuTime: UInt64(clamping: microseconds)),
+        thread: SleepingThread(id: UInt64(port), progress: UInt64(clamping: microseconds)),
         isRunning: isRunning)
     }
   }

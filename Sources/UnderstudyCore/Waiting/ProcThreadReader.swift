@@ -3,26 +3,30 @@
 
   /// Reads thread states from `/proc`.
   ///
-  /// The process is quiet if every thread is asleep between two equal readings of all their CPU
-  /// clocks: then none ran, so none can have woken another.
+  /// The process is quiet if every thread is asleep between two equal readings of their
+  /// progress: then none ran, so none can have woken another.
   final class ProcThreadReader: ThreadReader {
     let roundsNeeded = 3
 
     private let directory: Int32
     private let ownID: Int32
+    private let readsStatistics: Bool
     private let idlePlaces: IdlePlaces?
     private var threads: [ProcThread] = []
     private var lastRunning: ProcThread?
 
     /// Must be made on the thread that will use it.
-    init?(readsSystemCalls: Bool) {
+    init?(readsDetails: Bool) {
       let link = try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/thread-self")
       guard let id = link?.split(separator: "/").last.flatMap({ Int32($0) }) else { return nil }
-      let own = ProcThread(id, keepsFilesOpen: false)
-      guard own.isRunning == true, own.cpuTime != nil else { return nil }
+      let own = ProcThread(id, keepsFilesOpen: false, readsStatistics: false)
+      guard own.isRunning == true, own.progress != nil else { return nil }
       directory = open("/proc/self/task", O_RDONLY | O_CLOEXEC)
       ownID = id
-      idlePlaces = readsSystemCalls && own.systemCall.withText { _ in } != nil ? IdlePlaces() : nil
+      idlePlaces = readsDetails && own.systemCall.withText { _ in } != nil ? IdlePlaces() : nil
+      // The statistics lag while a thread stays on a core, which only its system call rules out.
+      let counted = ProcThread(id, keepsFilesOpen: false, readsStatistics: true).progress
+      readsStatistics = idlePlaces != nil && counted ?? 0 > 0
       // The default slack of 50 µs would outlast the short pauses between readings.
       try? Data("1000".utf8).write(to: URL(fileURLWithPath: "/proc/\(id)/timerslack_ns"))
     }
@@ -32,33 +36,37 @@
     func read() -> ThreadReading {
       // While one thread works on, looking at it alone is enough.
       if lastRunning?.isRunning == true { return .busy }
+      lastRunning = nil
       if !isListCurrent { relist() }
-      let before = threads.compactMap(\.cpuTime)
+      let before = threads.compactMap { $0.progress }
       guard before.count == threads.count else {
         relist()
         return .busy
       }
-      lastRunning = threads.first { $0.isRunning != false }
-      guard lastRunning == nil, let reading = classify(cpuTimes: before),
-        zip(threads, before).allSatisfy({ $0.cpuTime == $1 }), isListCurrent
+      guard let reading = classify(progress: before),
+        zip(threads, before).allSatisfy({ $0.progress == $1 }), isListCurrent
       else { return .busy }
       return reading
     }
 
-    /// Nil if a thread turns out to be awake: one shows as asleep a moment before it is.
-    private func classify(cpuTimes: [Int64]) -> ThreadReading? {
+    /// Nil if a thread is awake.
+    private func classify(progress: [Int64]) -> ThreadReading? {
       guard let idlePlaces else {
-        return threads.allSatisfy { $0.isRunning == false } ? .quiet(blocked: nil) : nil
+        // Twice, because a thread shows as asleep a moment before it is.
+        lastRunning = (threads + threads).first { $0.isRunning != false }
+        return lastRunning == nil ? .quiet(blocked: nil) : nil
       }
       var blocked: Set<SleepingThread> = []
-      for (thread, cpuTime) in zip(threads, cpuTimes) {
-        if thread.lastSleep?.cpuTime != cpuTime {
-          guard let place = idlePlaces.place(of: thread) else { return nil }
-          thread.lastSleep = (cpuTime, place)
-        }
-        if thread.lastSleep?.place == .mainRunLoop { blocked.insert(.mainRunLoop) }
-        if thread.lastSleep?.place == .blocked {
-          blocked.insert(SleepingThread(id: UInt64(thread.id), cpuTime: UInt64(cpuTime)))
+      for (thread, progress) in zip(threads, progress) {
+        switch thread.place(among: idlePlaces, progress: progress) {
+        case nil:
+          lastRunning = thread
+          return nil
+        case .mainRunLoop: blocked.insert(.mainRunLoop)
+        case .blocked:
+          blocked.insert(
+            SleepingThread(id: UInt64(thread.id), progress: UInt64(clamping: progress)))
+        case .idle, .awaitingWork, .awaitingSignal: break
         }
       }
       return .quiet(blocked: blocked)
@@ -82,7 +90,7 @@
       let known = Dictionary(threads.map { ($0.id, $0) }) { first, _ in first }
       // Keeping files open is faster, but must not use up the process's descriptors.
       threads = listedIDs.enumerated().map { index, id in
-        known[id] ?? ProcThread(id, keepsFilesOpen: index < 48)
+        known[id] ?? ProcThread(id, keepsFilesOpen: index < 40, readsStatistics: readsStatistics)
       }
     }
   }

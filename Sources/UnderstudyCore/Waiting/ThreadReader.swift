@@ -1,12 +1,12 @@
 import Foundation
 
-/// A sleeping thread, and how much CPU time it had used when it was seen.
+/// A sleeping thread, and a number that would be greater if it had run since.
 struct SleepingThread: Hashable {
   /// The main thread in a run loop: idle, unless a job on the main queue is what runs that loop.
-  static let mainRunLoop = SleepingThread(id: 0, cpuTime: 0)
+  static let mainRunLoop = SleepingThread(id: 0, progress: 0)
 
   let id: UInt64
-  let cpuTime: UInt64
+  let progress: UInt64
 }
 
 /// What one look at the process's other threads found.
@@ -31,7 +31,7 @@ func makeThreadReader() -> any ThreadReader {
   let setting = ProcessInfo.processInfo.environment["UNDERSTUDY_THREAD_STATES"]
   guard setting != "off" else { return CPUTimeReader() }
   #if os(Linux)
-    if let reader = ProcThreadReader(readsSystemCalls: setting != "basic") { return reader }
+    if let reader = ProcThreadReader(readsDetails: setting != "basic") { return reader }
   #elseif canImport(Darwin)
     if MachThreads.list() != nil { return TwoPassReader(list: MachThreads.list) }
   #endif

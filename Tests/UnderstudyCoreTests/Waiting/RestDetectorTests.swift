@@ -42,8 +42,8 @@ import Testing
     }
   }
 
-  private func blocked(cpuTime: Int) -> ThreadReading {
-    .quiet(blocked: [SleepingThread(id: 1, cpuTime: UInt64(cpuTime))])
+  private func blocked(progress: Int) -> ThreadReading {
+    .quiet(blocked: [SleepingThread(id: 1, progress: UInt64(progress))])
   }
 
   @Test func idleThreadsNeedNoFence() {
@@ -54,20 +54,20 @@ import Testing
 
   @Test func aBlockedThreadNeedsARoundInWhichItDoesNotMove() {
     let script = Script()
-    #expect(script.detect { blocked(cpuTime: min($0.rounds, 4)) } != nil)
+    #expect(script.detect { blocked(progress: min($0.rounds, 4)) } != nil)
     #expect(script.rounds == 5)
   }
 
   @Test func aStalledRoundProvesNothing() {
     let script = Script()
-    #expect(script.detect(stalledRounds: [1]) { _ in blocked(cpuTime: 0) } != nil)
+    #expect(script.detect(stalledRounds: [1]) { _ in blocked(progress: 0) } != nil)
     #expect(script.rounds == 2 && script.causes == [.mainQueueBlocked])
   }
 
   @Test func aReadingFromBeforeTheFencesPassedProvesNothing() {
     let script = Script()
     // The blocked thread wakes right after the second reading, and lets the fence through.
-    #expect(script.detect(lateRounds: [1]) { blocked(cpuTime: $0.readings <= 2 ? 0 : 1) } != nil)
+    #expect(script.detect(lateRounds: [1]) { blocked(progress: $0.readings <= 2 ? 0 : 1) } != nil)
     #expect(script.rounds == 2 && script.causes.isEmpty)
   }
 
@@ -79,7 +79,7 @@ import Testing
 
   @Test func aNeighbourThatBlocksWithoutAGapIsOutlasted() {
     let script = Script()
-    #expect(script.detect { blocked(cpuTime: $0.rounds) } == 0)
+    #expect(script.detect { blocked(progress: $0.rounds) } == 0)
     #expect(script.rounds == 128)
   }
 
@@ -88,11 +88,11 @@ import Testing
   }
 
   @Test func twoPassesMustAgreeAndShowNoThreadRunning() {
-    func read(_ passes: [(cpuTime: UInt64, isRunning: Bool)?]) -> ThreadReading {
+    func read(_ passes: [(progress: UInt64, isRunning: Bool)?]) -> ThreadReading {
       var rest = passes[...]
       return TwoPassReader {
         rest.removeFirst().map {
-          [.init(thread: SleepingThread(id: 1, cpuTime: $0.cpuTime), isRunning: $0.isRunning)]
+          [.init(thread: SleepingThread(id: 1, progress: $0.progress), isRunning: $0.isRunning)]
         }
       }.read()
     }

@@ -20,7 +20,7 @@ import Testing
     ]
     let samples = Kernel.$current.withValue(kernel, operation: MachThreads.list)
     #expect(samples?.map(\.isRunning) == [false, true, true, true])
-    #expect(samples?.first?.thread == SleepingThread(id: 2, cpuTime: 2_000_005))
+    #expect(samples?.first?.thread == SleepingThread(id: 2, progress: 2_000_005))
     #expect(kernel.heldPorts == 0 && kernel.heldBytes == 0)
   }
 

@@ -48,6 +48,20 @@ var peakMegabytes: Double {
 /// The memory that the process holds now, in MB. Where that cannot be read, its peak.
 var residentMegabytes: Double { statusMegabytes("VmRSS") ?? peakMegabytes }
 
+/// The memory that is in use, in MB, without what the allocator holds back.
+var allocatedMegabytes: Double {
+  #if canImport(Darwin)
+    Double(mstats().bytes_used) / 1e6
+  #else
+    // Swift's Glibc has no name for this function, which frees the pages that hold nothing.
+    let trim = dlsym(nil, "malloc_trim").map {
+      unsafeBitCast($0, to: (@convention(c) (Int) -> Int32).self)
+    }
+    _ = trim?(0)
+    return residentMegabytes
+  #endif
+}
+
 private func statusMegabytes(_ field: String) -> Double? {
   let data = try? FileHandle(forReadingAtPath: "/proc/self/status")?.readToEnd()
   let line = String(decoding: data ?? Data(), as: UTF8.self).split(separator: "\n")

@@ -80,6 +80,12 @@ private final class Witness: Sendable {
 private func measureParallelNetworks() async throws {
   let living = DispatchGroup()
   func isEveryNetworkFreed() -> Bool { living.wait(timeout: .now() + 10) == .success }
+  func megabytesAtRest() async throws -> Double {
+    try require(isEveryNetworkFreed(), "A network was not freed.")
+    // Dispatch's threads keep caches until they end, which is after 5 s without work.
+    try await Task.sleep(for: .seconds(6))
+    return allocatedMegabytes
+  }
   func round() async throws -> Int {
     try await withThrowingTaskGroup(of: Int.self) { group in
       for number in 0..<200 {
@@ -99,13 +105,14 @@ private func measureParallelNetworks() async throws {
   }
   var wrong = 0
   for _ in 0..<5 { wrong += try await round() }
-  let (before, rounds) = (residentMegabytes, 15)
+  let (before, rounds) = (try await megabytesAtRest(), 15)
   let time = try await seconds { for _ in 0..<rounds { wrong += try await round() } }
   try require(wrong == 0, "\(wrong) requests went to another network.")
-  try require(isEveryNetworkFreed(), "A network was not freed.")
+  let after = try await megabytesAtRest()
   report("200 networks with 50 requests each, none crossed, all freed", time / Double(rounds), "s")
   report(
-    "growth of the process per network", (residentMegabytes - before) / Double(rounds) * 5, "kB")
+    "memory that stays allocated per network", (after - before) / Double(rounds) * 5,
+    "kB")
 }
 
 private func measureLargeBody() async throws {
