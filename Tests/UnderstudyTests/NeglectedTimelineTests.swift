@@ -98,8 +98,33 @@ import Understudy
     let found = await failures {
       do { try await perform(wait, on: Timeline(limits: Self.limits)) } catch { thrown = error }
     }
-    #expect(found.headlines == [headline])
+    // Which task reads a stream is not known, so its reader only gets the error.
+    #expect(found.headlines == (wait == .updates ? [] : [headline]))
     #expect(thrown?.localizedDescription.hasPrefix(headline) == true)
+  }
+
+  @Test func aWaitThatAnotherThreadRenewsIsStillTheTestsOwn() async {
+    let found = await failures {
+      let timeline = Timeline()
+      let fetcher = MockLocationFetcher(authorization: .notDetermined, timeline: timeline)
+      fetcher.hasUsageDescriptions = false
+      Task {
+        await timeline.settle()
+        // This changes what the test's task waits for.
+        fetcher.enterBackground()
+        timeline.limits = Self.limits
+      }
+      _ = try? await fetcher.requestAuthorization()
+    }
+    #expect(found.headlines == [headline])
+  }
+
+  @Test func aStreamThatTheTestMadeAndAnotherTaskReadsFailsNothing() async {
+    let found = await failures {
+      let updates = MockLocationFetcher(timeline: Timeline(limits: Self.limits)).locationUpdates()
+      _ = await Task { for try await _ in updates {} }.result
+    }
+    #expect(found.isEmpty)
   }
 
   private func perform(_ wait: Wait, on timeline: Timeline) async throws {

@@ -1,13 +1,12 @@
 extension Device {
-  /// Returns what each awaiting task waits for, and whether it has had a fix since the last review.
-  func reviewWaits() -> [(wait: SiblingWait, label: String, hasNews: Bool)] {
-    var waits: [(wait: SiblingWait, label: String, hasNews: Bool)] = []
+  /// Brings the limit on each awaiting task up to date. A fix starts it over, as does the test.
+  func renewWaits(hasTestActed: Bool) {
     for client in clients {
-      guard let wait = client.wait else { continue }
-      waits.append((wait, obstacle(for: client) ?? SiblingWait.plainLabel, client.hasNews))
+      client.wait?.renew(
+        label: obstacle(for: client) ?? SiblingWait.plainLabel,
+        hasNews: hasTestActed || client.hasNews, isStream: client.updates != nil)
       client.hasNews = false
     }
-    return waits
   }
 
   /// Names what keeps an answer from coming, and the way out, for the list of pending events.

@@ -1,5 +1,3 @@
-import Foundation
-
 /// Keeps a task from waiting for ever on a sibling fetcher, such as for a prompt that nobody answers.
 final class SiblingWait: Sendable {
   typealias Completion = @Sendable ((any Error)?) -> Void
@@ -7,6 +5,7 @@ final class SiblingWait: Sendable {
   private struct Limit {
     let event: ScheduledEvent
     let label: String
+    let isAwaitedByOwner: Bool
     let giveUp: @Sendable (any Error) -> Void
     let start = ContinuousClock.now
   }
@@ -14,7 +13,6 @@ final class SiblingWait: Sendable {
   static let plainLabel = "a task awaits the fetcher"
 
   private let context: MockContext
-  private let waitingTask = currentTaskID
   private let limit = Locked<Limit?>(nil)
   private let completion = Locked<Completion?>(nil)
 
@@ -23,7 +21,8 @@ final class SiblingWait: Sendable {
   }
 
   func begin(for sibling: MockLocationFetcher) {
-    let first = makeLimit(label: Self.plainLabel) { [self, weak sibling] error in
+    let first = makeLimit(label: Self.plainLabel, isAwaitedByOwner: context.isInOwnersTask) {
+      [self, weak sibling] error in
       end()
       completion.replace(with: nil)?(error)
       guard let sibling else { return }
@@ -33,13 +32,15 @@ final class SiblingWait: Sendable {
   }
 
   /// Starts the limit over if there is news for the task, or if it now waits for something else.
-  func renew(label: String, hasNews: Bool) {
+  func renew(label: String, hasNews: Bool, isStream: Bool) {
     limit.withLock { limit in
       guard let old = limit else { return }
       // A route may give a million fixes in a row, and a new limit for each would be slow.
       let isDue = hasNews && old.start.duration(to: .now) > context.limits.stuck / 100
-      guard isDue || label != old.label else { return }
-      limit = makeLimit(label: label, giveUp: old.giveUp)
+      // Another task may read a stream that the test made, and go on after the test has passed.
+      let isAwaitedByOwner = old.isAwaitedByOwner && !isStream
+      guard isDue || label != old.label || isAwaitedByOwner != old.isAwaitedByOwner else { return }
+      limit = makeLimit(label: label, isAwaitedByOwner: isAwaitedByOwner, giveUp: old.giveUp)
       old.event.cancel()
     }
   }
@@ -55,23 +56,11 @@ final class SiblingWait: Sendable {
     }
   }
 
-  private func makeLimit(label: String, giveUp: @escaping @Sendable (any Error) -> Void) -> Limit {
-    let event = Locked(ScheduledEvent.refused)
-    let schedule: @Sendable () -> Void = { [context] in
-      event.replace(with: context.limitWait(for: label, giveUp: giveUp))
-    }
-    if let task = currentTaskID, task != waitingTask {
-      // A limit set from the test's task says that the test itself waits. A stream that another
-      // task still reads after the test has passed would then fail it.
-      let done = DispatchSemaphore(value: 0)
-      Thread.detachNewThread {
-        schedule()
-        done.signal()
-      }
-      done.wait()
-    } else {
-      schedule()
-    }
-    return Limit(event: event.value, label: label, giveUp: giveUp)
+  private func makeLimit(
+    label: String, isAwaitedByOwner: Bool, giveUp: @escaping @Sendable (any Error) -> Void
+  ) -> Limit {
+    Limit(
+      event: context.limitWait(for: label, isAwaitedByOwner: isAwaitedByOwner, giveUp: giveUp),
+      label: label, isAwaitedByOwner: isAwaitedByOwner, giveUp: giveUp)
   }
 }

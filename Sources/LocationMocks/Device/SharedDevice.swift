@@ -25,17 +25,17 @@ final class SharedDevice: Sendable {
 
   /// Tells the waits of the async methods that the test is alive.
   func renewWaits() {
-    for (wait, label, _) in access({ $0.reviewWaits() }) { wait.renew(label: label, hasNews: true) }
+    access { $0.renewWaits(hasTestActed: true) }
   }
 
   /// Decides inside the lock, then reports failures and calls the app outside it.
   func change(_ delivery: Delivery, _ body: (Device) -> Void) {
-    let (failures, clients, waits) = device.withLock { device in
+    let (failures, clients) = device.withLock { device in
       body(device)
+      device.renewWaits(hasTestActed: false)
       defer { device.failures = [] }
-      return (device.failures, device.clients, device.reviewWaits())
+      return (device.failures, device.clients)
     }
-    for (wait, label, hasNews) in waits { wait.renew(label: label, hasNews: hasNews) }
     for failure in failures { context.fail(failure.message, at: failure.site) }
     for client in clients {
       if delivery == .now { client.queue.run() } else { client.queue.runLater() }

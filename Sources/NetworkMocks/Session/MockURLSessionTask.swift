@@ -54,7 +54,9 @@ public final class MockURLSessionTask: SessionTask {
     }
     switch script.completion {
     case .manually where isAwaited:
-      keep(script.context.limitWait(for: "response to \(summary)") { self.giveUp($0) })
+      let (context, label) = (script.context, "response to \(summary)")
+      keep(
+        context.limitWait(for: label, isAwaitedByOwner: context.isInOwnersTask) { self.giveUp($0) })
     case .manually: break
     case .insideResume: answer()
     case .afterResume where script.delay == .zero: script.queue.async(execute: answer)

@@ -14,7 +14,7 @@ package final class FailureReporter: Sendable {
   package let name: String
   package let site: CallSite
   private let owner: Owner
-  private let ownersTask = currentTaskID
+  private let ownersTask = FailureReporter.currentTask
   private let hasReportedOutliving = Locked(false)
 
   package init(_ name: String, at site: CallSite) {
@@ -74,11 +74,14 @@ package final class FailureReporter: Sendable {
   }
 
   /// Whether the caller is the very task that made the mock.
-  var isInOwnersTask: Bool { ownersTask != nil && ownersTask == currentTaskID }
+  var isInOwnersTask: Bool { ownersTask != nil && ownersTask == Self.currentTask }
 
   var isInXCTest: Bool {
     if case .other(.some) = owner { true } else { false }
   }
+
+  /// Tells the current task from others, without keeping it.
+  private static var currentTask: Int? { withUnsafeCurrentTask { $0?.hashValue } }
 
   private var capture: FailureCapture? {
     guard case .capture(let capture) = owner, outliving == nil else {
@@ -96,7 +99,7 @@ package final class FailureReporter: Sendable {
     case .other(let span): testName = span?.endedTest.value
     case .capture(let capture):
       // The run's own leftover tasks, and threads that belong to no task, are only winding down.
-      guard capture.isClosed, FailureCapture.current !== capture, currentTaskID != nil else {
+      guard capture.isClosed, FailureCapture.current !== capture, Self.currentTask != nil else {
         return nil
       }
       return """

@@ -75,16 +75,19 @@ package struct MockContext: Sendable {
       let timer = RealTimer(after: delay, onMain: options.contains(.onMain), action: action)
       return ScheduledEvent(target: .real(timer))
     }
+    let options =
+      options.contains(.releasesWaiter) ? options.union(timeline.optionsForWaiter) : options
     let event = Event(label, kind: kind, site: site ?? self.site, options: options, action: action)
     return timeline.add(event, after: delay, raceKey: raceKey)
   }
 
   /// Limits a task's wait for something that has no event of its own. Cancel it when the wait ends.
   package func limitWait(
-    for label: String, giveUp: @escaping @Sendable (any Error) -> Void
+    for label: String, isAwaitedByOwner: Bool, giveUp: @escaping @Sendable (any Error) -> Void
   ) -> ScheduledEvent {
     let host = timeline ?? Timeline(reporter: reporter, isHidden: true)
-    let event = Event(label, kind: kind, site: nil, options: [.silent, .releasesWaiter]) {
+    let options: EventOptions = [.silent, .releasesWaiter, isAwaitedByOwner ? .awaitedByOwner : []]
+    let event = Event(label, kind: kind, site: nil, options: options) {
       [weak host] in giveUp(host?.reasonToGiveUp ?? CancellationError())
     }
     return host.add(event, after: .longestDelay * 2)

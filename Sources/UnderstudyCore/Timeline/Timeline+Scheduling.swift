@@ -55,9 +55,6 @@ extension Timeline {
   ) -> ScheduledEvent {
     var event = event
     let isAwaited = event.options.contains(.releasesWaiter)
-    if isAwaited, reporter.isInOwnersTask {
-      event.options.insert(.awaitedByOwner)
-    }
     let (ticket, waiting) = state.withLock { state in
       let delay = max(delay(state.elapsed), .zero)
       if delay < .nanoseconds(1) { event.options.insert(.immediate) }

@@ -48,7 +48,8 @@ public struct TimelineClock: Clock {
     let lateness = timeline.choices?.pick(.zero...slack, for: "lateness of \(label)") ?? .zero
 
     let woken = OneShot<(any Error)?>()
-    let event = Event(label + " ends", kind: .clock, site: site, options: .releasesWaiter) {
+    let event = Event(label + " ends", kind: .clock, site: site, options: timeline.optionsForWaiter)
+    {
       [weak timeline] in woken.resolve(timeline?.reasonToGiveUp)
     }
     // Off the main thread, tasks that fall asleep within one step get here in any order.

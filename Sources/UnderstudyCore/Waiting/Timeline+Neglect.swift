@@ -28,6 +28,11 @@ extension Timeline {
     return state.withLock { $0.watch.neglect }
   }
 
+  /// The options of an event that the calling task is about to wait for.
+  var optionsForWaiter: EventOptions {
+    reporter.isInOwnersTask ? [.releasesWaiter, .awaitedByOwner] : .releasesWaiter
+  }
+
   /// Whether failures may be the echo of releasing tasks whose test is long over.
   var isPresumedOver: Bool { state.withLock { $0.watch.neglect?.isReported == false } }
 
