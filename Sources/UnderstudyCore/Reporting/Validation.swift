@@ -28,11 +28,12 @@ extension FailureReporter {
 
   /// A huge limit is allowed, as the way to have none.
   func accepts(_ limits: Timeline.Limits) -> Bool {
-    let name =
-      limits.stuck < .zero
-      ? "stuck" : limits.busy < .zero ? "busy" : limits.events < 0 ? "events" : nil
-    if let name { fail("The timeline's limit \"\(name)\" is negative. Pass zero or more.") }
-    return name == nil
+    let isNegative: KeyValuePairs = [
+      "stuck": limits.stuck < .zero, "busy": limits.busy < .zero, "events": limits.events < 0,
+    ]
+    guard let name = isNegative.first(where: \.value)?.key else { return true }
+    fail("The timeline's limit \"\(name)\" is negative. Pass zero or more.")
+    return false
   }
 
   func accepts(_ duration: Duration, as role: String, at site: CallSite?) -> Bool {

@@ -10,13 +10,13 @@ enum Workload: CaseIterable, Sendable {
     func add() { count += 1 }
   }
 
-  func perform() async {
+  func perform(chainLength: Int = 30) async {
     switch self {
     case .actor:
       let counter = Counter()
       for _ in 0..<10 { await counter.add() }
     case .mainActorChain:
-      for _ in 0..<30 { await Task { @MainActor in }.value }
+      for _ in 0..<chainLength { await Task { @MainActor in }.value }
     case .taskGroup:
       await withTaskGroup(of: Void.self) { group in
         for _ in 0..<8 { group.addTask { await Workload.actor.perform() } }

@@ -100,7 +100,7 @@ func countTicks(
   let ticker = Task {
     while true {
       try await clock.sleep(for: .seconds(1))
-      await workload?.perform()
+      await workload?.perform(chainLength: 100)
       ticks.add()
     }
   }
