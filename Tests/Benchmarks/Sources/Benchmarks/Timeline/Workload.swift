@@ -1,1 +1,1 @@
-../../../../UnderstudyCoreTests/Waiting/Workload.swift
+../../../../UnderstudyCoreTests/Support/Workload.swift
