@@ -1,56 +1,81 @@
 import Foundation
 
-/// The children of a GPX point that a fix has use for.
-enum GPXField {
-  case elevation, time, speed, course, horizontalDilution, verticalDilution
+/// A value of a GPX point that a fix has use for. The raw value is its name in messages.
+enum GPXField: String {
+  case latitude, longitude, elevation, time, speed, course, hdop, vdop
+  case horizontalAccuracy, verticalAccuracy
 
-  init?(_ name: Bytes) {
-    switch name.count {
-    case 3 where name.matches("ele"): self = .elevation
-    case 4 where name.matches("time"): self = .time
-    case 4 where name.matches("hdop"): self = .horizontalDilution
-    case 4 where name.matches("vdop"): self = .verticalDilution
-    case 5 where name.matches("speed"): self = .speed
-    case 6 where name.matches("course"): self = .course
-    default: return nil
-    }
-  }
+  /// The children of a point.
+  static let children: [String: GPXField] = [
+    "ele": .elevation, "time": .time, "speed": .speed, "course": .course, "hdop": .hdop,
+    "vdop": .vdop,
+  ]
 
-  /// Stores the field in a point, or returns what is wrong with it. Empty and NaN mean missing.
-  func read(_ text: Bytes, into point: inout Location) -> String? {
-    if text.trimmed.isEmpty { return nil }
-    let parse = self == .time ? GPXTime.secondsSince1970 : GPXNumber.parse
-    guard let value = XMLText.parse(text, with: parse), !value.isInfinite else {
-      let expected = self == .time ? "a date such as 2024-05-17T09:30:00Z" : "a number"
-      return XMLText.complaint(about: text, as: title, expecting: expected)
-    }
-    if self == .elevation, GPXNumber.isAmbiguous(text.trimmed) {
-      return "The comma in the elevation \"\(text.trimmed.excerpt)\" could mark decimals or "
-        + "thousands. Use a point for decimals, and nothing for thousands."
-    }
+  /// What Apple Health and OsmAnd write in `<extensions>`, and Garmin in `<TrackPointExtension>`.
+  ///
+  /// Other prefixes are left alone, since their speed may be in another unit.
+  static let extensions: [String: GPXField] = [
+    "speed": .speed, "course": .course, "hacc": .horizontalAccuracy, "vacc": .verticalAccuracy,
+    "osmand:speed": .speed, "osmand:bearing": .course,
+  ]
+
+  /// Stores the field in a point. An empty field and NaN mean that it is missing.
+  func read(_ text: String, into point: inout Location) throws {
+    guard let value = try value(of: text) else { return }
     switch self {
-    case .time: point.timestamp = Date(timeIntervalSince1970: value)
+    case .latitude: point.coordinate.latitude = value
+    case .longitude: point.coordinate.longitude = value
+    case .time: point.timestamp = Date(timeIntervalSinceReferenceDate: value)
     case .elevation: point.altitude = value
     case .speed where value >= 0: point.speed = value
     case .course where value >= 0: point.course = value.truncatingRemainder(dividingBy: 360)
-    case .horizontalDilution where value > 0:
-      point.horizontalAccuracy = RouteDraft.typicalAccuracy * value
-    case .verticalDilution where value > 0:
-      point.verticalAccuracy = RouteDraft.typicalAccuracy * value
+    case .hdop where value > 0 && point.horizontalAccuracy == RouteDraft.typicalAccuracy:
+      point.horizontalAccuracy *= value
+    case .vdop where value > 0 && point.verticalAccuracy == RouteDraft.typicalAccuracy:
+      point.verticalAccuracy *= value
+    case .horizontalAccuracy where value > 0: point.horizontalAccuracy = value
+    case .verticalAccuracy where value > 0: point.verticalAccuracy = value
     // Devices write -1 or 0 for what they do not know.
     default: break
     }
-    return nil
   }
 
-  private var title: StaticString {
+  private func value(of text: String) throws -> Double? {
+    if let value = parse(text) { return value }
+    let trimmed = text.trimmingCharacters(in: .whitespacesAndNewlines)
+    var expected = "a number"
     switch self {
-    case .elevation: "elevation"
-    case .time: "time"
-    case .speed: "speed"
-    case .course: "course"
-    case .horizontalDilution: "hdop"
-    case .verticalDilution: "vdop"
+    case .latitude, .longitude: expected = "a number of degrees"
+    case _ where trimmed.isEmpty: return nil
+    case .time: expected = "a date such as 2024-05-17T09:30:00Z"
+    case _ where Double(trimmed)?.isNaN == true: return nil
+    case .elevation
+    where trimmed.range(of: #"^[-+]?[1-9]\d{0,2},\d{3}$"#, options: .regularExpression) != nil:
+      throw RouteError(
+        "The comma in the elevation \"\(trimmed)\" could mark decimals or thousands. "
+          + "Use a point for decimals, and nothing for thousands.")
+    default: break
     }
+    // Some locales make a writer use a decimal comma.
+    if let value = parse(trimmed.replacingOccurrences(of: ",", with: ".")) { return value }
+    let written = trimmed.replacingOccurrences(of: PlainXML.ampersand, with: "&")
+    let subject = "The \(rawValue) \(written.excerpt.debugDescription)"
+    throw RouteError(
+      written.contains("&")
+        ? "\(subject) uses an entity, and entities are never expanded. Write the value itself."
+        : "\(subject) is not \(expected).")
   }
+
+  private func parse(_ text: String) -> Double? {
+    if case .time = self { return GPXTime.date(from: text)?.timeIntervalSinceReferenceDate }
+    // `Double.init` also reads hexadecimal.
+    let hasX = text.withCString { strchr($0, 0x58) != nil || strchr($0, 0x78) != nil }
+    guard !hasX, let value = Double(text), value.isFinite else { return nil }
+    return value
+  }
+}
+
+extension String {
+  /// The text for a message, cut short if it is long.
+  var excerpt: String { count > 40 ? prefix(40) + "…" : self }
 }

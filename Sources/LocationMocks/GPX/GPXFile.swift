@@ -1,6 +1,6 @@
 import Foundation
 
-/// Gets the bytes of a GPX file into a form that `XMLScanner` can read.
+/// Loads a GPX file, and refuses at once what is too large or is not XML.
 enum GPXFile {
   static let byteLimit = 1_000_000_000
 
@@ -20,36 +20,18 @@ enum GPXFile {
     return data
   }
 
-  /// Returns the text with one byte for each ASCII character.
-  ///
-  /// Tags, numbers and times are ASCII, and nothing else is read. So UTF-8, Latin-1 and their
-  /// like need no decoding, and a wrong encoding in the declaration does no harm.
-  static func narrowed(_ data: Data) throws -> Data {
+  /// Throws unless the data may be XML. It looks only at the start, however long the file is.
+  static func checkStart(of data: Data) throws {
     try checkSize(data.count)
-    let head = Array(data.prefix(4))
-    if head.starts(with: [0x1F, 0x8B]) || head == [0x50, 0x4B, 3, 4] {
+    if data.starts(with: [0x1F, 0x8B]) || data.starts(with: [0x50, 0x4B, 3, 4]) {
       throw RouteError("The file is compressed. Unpack it first.", line: 1)
     }
-    guard head.count == 4 else { return data }
-    // The first character is a byte order mark or ASCII, so its zeros show the layout.
-    switch (head[0], head[1], head[2], head[3]) {
-    case (0, 0, _, _): return narrowed(data, width: 4, lowByte: 3)
-    case (_, _, 0, 0): return narrowed(data, width: 4, lowByte: 0)
-    case (0xFE, 0xFF, _, _), (0, _, _, _): return narrowed(data, width: 2, lowByte: 1)
-    case (0xFF, 0xFE, _, _), (_, 0, _, _): return narrowed(data, width: 2, lowByte: 0)
-    default: return data
-    }
-  }
-
-  private static func narrowed(_ data: Data, width: Int, lowByte: Int) -> Data {
-    data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
-      var narrow: [UInt8] = []
-      narrow.reserveCapacity(bytes.count / width)
-      for start in stride(from: 0, through: bytes.count - width, by: width) {
-        let isASCII = (0..<width).allSatisfy { bytes[start + $0] < ($0 == lowByte ? 0x80 : 1) }
-        if isASCII || start > 0 { narrow.append(isASCII ? bytes[start + lowByte] : .questionMark) }
-      }
-      return Data(narrow)
+    let (start, byteOrderMarks) = (data.prefix(100_000), [0xEF, 0xBB, 0xBF, 0xFE, 0xFF] as [UInt8])
+    switch start.first(where: { $0 > 32 && !byteOrderMarks.contains($0) }) {
+    case UInt8(ascii: "<"): break
+    case nil where start.count == data.count: throw RouteError("The file is empty.", line: 1)
+    case nil: throw RouteError("This is not GPX: its first 100 kB are blank.", line: 1)
+    default: throw RouteError("This is not GPX: it starts with text, not <gpx>.", line: 1)
     }
   }
 

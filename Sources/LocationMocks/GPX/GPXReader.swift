@@ -1,144 +1,139 @@
 import Foundation
 
 /// Collects the points of a GPX 1.0 or 1.1 file. See https://www.topografix.com/gpx.asp.
-struct GPXReader {
+final class GPXReader {
   static let pointLimit = 5_000_000
 
-  private var scanner: XMLScanner
-  private var trackPoints = RouteDraft()
-  private var routePoints = RouteDraft()
-  private var waypoints = RouteDraft()
+  /// The points of one kind. What is wrong with them counts only if they are the ones used.
+  private final class Points {
+    var draft = RouteDraft()
+    var error: RouteError?
+  }
+
+  private let track = Points()
+  private let route = Points()
+  private let waypoints = Points()
   private var pointsLeft: Int
+  private var rootLine = 1
+  private var isFromOsmAnd = false
   private var startsSegment = false
-  /// The text of the field being read. It is kept to save an allocation for each field.
-  private var text: [UInt8] = []
+
+  private let blankPoint = RouteDraft.blankPoint(at: Coordinate(latitude: .nan, longitude: .nan))
+  private var point: Location
+  private var pointKind: Points
 
   /// Returns the track points; with none, the route points; with none, the waypoints.
-  static func points(in data: Data, limit: Int = pointLimit) throws -> RouteDraft {
-    try GPXFile.narrowed(data).withUnsafeBytes { (raw: UnsafeRawBufferPointer) in
-      var reader = GPXReader(scanner: XMLScanner(raw.bindMemory(to: UInt8.self)), pointsLeft: limit)
-      // Pages that stay empty cost nothing, while growing would copy all the points, many times.
-      reader.trackPoints.locations.reserveCapacity(min(raw.count / 50, limit))
-      return try reader.readDocument()
+  static func points(in file: Data, limit: Int = pointLimit) throws -> RouteDraft {
+    try GPXFile.checkStart(of: file)
+    let reader = try GPXParser.read(PlainXML(file)) { GPXReader(limit: limit) }
+    for points in [reader.track, reader.route, reader.waypoints] {
+      if let error = points.error { throw error }
+      if !points.draft.locations.isEmpty { return points.draft }
     }
+    throw RouteError("The file has no points: no <trkpt>, <rtept> or <wpt>.", line: reader.rootLine)
   }
 
-  private init(scanner: XMLScanner, pointsLeft: Int) {
-    self.scanner = scanner
-    self.pointsLeft = pointsLeft
+  private init(limit: Int) {
+    (pointsLeft, point, pointKind) = (limit, blankPoint, track)
   }
 
-  private mutating func readDocument() throws -> RouteDraft {
-    switch try scanner.next() {
-    case .open(let name) where XMLName(name).local.matches("gpx"): break
-    case .open(let name):
-      throw error("This is not GPX: it starts with <\(name.excerpt)>, not <gpx>.")
-    case .text: throw error("This is not GPX: it starts with text, not <gpx>.")
-    case .close, nil: throw RouteError("The file is empty.", line: 1)
-    }
-    let root = scanner.tokenStart
-    try readContents()
-    guard try scanner.next() == nil else {
-      throw error("The file goes on after </gpx>. Keep one document in a file.")
-    }
-    guard
-      let points = [trackPoints, routePoints, waypoints].first(where: { !$0.locations.isEmpty })
-    else {
-      throw scanner.error("The file has no points: no <trkpt>, <rtept> or <wpt>.", at: root)
-    }
-    return points
-  }
-
-  private mutating func readContents() throws {
-    while scanner.depth > 0, let token = try scanner.next() {
-      guard case .open(let tag) = token else { continue }
-      let name = XMLName(tag)
-      if name.local.matches("trkpt") {
-        trackPoints.append(try readPoint(name), startsSegment: startsSegment)
-        startsSegment = false
-      } else if name.local.matches("rtept") {
-        routePoints.append(try readPoint(name), startsSegment: startsSegment)
-        startsSegment = false
-      } else if name.local.matches("wpt") {
-        waypoints.append(try readPoint(name), startsSegment: false)
-      } else if name.local.matches("trk") || name.local.matches("trkseg")
-        || name.local.matches("rte")
-      {
+  /// Takes in an element that has just opened.
+  func role(of element: GPXElement, attributes: [String: String]) throws -> GPXElement.Role {
+    guard let parent = element.parent else { return try startDocument(element, attributes) }
+    let name = element.name
+    switch parent.role {
+    case .group:
+      switch name.local {
+      case "trkpt": return try startPoint(element, attributes, of: track)
+      case "rtept": return try startPoint(element, attributes, of: route)
+      case "wpt": return try startPoint(element, attributes, of: waypoints)
+      case "trk", "trkseg", "rte":
         startsSegment = true
-      } else {
-        try readElement(keepingText: false)
+        return .group
+      default: return .other
       }
-    }
-  }
-
-  private mutating func readPoint(_ name: XMLName) throws -> Location {
-    guard pointsLeft > 0 else {
-      throw error("The file has more than 5 million points. Use a part of the track.")
-    }
-    pointsLeft -= 1
-    var point = RouteDraft.blankPoint(at: try readCoordinate(of: name))
-    let depth = scanner.depth
-    while scanner.depth >= depth, let token = try scanner.next() {
-      guard case .open(let tag) = token else { continue }
-      let child = XMLName(tag)
-      let start = scanner.tokenStart
-      if child.local.matches(name.local) {
-        throw error("<\(tag.excerpt)> starts before the one before it is closed.")
-      }
+    case .point:
       // With another prefix it belongs to an extension, and may mean something else.
-      let field = child.prefix.matches(name.prefix) ? GPXField(child.local) : nil
-      try readElement(keepingText: field != nil)
-      if let field, let problem = text.withUnsafeBufferPointer({ field.read($0, into: &point) }) {
-        throw scanner.error(problem, at: start)
+      guard name.prefix == parent.name.prefix else { return .other }
+      // OsmAnd writes metres there.
+      if case .hdop = name.field, isFromOsmAnd {
+        return .field(.horizontalAccuracy, isExtension: false)
+      }
+      if let field = name.field { return .field(field, isExtension: false) }
+      guard name.local != parent.name.local else {
+        throw RouteError("<\(name)> starts before the one before it is closed.", line: element.line)
+      }
+      return name.local == "extensions" ? .extensions : .other
+    case .extensions where name.local == "trackpointextension": return .garminExtension
+    case .extensions: return extensionField(name.prefix + name.local)
+    case .garminExtension: return extensionField(name.local)
+    case .field, .other: return .other
+    }
+  }
+
+  /// Takes in an element that has just closed, with its text if it is a field.
+  func close(_ element: GPXElement, text: String) throws {
+    switch element.role {
+    case .field(let field, isExtension: true): try? field.read(text, into: &point)
+    case .field(let field, isExtension: false):
+      try check(element) { try field.read(text, into: &point) }
+    case .point:
+      let isWaypoint = pointKind === waypoints
+      pointKind.draft.append(point, startsSegment: startsSegment && !isWaypoint)
+      if !isWaypoint { startsSegment = false }
+    default: break
+    }
+  }
+
+  private func startDocument(_ root: GPXElement, _ attributes: [String: String]) throws
+    -> GPXElement.Role
+  {
+    guard root.name.local == "gpx" else {
+      throw RouteError(
+        "This is not GPX: it starts with <\(root.name)>, not <gpx>.", line: root.line)
+    }
+    rootLine = root.line
+    isFromOsmAnd = attributes["creator"]?.lowercased().hasPrefix("osmand") == true
+    return .group
+  }
+
+  private func startPoint(
+    _ element: GPXElement, _ attributes: [String: String], of kind: Points
+  ) throws -> GPXElement.Role {
+    guard pointsLeft > 0 else {
+      throw RouteError(
+        "The file has more than 5 million points. Use a part of the track.", line: element.line)
+    }
+    (pointsLeft, point, pointKind) = (pointsLeft - 1, blankPoint, kind)
+    func attribute(_ name: String) throws -> String {
+      if let value = attributes[name] { return value }
+      if let other = attributes.first(where: { GPXElement.Name($0.key).local == name }) {
+        return other.value
+      }
+      throw RouteError("<\(element.name)> has no \(name) attribute.")
+    }
+    try check(element) {
+      try GPXField.latitude.read(attribute("lat"), into: &point)
+      try GPXField.longitude.read(attribute("lon"), into: &point)
+      guard point.coordinate.isValid else {
+        throw RouteError(Coordinate.advice(on: point.coordinate))
       }
     }
-    return point
+    return .point
   }
 
-  private mutating func readCoordinate(of point: XMLName) throws -> Coordinate {
-    var (latitude, longitude): (Double?, Double?)
-    while let (name, value) = try scanner.nextAttribute() {
-      let local = XMLName(name).local
-      if local.matches("lat") { latitude = try degrees(value, "latitude") }
-      if local.matches("lon") { longitude = try degrees(value, "longitude") }
+  private func extensionField(_ name: String) -> GPXElement.Role {
+    GPXField.extensions[name].map { .field($0, isExtension: true) } ?? .other
+  }
+
+  /// Gives an error its line. Only that of a track point ends the reading, since a track is used.
+  private func check(_ element: GPXElement, _ body: () throws -> Void) throws {
+    do {
+      try body()
+    } catch let error as RouteError {
+      let error = RouteError(error.reason, line: element.line)
+      if pointKind === track { throw error }
+      pointKind.error = pointKind.error ?? error
     }
-    guard let latitude, let longitude else {
-      throw error("<\(point.local.excerpt)> has no \(latitude == nil ? "lat" : "lon") attribute.")
-    }
-    let coordinate = Coordinate(latitude: latitude, longitude: longitude)
-    guard coordinate.isValid else { throw error(Coordinate.advice(on: coordinate)) }
-    return coordinate
-  }
-
-  private func degrees(_ text: Bytes, _ name: StaticString) throws -> Double {
-    guard let value = XMLText.parse(text, with: GPXNumber.parse), value.isFinite else {
-      throw error(XMLText.complaint(about: text, as: name, expecting: "a number of degrees"))
-    }
-    return value
-  }
-
-  /// Reads to the end of the element that was just opened.
-  private mutating func readElement(keepingText: Bool) throws {
-    text.removeAll(keepingCapacity: true)
-    let depth = scanner.depth
-    while scanner.depth >= depth, let token = try scanner.next() {
-      if keepingText, case .text(let piece) = token { text.append(contentsOf: piece) }
-    }
-  }
-
-  private func error(_ reason: String) -> RouteError {
-    scanner.error(reason, at: scanner.tokenStart)
-  }
-}
-
-/// A name such as `gpx:trkpt`, split at its colon.
-private struct XMLName {
-  let prefix: Bytes
-  let local: Bytes
-
-  init(_ name: Bytes) {
-    var start = name.count
-    while start > 0, !name[start - 1].is(":") { start -= 1 }
-    (prefix, local) = (name.part(0..<start), name.part(start..<name.count))
   }
 }

@@ -27,50 +27,55 @@ struct RouteDraft {
       throw RouteError("The speed must be a positive number of metres per second, not \(speed).")
     }
     guard !locations.isEmpty else { throw RouteError("A route needs at least one point.") }
-    let legs = measureLegs()
-    var times = locations.map(\.timestamp.timeIntervalSince1970)
+    let legs: [Double]
+    var times: [Double]
+    (legs, times) = measureLegs()
     RouteTimes.fillIn(&times, legs: legs, speed: speed)
-    guard times.allSatisfy(\.isFinite) else {
+    // Times never go backwards, so the ends tell.
+    guard times[0].isFinite, times[times.count - 1].isFinite else {
       throw RouteError("At \(speed) metres per second the route would never end.")
     }
-    var distance = 0.0
-    for index in locations.indices {
-      if hasLeg(to: index) {
-        distance += legs[index]
-        let seconds = times[index] - times[index - 1]
-        if seconds > 0 { fill(\.speed, with: legs[index] / seconds, forLegTo: index) }
+    var (distance, index) = (0.0, 0)
+    while index < locations.count {
+      let end = endOfLeg(for: index)
+      if let end, end == index { distance += legs[index] }
+      if let end, locations[index].speed < 0, times[end] > times[end - 1] {
+        locations[index].speed = legs[end] / (times[end] - times[end - 1])
       }
       locations[index].timestamp = Date(timeIntervalSince1970: times[index])
+      locations[index].markWhatIsKnown()
+      index += 1
     }
-    for index in locations.indices { locations[index].markWhatIsKnown() }
     return distance
   }
 
-  /// Returns the distance to each point from the one before, and fills in the courses.
-  private mutating func measureLegs() -> [Double] {
-    var legs = [Double](repeating: 0, count: locations.count)
-    for index in locations.indices.dropFirst() {
-      let path = ShortestPath(
-        from: locations[index - 1].coordinate, to: locations[index].coordinate)
-      legs[index] = path.distance
-      if path.distance > 0, hasLeg(to: index) {
-        fill(\.course, with: path.bearing, forLegTo: index)
+  /// Returns each point's distance from the one before and its time, and fills in the courses.
+  private mutating func measureLegs() -> (legs: [Double], times: [Double]) {
+    var (legs, times) = ([0.0], [locations[0].timestamp.timeIntervalSince1970])
+    // Tests are built without optimization, where `while` is many times quicker than `for`.
+    while legs.count < locations.count {
+      let end = legs.count
+      let path = ShortestPath(from: locations[end - 1].coordinate, to: locations[end].coordinate)
+      legs.append(path.distance)
+      times.append(locations[end].timestamp.timeIntervalSince1970)
+      guard path.distance > 0, hasLeg(to: end) else { continue }
+      if locations[end].course < 0 { locations[end].course = path.bearing }
+      if !hasLeg(to: end - 1), locations[end - 1].course < 0 {
+        locations[end - 1].course = path.bearing
       }
     }
-    return legs
+    return (legs, times)
   }
 
-  private func hasLeg(to index: Int) -> Bool { index > 0 && !segmentStarts.contains(index) }
+  private func hasLeg(to index: Int) -> Bool {
+    index > 0 && index < locations.count
+      && (segmentStarts.isEmpty || !segmentStarts.contains(index))
+  }
 
-  /// Gives a leg's value to its end and, if that begins a segment, to its start.
-  @inline(__always)
-  private mutating func fill(
-    _ field: WritableKeyPath<Location, Double>, with value: Double, forLegTo end: Int
-  ) {
-    for index in (hasLeg(to: end - 1) ? end : end - 1)...end
-    where locations[index][keyPath: field] < 0 {
-      locations[index][keyPath: field] = value
-    }
+  /// A point takes the leg that leads to it or, if it begins a segment, the one that leaves it.
+  private func endOfLeg(for index: Int) -> Int? {
+    if hasLeg(to: index) { return index }
+    return hasLeg(to: index + 1) ? index + 1 : nil
   }
 }
 

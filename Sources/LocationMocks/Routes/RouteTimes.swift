@@ -5,8 +5,10 @@ enum RouteTimes {
   /// Between two trusted times, points are spaced by distance. Before the first and after the
   /// last, they move at `speed`.
   static func fillIn(_ times: inout [Double], legs: [Double], speed: Double) {
-    dropPlaceholders(from: &times)
-    if !times[0].isNaN, zip(times, times.dropFirst()).allSatisfy({ $0 <= $1 }) { return }
+    dropPlaceholders(from: &times, legs: legs)
+    var inOrder = 1
+    while inOrder < times.count, times[inOrder - 1] <= times[inOrder] { inOrder += 1 }
+    if inOrder == times.count, !times[0].isNaN { return }
     var trusted = trustedIndices(of: times)
     if trusted.isEmpty { (trusted, times[0]) = ([0], 0) }
     for index in (0..<trusted[0]).reversed() {
@@ -26,14 +28,20 @@ enum RouteTimes {
     }
   }
 
-  /// Drops what programs write for "no time": the first or the last day of their calendar.
-  private static func dropPlaceholders(from times: inout [Double]) {
+  /// Drops what programs write for "no time": an end of their calendar, or one time throughout.
+  private static func dropPlaceholders(from times: inout [Double], legs: [Double]) {
     let (day, year1900, year9999) = (86_400.0, -2_208_988_800.0, 253_370_764_800.0)
+    // 1901-12-13, where 32 bits of seconds begin.
+    let earliest32 = Double(Int32.min)
     // A made-up track may well start in 1970, so that is a placeholder only beside later years.
     let hasLaterYears = times.contains { $0 > 365 * day && $0 < year9999 }
-    for (index, time) in times.enumerated()
-    where time < year1900 + day || time >= year9999 || (hasLaterYears && abs(time) < day) {
-      times[index] = .nan
+    let isOneTime = times.allSatisfy { $0 == times[0] } && legs.contains { $0 > 0 }
+    var index = 0
+    while index < times.count {
+      let time = times[index]
+      let isAtAnEnd = time < year1900 + day || time >= year9999 || abs(time - earliest32) < day
+      if isOneTime || isAtAnEnd || (hasLaterYears && abs(time) < day) { times[index] = .nan }
+      index += 1
     }
   }
 

@@ -16,16 +16,25 @@ struct BadGPXTests {
     ("46.501", "NaN", #"Line 6: The latitude "NaN" is not a number of degrees."#),
     ("46.501", "0x1F", #"Line 6: The latitude "0x1F" is not a number of degrees."#),
     ("lon=", "lng=", "Line 5: <trkpt> has no lon attribute."),
-    ("\"46.501\"", "46.501", "Line 6: The attribute lat needs a value in straight quotes."),
+    ("\"46.501\"", "46.501", "Line 6: An attribute needs a value in straight quotes."),
     ("101<", "high<", #"Line 6: The elevation "high" is not a number."#),
     (
       "101<", "1,010<",
       #"Line 6: The comma in the elevation "1,010" could mark decimals or thousands. Use a point for decimals, and nothing for thousands."#
     ),
-    ("101</ele>", "101</ele", #"Line 6: A tag is not closed with ">"."#),
-    ("<ele>101", "<ele <x>101", #"Line 6: A tag is not closed with ">"."#),
-    ("Café", "1 < 2", #"Line 4: A "<" starts no tag. In text, write it as "&lt;"."#),
-    ("</trkseg>", "", "Line 7: Found </trk>, but <trkseg> from line 4 is still open."),
+    (
+      "101</ele>", "101</ele",
+      #"Line 6: A tag is not closed with ">", or its attributes are malformed."#
+    ),
+    (
+      "<ele>101", "<ele <x>101",
+      #"Line 6: A "<" starts no tag, or a tag is not closed. In text, write "&lt;"."#
+    ),
+    (
+      "Café", "1 < 2",
+      #"Line 4: A "<" starts no tag, or a tag is not closed. In text, write "&lt;"."#
+    ),
+    ("</trkseg>", "", "Line 7: Another tag is closed while <trkseg> from line 4 is still open."),
     (
       "50Z</time></trkpt>", "50Z</time>",
       "Line 6: <trkpt> starts before the one before it is closed."
@@ -34,7 +43,10 @@ struct BadGPXTests {
       "</gpx>", "</gpx>\n<gpx/>",
       "Line 9: The file goes on after </gpx>. Keep one document in a file."
     ),
-    ("</gpx>", "</gpx></gpx>", "Line 8: </gpx> closes nothing."),
+    (
+      "</gpx>", "</gpx></gpx>",
+      "Line 8: The file goes on after </gpx>. Keep one document in a file."
+    ),
     (
       "  </trkseg></trk>\n</gpx>", "",
       "Line 6: The file is cut off: it ends inside <trkseg> from line 4."
@@ -84,6 +96,20 @@ struct BadGPXTests {
       problem(type + "<gpx><wpt lat='&a;' lon='0'/></gpx>")
         == #"Line 1: The latitude "&a;" uses an entity, and entities are never expanded. "#
         + "Write the value itself.")
+  }
+
+  @Test func aBadWaypointCountsOnlyIfWaypointsAreUsed() {
+    let (waypoint, track) = ("<wpt lat='' lon=''/>", "<trk><trkpt lat='1' lon='1'/></trk>")
+    #expect(problem("<gpx>\(waypoint)<rte><rtept><ele>?</ele></rtept></rte>\(track)</gpx>") == nil)
+    #expect(
+      problem("<gpx><wpt lat='1' lon='1'/>\n\(waypoint)\n<wpt/></gpx>")
+        == #"Line 2: The latitude "" is not a number of degrees."#)
+  }
+
+  @Test func aFileOfZerosIsRefusedByItsStart() {
+    #expect(
+      complaint { try Route(gpx: Data(count: 100_001)) }
+        == "Line 1: This is not GPX: its first 100 kB are blank.")
   }
 
   @Test func limitsAreStated() {

@@ -22,7 +22,7 @@ struct GPXPropertyTests {
       for _ in 0..<pick(1, 2, 3) {
         text += "\(space)<\(prefix)trkseg>"
         for index in 0..<pick(1, 2, 5) {
-          time += pick(0, 0.5, 1, 86_400 * 40)
+          time += times.count == 1 ? 1 : pick(0, 0.5, 1, 86_400 * 40)
           text += space + point(at: time, prefix: prefix, isFirst: index == 0)
         }
         text += "</\(prefix)trkseg>"
@@ -121,7 +121,8 @@ struct GPXPropertyTests {
 
   private func mutate(_ bytes: inout [UInt8], using random: inout SeededGenerator) {
     let pieces = [
-      "<", ">", "/", "\"", "&", "&#", "&#x0;", "<!--", "<![CDATA[", "<!DOCTYPE [", "<?", "-", ".",
+      "<", ">", "/", "\"", "&", "&#", "&#x0;", "<!--", "<![CDATA[", "<!DOCTYPE [", "<?", "<?a?>",
+      "]]>", "-", ".",
       ",",
       "e308", "e-320", "99999999999999999999", "nan", ":", "\0", "</trkseg><trkseg>",
       "<trkpt lat='-90' lon='180'/>", "<time>9999-12-31T23:59:60+14</time>",

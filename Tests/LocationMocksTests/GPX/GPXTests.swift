@@ -67,6 +67,10 @@ struct GPXTests {
     ("<trkseg>", "<trkseg/><?skip <trkpt>?><trkseg note='a > b'>"),
     ("</trkpt>", "<x:time>?</x:time><extensions><ele>9</ele><wpt/></extensions></trkpt>"),
     ("</trkpt>", "<speed/><hdop>0</hdop><course>-1</course><vdop>NaN</vdop></trkpt>"),
+    ("<trk>", "<?empty?><![CDATA[]]><trk>"), ("Café", "\u{1}&#0;&nbsp;]]><!-- -- -->"),
+    ("<gpx ", "<!DOCTYPE gpx SYSTEM 'absent' [<!ENTITY a \"<trkpt lat='1' lon='1'/>\">]><gpx "),
+    ("\" lon", "\"lon"), ("lon=", "lon=\"1\" lon="), ("Zoë", "a < b"),
+    ("</trkpt>", "<extensions><hAcc>good</hAcc><x:speed>36</x:speed></extensions></trkpt>"),
     ("</trk>", "</trk><wpt lat='1' lon='1'/><rte><rtept lat='2' lon='2'/></rte>"),
     ("</trk>", "</trk><extensions><trk><trkpt lat='1' lon='1'/></trk></extensions>"),
   ])
@@ -117,6 +121,45 @@ struct GPXTests {
       [fix.speed, fix.course, fix.horizontalAccuracy, fix.verticalAccuracy] == [2.5, 0, 20, 30])
   }
 
+  @Test(
+    arguments: [
+      (
+        "Apple Health Export",
+        "<extensions><speed>1.5</speed><course>90</course><hAcc>65</hAcc><vAcc>12</vAcc></extensions>",
+        [1.5, 90, 65, 12]
+      ),
+      (
+        "Garmin Connect",
+        "<extensions><ns3:TrackPointExtension><ns3:hr>99</ns3:hr><ns3:speed>4.5</ns3:speed>"
+          + "<ns3:course>45</ns3:course></ns3:TrackPointExtension></extensions>", [4.5, 45, 5, 5]
+      ),
+      (
+        "OsmAnd+",
+        "<hdop>12</hdop><extensions><osmand:speed>2</osmand:speed>"
+          + "<osmand:bearing>30</osmand:bearing></extensions>", [2, 30, 12, 5]
+      ),
+      (
+        "", "<hdop>2</hdop><extensions><hAcc>3</hAcc><speed>-1</speed></extensions>",
+        [-1, -1, 3, 5]
+      ),
+    ] as [(String, String, [Double])])
+  func whatTheDeviceRecordedIsKept(creator: String, fields: String, expected: [Double]) throws {
+    let text = "<gpx creator='\(creator)'><wpt lat='0' lon='0'><ele>1</ele>\(fields)</wpt></gpx>"
+    let fix = try Route(gpx: Data(text.utf8)).locations[0]
+    #expect([fix.speed, fix.course, fix.horizontalAccuracy, fix.verticalAccuracy] == expected)
+  }
+
+  @Test func oneTimeThroughoutCountsAsMissing() throws {
+    let points = [0, 1].map { "<wpt lat='0' lon='\($0)'><time>2024-01-01T00:00:00Z</time></wpt>" }
+    #expect(try route(points.joined(), speed: 111_319.4908).locations.offsets == [0, 1])
+  }
+
+  @Test(.enabled(if: sharedFile("gpx/Mojstrovka.gpx") != nil))
+  func aPublicTrackOfPlaceholdersIsWalked() throws {
+    let route = try Route(contentsOf: #require(sharedFile("gpx/Mojstrovka.gpx")))
+    #expect(abs(route.duration / .seconds(1) - route.distance / Route.walkingSpeed) < 0.001)
+  }
+
   @Test func gapsBetweenRoutesDoNotCount() throws {
     let routes = [0, 5].map {
       "<rte><rtept lat='0' lon='\($0)'/><rtept lat='0' lon='\($0 + 1)'/></rte>"
@@ -125,7 +168,10 @@ struct GPXTests {
     #expect(route.locations.count == 4 && abs(route.distance - 2 * 111_319.4908) < 0.001)
   }
 
-  @Test(arguments: ["0001-01-01T00:00:00", "1899-12-30", "1970-01-01T00:00:00Z", "9999-12-31"])
+  @Test(arguments: [
+    "0001-01-01T00:00:00", "1899-12-30", "1901-12-13T20:45:52.2073437Z", "1970-01-01T00:00:00Z",
+    "9999-12-31",
+  ])
   func aPlaceholderDateCountsAsMissing(placeholder: String) throws {
     func offsets(_ first: String, _ last: String) throws -> [Double] {
       try route(

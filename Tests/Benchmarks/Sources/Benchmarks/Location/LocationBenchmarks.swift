@@ -19,7 +19,10 @@ let locationBenchmarks: [Benchmark] = [
       })
     report(
       "reading 100,000 points of GPX", times[0] * 1e3, "ms", beside: "a bare XMLParser pass",
-      times[1] * 1e3, target: .atMost(1.5))
+      times[1] * 1e3, target: .atMost(4))
+    let zeros = Data(count: 100_000_000)
+    let refusal = try seconds { try require((try? Route(gpx: zeros)) == nil, "zeros were read") }
+    report("refusing 100 MB of zeros", refusal, "s", target: .atMost(1))
   },
 
   Benchmark("location.play") {
@@ -42,7 +45,7 @@ let locationBenchmarks: [Benchmark] = [
     for (what, index) in [("reading", 0), ("playing", 2)] {
       report(
         "\(what) 1,000,000 points", times[index], "s", beside: "100,000", times[index + 1],
-        target: .atMost(12))
+        target: .atMost(13))
     }
   },
 
@@ -55,7 +58,7 @@ let locationBenchmarks: [Benchmark] = [
     }
     report(
       "holding, reading and playing 1,000,000 points", peaks[1], "MB", beside: "100,000", peaks[0],
-      target: .atMost(12))
+      target: .atMost(13))
   },
 ]
 

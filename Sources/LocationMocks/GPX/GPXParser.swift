@@ -1,0 +1,126 @@
+import Foundation
+
+#if canImport(FoundationXML)
+  import FoundationXML
+#endif
+
+/// Feeds a `GPXReader` from `XMLParser`, and puts that parser's error codes into words.
+final class GPXParser: NSObject, XMLParserDelegate {
+  private static let depthLimit = 1000
+
+  private let data: Data
+  private let reader: GPXReader
+  /// Splitting each name once makes reading much quicker.
+  private var names: [String: GPXElement.Name] = [:]
+  private var root: GPXElement?
+  private var current: GPXElement?
+  private var fieldText: String?
+  private var error: (any Error)?
+  private var mayBeMended = false
+
+  /// Returns a reader that has taken in the whole document.
+  static func read(_ xml: PlainXML, with makeReader: () -> GPXReader) throws -> GPXReader {
+    let parser = GPXParser(xml.data, makeReader())
+    guard let error = parser.run() else { return parser.reader }
+    guard parser.mayBeMended else { throw error }
+    let second = GPXParser(xml.mended, makeReader())
+    guard second.run() == nil else { throw error }
+    return second.reader
+  }
+
+  private init(_ data: Data, _ reader: GPXReader) {
+    self.data = data
+    self.reader = reader
+  }
+
+  private func run() -> (any Error)? {
+    // As a stream, because on Linux the parser fails on large data.
+    let parser = XMLParser(stream: InputStream(data: data))
+    parser.delegate = self
+    // Its result cannot be trusted: it is true for a document that is cut off.
+    let isWhole = parser.parse() && root != nil && current == nil
+    if error == nil, !isWhole { error = syntaxError(parser.parserError, line: parser.lineNumber) }
+    return error
+  }
+
+  func parser(
+    _ parser: XMLParser, didStartElement name: String, namespaceURI: String?,
+    qualifiedName: String?, attributes: [String: String]
+  ) {
+    guard error == nil else { return }
+    let element = GPXElement(split(name), line: parser.lineNumber, in: current)
+    (root, current) = (root ?? element, element)
+    do {
+      guard element.depth <= Self.depthLimit else {
+        throw RouteError("Elements are nested more than 1000 deep.", line: element.line)
+      }
+      element.role = try reader.role(of: element, attributes: attributes)
+      if case .field = element.role { fieldText = "" }
+    } catch {
+      stop(parser, with: error)
+    }
+  }
+
+  func parser(_: XMLParser, foundCharacters text: String) { fieldText?.append(text) }
+
+  func parser(
+    _ parser: XMLParser, didEndElement: String, namespaceURI: String?, qualifiedName: String?
+  ) {
+    guard error == nil, let element = current else { return }
+    current = element.parent
+    do {
+      try reader.close(element, text: fieldText ?? "")
+      if case .field = element.role { fieldText = nil }
+    } catch {
+      stop(parser, with: error)
+    }
+  }
+
+  func parser(_ parser: XMLParser, parseErrorOccurred cause: any Error) {
+    // Higher codes are warnings, and namespaces that were not declared.
+    guard error == nil, (cause as NSError).code < 97 else { return }
+    stop(parser, with: syntaxError(cause, line: parser.lineNumber))
+  }
+
+  private func split(_ name: String) -> GPXElement.Name {
+    if let known = names[name] { return known }
+    let new = GPXElement.Name(name)
+    names[name] = new
+    return new
+  }
+
+  private func stop(_ parser: XMLParser, with error: any Error) {
+    self.error = error
+    parser.abortParsing()
+  }
+
+  private func syntaxError(_ cause: (any Error)?, line: Int) -> RouteError {
+    if data.isEmpty { return RouteError("The file is empty.", line: 1) }
+    let open = current.map { "<\($0.name)> from line \($0.line)" } ?? "a tag"
+    // These are libxml2's codes. On Linux `XMLParser.ErrorCode` has other numbers.
+    let code = (cause as NSError?)?.code ?? 0
+    var reason = "The XML is not well-formed (error \(code) of XMLParser)."
+    switch code {
+    case _ where root != nil && current == nil:
+      reason = "The file goes on after </gpx>. Keep one document in a file."
+    case _ where isCutOff: reason = "The file is cut off: it ends inside \(open)."
+    case 4: reason = "This is not GPX: it starts with text, not <gpx>."
+    case 39, 41: reason = "An attribute needs a value in straight quotes."
+    case 68: reason = "A \"<\" starts no tag, or a tag is not closed. In text, write \"&lt;\"."
+    case 38, 42, 65, 73, 76:
+      mayBeMended = true
+      reason =
+        code == 76
+        ? "Another tag is closed while \(open) is still open."
+        : "A tag is not closed with \">\", or its attributes are malformed."
+    default: break
+    }
+    return RouteError(reason, line: max(line, 1))
+  }
+
+  private var isCutOff: Bool {
+    let endTag = root.map { "</\($0.name.written)" } ?? "<"
+    guard let end = data.range(of: Data(endTag.utf8), options: .backwards) else { return true }
+    return !data[end.upperBound...].contains(UInt8(ascii: ">"))
+  }
+}
