@@ -41,4 +41,13 @@ public final class AsyncMethodStub<Input, Output>: StubbedMethod<Input, Output>,
   where Input == Void {
     await self(())
   }
+
+  /// Records a call with several arguments, as a tuple, and answers it.
+  @discardableResult
+  public func callAsFunction<First, Second, each Rest>(
+    _ first: First, _ second: Second, _ rest: repeat each Rest,
+    isolation: isolated (any Actor)? = #isolation
+  ) async -> Output where Input == (First, Second, repeat each Rest) {
+    await self((first, second, repeat each rest))
+  }
 }

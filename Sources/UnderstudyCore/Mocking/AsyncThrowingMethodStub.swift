@@ -20,7 +20,7 @@ public final class AsyncThrowingMethodStub<Input, Output>: StubbedMethod<Input, 
   }
 
   /// Makes every later call throw `error`.
-  public func fails(with error: any Error) { always(.result(.failure(error))) }
+  public func fail(_ error: any Error) { always(.result(.failure(error))) }
 
   /// Answers or throws for the next calls, one result each. A call after the last fails the test.
   public func answers(
@@ -48,5 +48,14 @@ public final class AsyncThrowingMethodStub<Input, Output>: StubbedMethod<Input, 
   public func callAsFunction(isolation: isolated (any Actor)? = #isolation) async throws -> Output
   where Input == Void {
     try await self(())
+  }
+
+  /// Records a call with several arguments, as a tuple, and answers it.
+  @discardableResult
+  public func callAsFunction<First, Second, each Rest>(
+    _ first: First, _ second: Second, _ rest: repeat each Rest,
+    isolation: isolated (any Actor)? = #isolation
+  ) async throws -> Output where Input == (First, Second, repeat each Rest) {
+    try await self((first, second, repeat each rest))
   }
 }

@@ -37,4 +37,12 @@ public final class MethodStub<Input, Output>: StubbedMethod<Input, Output>, @unc
   public func callAsFunction() -> Output where Input == Void {
     self(())
   }
+
+  /// Records a call with several arguments, as a tuple, and answers it.
+  @discardableResult
+  public func callAsFunction<First, Second, each Rest>(
+    _ first: First, _ second: Second, _ rest: repeat each Rest
+  ) -> Output where Input == (First, Second, repeat each Rest) {
+    self((first, second, repeat each rest))
+  }
 }

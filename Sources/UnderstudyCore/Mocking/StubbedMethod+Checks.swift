@@ -1,48 +1,77 @@
 extension StubbedMethod {
-  /// Fails the test unless the stub has been called exactly `times` times.
+  /// Fails the test unless the stub has been called `count` times: a number, or a range.
   public func expectCalled(
-    times: Int = 1,
+    count: any ExpectedCount = 1,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    expectCalled(times: times, fileID: fileID, filePath: filePath, line: line, nil) { _ in true }
+    expect(count, nil, at: CallSite(fileID, filePath, line)) { _ in true }
   }
 
   /// Fails the test if the stub has been called.
   public func expectNotCalled(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    expectCalled(times: 0, fileID: fileID, filePath: filePath, line: line)
+    expectCalled(count: 0, fileID: fileID, filePath: filePath, line: line)
   }
 
-  /// Fails the test unless exactly `times` of the calls so far satisfy `isMatch`.
+  /// Fails the test unless `count` of the calls so far satisfy `isMatch`.
   public func expectCalled(
-    times: Int = 1,
+    count: any ExpectedCount = 1,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     where isMatch: (Input) -> Bool
   ) {
-    expectCalled(
-      times: times, fileID: fileID, filePath: filePath, line: line, "with matching input", isMatch)
+    expect(count, "with matching input", at: CallSite(fileID, filePath, line), isMatch)
   }
 
-  private func expectCalled(
-    times: Int, fileID: StaticString, filePath: StaticString, line: UInt, _ condition: String?,
-    _ isMatch: (Input) -> Bool
-  ) {
-    let site = CallSite(fileID, filePath, line)
-    reporter.checkOwner(at: site)
-    guard times >= 0 else {
-      return reporter.fail(
-        "The number of calls is negative: \(times). Pass zero or more.", at: site)
+  /// Fails the test unless `count` of the calls so far had these arguments.
+  ///
+  /// For a tuple with labels, use `expectCalled { $0 == ("ada", "secret") }`.
+  public func expectCalled<First: Equatable, Second: Equatable, each Rest: Equatable>(
+    with input: (First, Second, repeat each Rest), count: any ExpectedCount = 1,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) where Input == (First, Second, repeat each Rest) {
+    expect(count, "with \(Wording.value(input))", at: CallSite(fileID, filePath, line)) {
+      areEqualTuples($0, input)
     }
+  }
+
+  /// Fails the test unless the calls so far had exactly these arguments, in this order.
+  public func expectCalls<First: Equatable, Second: Equatable, each Rest: Equatable>(
+    _ inputs: [(First, Second, repeat each Rest)],
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) where Input == (First, Second, repeat each Rest) {
+    expect(inputs, at: CallSite(fileID, filePath, line)) { areEqualTuples($0, $1) }
+  }
+
+  private func expect(
+    _ count: any ExpectedCount, _ condition: String?, at site: CallSite, _ isMatch: (Input) -> Bool
+  ) {
+    reporter.checkOwner(at: site)
+    let check = CountCheck(count)
+    if let misuse = check.misuse { return reporter.fail(misuse, at: site) }
     let calls = calls
-    let count = calls.filter(isMatch).count
-    guard count != times else { return }
-    let expected = times == 0 ? "not to be called" : "to be called \(Wording.times(times))"
-    let actual = count == 0 ? "never called" : "called \(Wording.times(count))"
+    let found = calls.filter(isMatch).count
+    guard !check.allows(found) else { return }
+    let expected = check.phrase(toBe: "called") + (condition.map { " " + $0 } ?? "")
+    let actual = found == 0 ? "never called" : "called \(Wording.times(found))"
     let headline =
-      "Expected the stub \(expected)\(condition.map { " " + $0 } ?? ""), but it was \(actual)"
+      "Expected the stub \(expected), but it was \(actual)"
       + (condition == nil || calls.isEmpty ? "." : " that way.")
     reporter.fail(Wording.paragraphs(headline, Self.describe(calls)), at: site)
+  }
+
+  private func expect(_ inputs: [Input], at site: CallSite, _ areEqual: (Input, Input) -> Bool) {
+    reporter.checkOwner(at: site)
+    let calls = calls
+    let index = zip(calls, inputs).prefix { areEqual($0, $1) }.count
+    guard index < max(calls.count, inputs.count) else { return }
+    let expected =
+      index < inputs.count
+      ? "call \(index + 1) to be made with \(Wording.value(inputs[index]))" : "no call \(index + 1)"
+    let actual = index < calls.count ? "made with \(Wording.value(calls[index]))" : "never made"
+    reporter.fail(
+      Wording.paragraphs("Expected \(expected), but it was \(actual).", Self.describe(calls)),
+      at: site)
   }
 
   private static func describe(_ calls: [Input]) -> String {
@@ -52,14 +81,14 @@ extension StubbedMethod {
 }
 
 extension StubbedMethod where Input: Equatable {
-  /// Fails the test unless exactly `times` of the calls so far had `input`.
+  /// Fails the test unless `count` of the calls so far had `input`.
   public func expectCalled(
-    with input: Input, times: Int = 1,
+    with input: Input, count: any ExpectedCount = 1,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    expectCalled(
-      times: times, fileID: fileID, filePath: filePath, line: line, "with \(Wording.value(input))"
-    ) { $0 == input }
+    expect(count, "with \(Wording.value(input))", at: CallSite(fileID, filePath, line)) {
+      $0 == input
+    }
   }
 
   /// Fails the test unless the calls so far had exactly these inputs, in this order.
@@ -67,17 +96,17 @@ extension StubbedMethod where Input: Equatable {
     _ inputs: [Input],
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    let site = CallSite(fileID, filePath, line)
-    reporter.checkOwner(at: site)
-    let calls = calls
-    guard calls != inputs else { return }
-    let index = zip(calls, inputs).prefix { $0 == $1 }.count
-    let expected =
-      index < inputs.count
-      ? "call \(index + 1) to be made with \(Wording.value(inputs[index]))" : "no call \(index + 1)"
-    let actual = index < calls.count ? "made with \(Wording.value(calls[index]))" : "never made"
-    reporter.fail(
-      Wording.paragraphs("Expected \(expected), but it was \(actual).", Self.describe(calls)),
-      at: site)
+    expect(inputs, at: CallSite(fileID, filePath, line), ==)
+  }
+}
+
+/// Compares two tuples of one type, whose elements the caller's signature has made `Equatable`.
+private func areEqualTuples(_ left: Any, _ right: Any) -> Bool {
+  func isEqual<Value: Equatable>(_ left: Value, _ right: Any) -> Bool {
+    (right as? Value).map { $0 == left } ?? false
+  }
+  return zip(Mirror(reflecting: left).children, Mirror(reflecting: right).children).allSatisfy {
+    guard let value = $0.value as? any Equatable else { return false }
+    return isEqual(value, $1.value)
   }
 }

@@ -98,7 +98,7 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
         """
         \(call): the stub was given none.
 
-        If the call is right, provide for it with returns(_:), fails(with:) or answers(_:).
+        If the call is right, provide for it with returns(_:), fail(_:) or answers(_:).
         """)
     }
     throw UnansweredCall()

@@ -20,7 +20,7 @@ public final class ThrowingMethodStub<Input, Output>: StubbedMethod<Input, Outpu
   }
 
   /// Makes every later call throw `error`.
-  public func fails(with error: any Error) { always(.result(.failure(error))) }
+  public func fail(_ error: any Error) { always(.result(.failure(error))) }
 
   /// Answers or throws for the next calls, one result each. A call after the last fails the test.
   public func answers(
@@ -45,5 +45,13 @@ public final class ThrowingMethodStub<Input, Output>: StubbedMethod<Input, Outpu
   @discardableResult
   public func callAsFunction() throws -> Output where Input == Void {
     try self(())
+  }
+
+  /// Records a call with several arguments, as a tuple, and answers it.
+  @discardableResult
+  public func callAsFunction<First, Second, each Rest>(
+    _ first: First, _ second: Second, _ rest: repeat each Rest
+  ) throws -> Output where Input == (First, Second, repeat each Rest) {
+    try self((first, second, repeat each rest))
   }
 }

@@ -32,7 +32,7 @@ import Testing
   @Test func aThrowingStubThrowsWhatItIsGiven() throws {
     let load = ThrowingMethodStub<Void, Int>(returning: 1)
     #expect(try load() == 1)
-    load.fails(with: denied)
+    load.fail(denied)
     #expect(throws: denied) { try load() }
     load.answers(inOrder: [.failure(denied), .success(2)])
     #expect([try? load(), try? load()] == [nil, 2])
@@ -56,7 +56,7 @@ import Testing
     #expect(try await sync() == 1)
     sync.answers(inOrder: [.success(2)])
     #expect(try await sync() == 2)
-    sync.fails(with: denied)
+    sync.fail(denied)
     await #expect(throws: denied) { try await sync() }
 
     let count = AsyncMethodStub<Void, Int>(returning: 1)
@@ -89,9 +89,61 @@ import Testing
         """
         Call 1, with 7, has no answer: the stub was given none.
 
-        If the call is right, provide for it with returns(_:), fails(with:) or answers(_:).
+        If the call is right, provide for it with returns(_:), fail(_:) or answers(_:).
         """,
       ])
+  }
+
+  @Test func severalArgumentsAreOneTuple() async throws {
+    let login = MethodStub<(String, String), Bool>(returning: true)
+    #expect(login("ada", "secret"))
+    login.expectCalled(with: ("ada", "secret"))
+    let move = ThrowingMethodStub<(Int, Int, String?), Void>(returning: ())
+    try move(1, 2, nil)
+    try move(1, 2, "fast")
+    move.expectCalled(with: (1, 2, nil))
+    move.expectCalls([(1, 2, nil), (1, 2, "fast")])
+    let add = AsyncMethodStub<(Int, Int), Int>(returning: 0)
+    add.answers { $0 + $1 }
+    #expect(await add(1, 2) == 3)
+    let join = AsyncThrowingMethodStub<(String, Int), String>()
+    join.answers { "\($0)\($1)" }
+    #expect(try await join("a", 1) == "a1")
+  }
+
+  @Test func aTupleDiffersInAnyOfItsElements() {
+    let found = failures {
+      let move = MethodStub<(Int, Int, String?), Void>()
+      move(1, 2, nil)
+      for other in [(0, 2, nil), (1, 0, nil), (1, 2, "")] { move.expectCalled(with: other) }
+      move.expectCalls([(1, 2, "")])
+    }
+    let ending = "but it was never called that way."
+    #expect(
+      found.headlines == [
+        "Expected the stub to be called once with (0, 2, nil), \(ending)",
+        "Expected the stub to be called once with (1, 0, nil), \(ending)",
+        "Expected the stub to be called once with (1, 2, \"\"), \(ending)",
+        "Expected call 1 to be made with (1, 2, \"\"), but it was made with (1, 2, nil).",
+      ])
+  }
+
+  @Test func aCountMayBeARange() {
+    let found = failures {
+      let save = MethodStub<Void, Void>()
+      for _ in 1...3 { save() }
+      let holding: [any ExpectedCount] = [3, 3..., ...3, ..<4, 2...3, 3..<4]
+      let failing: [any ExpectedCount] = [4..., ...2, ..<3, 1...2, 1..<1, 0...]
+      for count in holding + failing { save.expectCalled(count: count) }
+    }
+    #expect(
+      found.headlines
+        == ["at least 4 times", "at most twice", "fewer than 3 times", "1 to 2 times"].map {
+          "Expected the stub to be called \($0), but it was called 3 times."
+        } + [
+          "The count is an empty range. Pass a number, or a range such as 1...3.",
+          "The count allows any number, so this check cannot fail. Pass 1... for at least one.",
+        ])
   }
 
   @Test func checksThatHoldAreSilent() {
@@ -99,8 +151,8 @@ import Testing
       let save = MethodStub<String, Void>()
       save.expectNotCalled()
       for name in ["a", "b", "a"] { save(name) }
-      save.expectCalled(times: 3)
-      save.expectCalled(with: "a", times: 2)
+      save.expectCalled(count: 3)
+      save.expectCalled(with: "a", count: 2)
       save.expectCalled { $0 > "a" }
       save.expectCalls(["a", "b", "a"])
     }
@@ -115,11 +167,11 @@ import Testing
       save("b")
       save.expectNotCalled()
       save.expectCalled(with: "c")
-      save.expectCalled(times: 3) { $0 == "a" }
+      save.expectCalled(count: 3) { $0 == "a" }
       save.expectCalls(["a", "c"])
       save.expectCalls(["a"])
       save.expectCalls(["a", "b", "c"])
-      save.expectCalled(times: -1)
+      save.expectCalled(count: -1)
     }
     #expect(found.last?.line == #line - 2)
     let calls = "\n\nCalls made:\n  1. \"a\"\n  2. \"b\""
@@ -134,7 +186,7 @@ import Testing
         "Expected call 2 to be made with \"c\", but it was made with \"b\"." + calls,
         "Expected no call 2, but it was made with \"b\"." + calls,
         "Expected call 3 to be made with \"c\", but it was never made." + calls,
-        "The number of calls is negative: -1. Pass zero or more.",
+        "The count is negative: -1. Pass zero or more.",
       ])
   }
 }

@@ -138,11 +138,11 @@ struct MigratingTests {
     await timeline.settle()
     #expect(timeline.pendingCount == 1)
     await timeline.advance(by: .seconds(1))
-    ticks.expectCalled(times: 1)
+    ticks.expectCalled(count: 1)
     await timeline.advance(to: timeline.clock.now.advanced(by: .seconds(1)))
-    ticks.expectCalled(times: 2)
+    ticks.expectCalled(count: 2)
     await timeline.runUntilIdle()
-    ticks.expectCalled(times: 4)
+    ticks.expectCalled(count: 4)
     timeline.expectNothingScheduled()
 
     timeline.timerScheduler.schedule(every: .seconds(60)) { ticks() }

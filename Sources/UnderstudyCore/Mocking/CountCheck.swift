@@ -1,0 +1,56 @@
+/// Judges a count for a check of any kind, and says in words what was expected.
+package struct CountCheck: Sendable {
+  private let allowed: ClosedRange<Int>?
+  /// Whether the count was written as `..<n`, which reads as "fewer than n".
+  private var isOpenBelowLimit = false
+
+  package init(allowing allowed: ClosedRange<Int>?) {
+    self.allowed = allowed
+  }
+
+  package init(_ count: any ExpectedCount) {
+    allowed = count.allowedCounts
+    isOpenBelowLimit = count is PartialRangeUpTo<Int>
+  }
+
+  package init(range: some RangeExpression<Int>) {
+    self.init(range as? any ExpectedCount ?? range.relative(to: 0..<Int.max))
+  }
+
+  /// The failure for a count that no test can mean. Report it in place of the check.
+  package var misuse: String? {
+    guard let allowed else {
+      return "The count is an empty range. Pass a number, or a range such as 1...3."
+    }
+    if allowed.lowerBound < 0 {
+      return "The count is negative: \(allowed.lowerBound). Pass zero or more."
+    }
+    return allowed == 0...Int.max
+      ? "The count allows any number, so this check cannot fail. Pass 1... for at least one." : nil
+  }
+
+  package func allows(_ count: Int) -> Bool { allowed?.contains(count) ?? false }
+
+  package func wantsMore(than count: Int) -> Bool { count < allowed?.lowerBound ?? 0 }
+
+  /// "no request", "2 requests", "at least 1 request".
+  package func phrase(counting noun: String) -> String {
+    allowed == 0...0 ? "no \(noun)" : phrase(unit: noun) { Wording.count($0, noun) }
+  }
+
+  /// "not to be called", "to be called twice", "to be called at least once".
+  package func phrase(toBe participle: String) -> String {
+    allowed == 0...0
+      ? "not to be \(participle)" : "to be \(participle) \(phrase(unit: "time", Wording.times))"
+  }
+
+  private func phrase(unit: String, _ amount: (Int) -> String) -> String {
+    switch (allowed?.lowerBound ?? 0, allowed?.upperBound ?? 0) {
+    case (let least, let most) where least == most: amount(least)
+    case (0, let most) where isOpenBelowLimit: "fewer than \(Wording.count(most + 1, unit))"
+    case (0, let most): "at most \(amount(most))"
+    case (let least, .max): "at least \(amount(least))"
+    case (let least, let most): "\(least) to \(Wording.count(most, unit))"
+    }
+  }
+}
