@@ -30,6 +30,8 @@
     }
 
     /// Whether updates go on in the background. Not on tvOS or visionOS.
+    ///
+    /// Core Location ends an app that sets this without `location` among its `UIBackgroundModes`.
     public var allowsBackgroundLocationUpdates: Bool {
       get {
         #if !os(tvOS) && !os(visionOS)
@@ -123,7 +125,7 @@
       #endif
     }
 
-    /// The circular regions that the app monitors.
+    /// The circular regions that the app monitors. The system may list a change only later.
     public var monitoredRegions: Set<CircularRegion> {
       #if !os(tvOS) && !os(visionOS) && !os(watchOS)
         Set(manager.monitoredRegions.compactMap { CircularRegion(ifCircular: $0) })

@@ -49,6 +49,8 @@ public protocol LocationFetcher: AnyObject, Sendable {
   var activityType: LocationActivity { get set }
 
   /// Whether continuous updates go on while the app is in the background.
+  ///
+  /// Core Location ends an app that sets this without `location` among its `UIBackgroundModes`.
   var allowsBackgroundLocationUpdates: Bool { get set }
 
   /// Whether the system may pause updates while the device is still.
@@ -92,6 +94,8 @@ public protocol LocationFetcher: AnyObject, Sendable {
   // MARK: Regions
 
   /// The regions that the app monitors, through any of its fetchers.
+  ///
+  /// On a device this may lag behind `startMonitoring(for:)` and `stopMonitoring(for:)`.
   var monitoredRegions: Set<CircularRegion> { get }
 
   /// The largest radius that can be monitored, in metres.

@@ -22,6 +22,9 @@ public struct Coordinate: Hashable, Codable, Sendable {
     ShortestPath(from: self, to: other).distance
   }
 
+  /// Returns the same as `distance(to:)`, under the name that `CLLocation` has for it.
+  public func distance(from other: Coordinate) -> Double { distance(to: other) }
+
   /// Returns the direction in which the shortest path to another coordinate starts.
   ///
   /// The result is in degrees clockwise from true north, at least 0 and less than 360. It is NaN

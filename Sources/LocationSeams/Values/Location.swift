@@ -88,6 +88,9 @@ public struct Location: Hashable, Sendable {
     coordinate.distance(to: other.coordinate)
   }
 
+  /// Returns the same as `distance(to:)`, under the name that `CLLocation` has for it.
+  public func distance(from other: Location) -> Double { distance(to: other) }
+
   /// Sets the time of a location that was made without one.
   package mutating func stamp(at date: Date) {
     if !time.isGiven { time.date = date }

@@ -49,6 +49,8 @@ struct GeodesyTests {
     #expect(origin.bearing(to: west) == 270)
     #expect(origin.bearing(to: pole) == 0)
     #expect(origin.distance(to: origin) == 0)
+    #expect(abs(pole.distance(from: origin) - 10_001_965.729) < 0.001)
+    #expect(Location(coordinate: pole).distance(from: home) == pole.distance(to: home.coordinate))
   }
 
   @Test func thePathLeadsToItsEndAndIsAsLongBothWays() {
