@@ -3,6 +3,7 @@ import Foundation
 /// Carries values from any thread to a handler on the main actor, until it is closed.
 ///
 /// `lock` guards `isOpen`, the only mutable state.
+@usableFromInline
 final class MainActorRelay<Value>: @unchecked Sendable {
   /// Hands a value to the main thread, as `NotificationCenter` does for `queue: .main`.
   ///
@@ -15,10 +16,12 @@ final class MainActorRelay<Value>: @unchecked Sendable {
   private let lock = NSLock()
   private var isOpen = true
 
+  @usableFromInline
   init(_ handler: @escaping @MainActor (Value) -> Void) {
     self.handler = handler
   }
 
+  @usableFromInline
   func send(_ value: Value) {
     let parcel = Parcel(value: value)
     if MainQueue.isCurrent {
@@ -29,6 +32,7 @@ final class MainActorRelay<Value>: @unchecked Sendable {
   }
 
   /// A token that ends `observation` and also drops the values that are still on their way.
+  @usableFromInline
   func token(ending observation: NotificationToken) -> NotificationToken {
     NotificationToken {
       self.lock.withLock { self.isOpen = false }

@@ -5,6 +5,7 @@ extension NotificationObserver {
   ///
   /// A post from the main thread arrives before `post` returns. A post from another thread arrives
   /// later, unless the token was cancelled or released meanwhile.
+  @inlinable @inline(__always)
   public func observeOnMainActor(
     _ name: Notification.Name, from sender: AnyObject? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
@@ -20,6 +21,7 @@ extension NotificationObserver {
   /// Calls `handler` on the main actor with each payload of a key.
   ///
   /// The payload is read on the posting thread. It arrives as a plain notification would.
+  @inlinable @inline(__always)
   public func observeOnMainActor<Payload: Sendable>(
     _ key: NotificationKey<Payload>, from sender: AnyObject? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,

@@ -18,18 +18,21 @@ extension NotificationObserver {
   /// Calls `handler` for each notification of a name, until the token is cancelled or released.
   ///
   /// The handler runs on the posting thread. A sender is compared by identity and not retained.
+  @inlinable @inline(__always)
   public func observe(
     _ name: Notification.Name, from sender: AnyObject? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     using handler: @escaping @Sendable (Notification) -> Void
   ) -> NotificationToken {
     addObservation(
-      of: name, from: sender, fileID: fileID, filePath: filePath, line: line, handler: handler)
+      of: name, from: sender, fileID: fileID, filePath: pathInDebugBuilds(filePath, else: fileID),
+      line: line, handler: handler)
   }
 
   /// Calls `handler` with each payload of a key, until the token is cancelled or released.
   ///
   /// The handler runs on the posting thread. A notification without such a payload is skipped.
+  @inlinable @inline(__always)
   public func observe<Payload>(
     _ key: NotificationKey<Payload>, from sender: AnyObject? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
@@ -43,6 +46,7 @@ extension NotificationObserver {
   /// Gives the payloads of a key, from this call on, as an asynchronous sequence.
   ///
   /// The observation ends when the iterating task is cancelled or the stream is released.
+  @inlinable @inline(__always)
   public func payloads<Payload: Sendable>(
     of key: NotificationKey<Payload>, from sender: AnyObject? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line

@@ -24,43 +24,53 @@ extension DispatchScheduler {
   ///
   /// The action never runs inside this call. Releasing the handle does not cancel it.
   @discardableResult
+  @inlinable @inline(__always)
   public func schedule(
     after delay: Duration,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ action: @escaping @Sendable () -> Void
   ) -> ScheduledWork {
-    let origin = Origin(fileID: fileID, filePath: filePath, line: line)
-    return submit(ScheduledWork(onMain: false, action), after: delay, from: origin)
+    submit(action, onMain: false, after: delay, from: Origin(fileID, filePath, line))
   }
 
   /// Runs `action` on the main actor after a delay, unless the returned handle is cancelled first.
   ///
   /// This is safe on any queue: work that falls due on another one moves to the main queue.
   @discardableResult
+  @inlinable @inline(__always)
   public func scheduleOnMainActor(
     after delay: Duration,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ action: @escaping @MainActor () -> Void
   ) -> ScheduledWork {
-    let work = ScheduledWork(onMain: true) { MainActor.assumeIsolated { action() } }
-    return submit(work, after: delay, from: Origin(fileID: fileID, filePath: filePath, line: line))
+    submit(
+      { MainActor.assumeIsolated { action() } }, onMain: true, after: delay,
+      from: Origin(fileID, filePath, line))
   }
 
   /// Performs a work item after a delay, unless the item is cancelled first.
+  @inlinable @inline(__always)
   public func schedule(
     after delay: Duration, execute workItem: DispatchWorkItem,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
+    submit(workItem, after: delay, from: Origin(fileID, filePath, line))
+  }
+
+  @usableFromInline
+  func submit(_ workItem: DispatchWorkItem, after delay: Duration, from origin: Origin) {
     guard let mock = self as? any ExactDispatchScheduler else {
       return enqueue(workItem, after: delay)
     }
-    let origin = Origin(fileID: fileID, filePath: filePath, line: line)
     mock.add(workItem, after: delay, from: origin)
   }
 
-  private func submit(
-    _ work: ScheduledWork, after delay: Duration, from origin: Origin
+  @usableFromInline
+  func submit(
+    _ action: @escaping @Sendable () -> Void, onMain: Bool, after delay: Duration,
+    from origin: Origin
   ) -> ScheduledWork {
+    let work = ScheduledWork(onMain: onMain, action)
     if let mock = self as? any ExactDispatchScheduler {
       mock.add(work, after: delay, from: origin)
     } else if work.isOnMain, self as? DispatchQueue !== DispatchQueue.main {

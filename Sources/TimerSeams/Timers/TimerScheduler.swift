@@ -29,15 +29,13 @@ extension TimerScheduler {
   ///   - action: The work. It may touch the state of the main actor, or of the calling thread, when
   ///     it is scheduled from there. It does not run on any other actor.
   @discardableResult
+  @inlinable @inline(__always)
   public func schedule(
     after delay: Duration, tolerance: Duration = .zero, mode: RunLoop.Mode = .default,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ action: @escaping () -> Void
   ) -> Timer {
-    let request = TimerRequest(
-      delay: delay, repeats: false, tolerance: tolerance,
-      origin: Origin(fileID: fileID, filePath: filePath, line: line))
-    return schedule(request, mode: mode, action)
+    schedule(delay, repeats: false, tolerance, mode, from: Origin(fileID, filePath, line), action)
   }
 
   /// Calls `action` after each interval, until the returned timer is invalidated.
@@ -45,20 +43,21 @@ extension TimerScheduler {
   /// A run loop takes an interval under 0.1 ms as 0.1 ms. A mock fails the test unless it is
   /// positive. The other parameters are those of `schedule(after:)`.
   @discardableResult
+  @inlinable @inline(__always)
   public func schedule(
     every interval: Duration, tolerance: Duration = .zero, mode: RunLoop.Mode = .default,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ action: @escaping () -> Void
   ) -> Timer {
-    let request = TimerRequest(
-      delay: interval, repeats: true, tolerance: tolerance,
-      origin: Origin(fileID: fileID, filePath: filePath, line: line))
-    return schedule(request, mode: mode, action)
+    schedule(interval, repeats: true, tolerance, mode, from: Origin(fileID, filePath, line), action)
   }
 
-  private func schedule(
-    _ request: TimerRequest, mode: RunLoop.Mode, _ action: @escaping () -> Void
+  @usableFromInline
+  func schedule(
+    _ delay: Duration, repeats: Bool, _ tolerance: Duration, _ mode: RunLoop.Mode,
+    from origin: Origin, _ action: @escaping () -> Void
   ) -> Timer {
+    let request = TimerRequest(delay: delay, repeats: repeats, tolerance: tolerance, origin: origin)
     let timer = request.makeTimer(action)
     if let mock = self as? any ExactTimerScheduler {
       mock.add(timer, for: request)
