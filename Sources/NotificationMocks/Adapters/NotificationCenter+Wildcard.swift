@@ -1,16 +1,16 @@
 import Foundation
 import NotificationSeams
 
-// In this release of the open-source Foundation, a block that observes every name traps when a
+// In the open-source Foundation since 6.3, a block that observes every name traps when a
 // typed `NotificationCenter.AsyncMessage` is posted. Only the layer below can skip such messages.
-#if !canImport(Darwin) && compiler(>=6.3) && !compiler(>=6.4)
+#if !canImport(Darwin) && compiler(>=6.3)
   @_spi(SwiftCorelibsFoundation) import FoundationEssentials
 #endif
 
 extension NotificationCenter {
   /// Observes the notifications of every name and sender.
   func observeAll(_ handler: @escaping @Sendable (Notification) -> Void) -> NotificationToken {
-    #if !canImport(Darwin) && compiler(>=6.3) && !compiler(>=6.4)
+    #if !canImport(Darwin) && compiler(>=6.3)
       let token = _addObserver(nil, object: nil) { (message: Any) in
         if let notification = message as? Notification { handler(notification) }
       }
