@@ -9,7 +9,11 @@ let libraries = kinds.flatMap { ["\($0)Seams", "\($0)Mocks"] } + ["UnderstudyCor
 func targets(of kind: String) -> [Target] {
   [
     .target(name: "\(kind)Seams"),
-    .target(name: "\(kind)Mocks", dependencies: [.target(name: "\(kind)Seams"), "UnderstudyCore"]),
+    .target(
+      name: "\(kind)Mocks",
+      dependencies: [.target(name: "\(kind)Seams"), "UnderstudyCore"]
+        + (kind == "Network" ? ["CUnderstudyZlib"] : [])
+    ),
     .testTarget(
       name: "\(kind)MocksTests",
       dependencies: [.target(name: "\(kind)Mocks"), "TestSupport"],
@@ -24,6 +28,7 @@ let package = Package(
   products: libraries.map { .library(name: $0, targets: [$0]) },
   targets: kinds.flatMap(targets) + [
     .target(name: "UnderstudyCore"),
+    .systemLibrary(name: "CUnderstudyZlib", providers: [.apt(["zlib1g-dev"])]),
     .target(
       name: "Understudy",
       dependencies: ["UnderstudyCore"] + kinds.map { .target(name: "\($0)Mocks") }

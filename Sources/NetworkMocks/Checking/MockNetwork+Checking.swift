@@ -78,10 +78,10 @@ extension MockNetwork {
   ) {
     let site = CallSite(fileID, filePath, line)
     server.context.checkOwner(at: site)
-    let unused = current(\.stubs.all).compactMap { stub -> String? in
+    let unused = current(\.stubs.added).compactMap { stub -> String? in
       let state = stub.state.value
       let due = state.limit ?? state.earlierUses + 1
-      guard stub.recording == nil, !state.isBroken, state.uses < due else { return nil }
+      guard !state.isBroken, state.uses < due else { return nil }
       return "\(stub.summary) "
         + (state.uses == 0 ? "was never used." : "gave \(state.uses) of \(due) answers.")
     }

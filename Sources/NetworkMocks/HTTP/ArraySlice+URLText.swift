@@ -1,3 +1,5 @@
+import Foundation
+
 extension ArraySlice<UInt8> {
   var text: String { String(decoding: self, as: UTF8.self) }
 
@@ -16,62 +18,37 @@ extension ArraySlice<UInt8> {
 
   /// The text with its escapes resolved.
   ///
-  /// A stray `%` stays as it is. So does text whose escapes are not UTF-8, which keeps `%FE` and
+  /// Text with a stray `%`, or whose escapes are not UTF-8, stays as it is. That keeps `%FE` and
   /// `%FF` apart.
   func percentDecoded(plusIsSpace: Bool = false) -> String {
-    let (percent, plus) = (UInt8(ascii: "%"), UInt8(ascii: "+"))
-    guard contains(where: { $0 == percent || $0 == plus }) else { return text }
-    var bytes: [UInt8] = []
-    var rest = self
-    while let byte = rest.popFirst() {
-      if byte == percent, let high = rest.first?.hexValue,
-        let low = rest.dropFirst().first?.hexValue
-      {
-        bytes.append(high << 4 | low)
-        rest = rest.dropFirst(2)
-      } else {
-        bytes.append(byte == plus && plusIsSpace ? UInt8(ascii: " ") : byte)
-      }
-    }
-    let decoded = bytes[...].text
-    return decoded.utf8.elementsEqual(bytes) ? decoded : text
+    text.percentDecoded(plusIsSpace: plusIsSpace)
   }
 }
 
 extension UInt8 {
-  var hexValue: UInt8? {
-    switch self {
-    case UInt8(ascii: "0")...UInt8(ascii: "9"): self - UInt8(ascii: "0")
-    case UInt8(ascii: "a")...UInt8(ascii: "f"): self - UInt8(ascii: "a") + 10
-    case UInt8(ascii: "A")...UInt8(ascii: "F"): self - UInt8(ascii: "A") + 10
-    default: nil
-    }
-  }
-
-  var isDigit: Bool { (UInt8(ascii: "0")...UInt8(ascii: "9")).contains(self) }
-  var isLetter: Bool { (UInt8(ascii: "a")...UInt8(ascii: "z")).contains(self | 0x20) }
-  var isLineBreak: Bool { self == UInt8(ascii: "\n") || self == UInt8(ascii: "\r") }
-  var isWhitespace: Bool { self == UInt8(ascii: " ") || self == UInt8(ascii: "\t") || isLineBreak }
+  var isDigit: Bool { self >= 0x30 && self <= 0x39 }
+  var isLetter: Bool { self | 0x20 >= 0x61 && self | 0x20 <= 0x7A }
+  var isLineBreak: Bool { self == 0x0A || self == 0x0D }
+  var isWhitespace: Bool { self == 0x20 || self == 0x09 || isLineBreak }
 }
 
 extension String {
   var utf8Bytes: ArraySlice<UInt8> { Array(utf8)[...] }
 
-  /// The text with an escape for each byte that is neither unreserved in a URL nor in `kept`.
-  func percentEncoded(keeping kept: String = "", uppercase: Bool = true) -> String {
-    let plain = Array(("-._~" + kept).utf8)
-    return utf8.reduce(into: "") { result, byte in
-      if byte.isLetter || byte.isDigit || plain.contains(byte) {
-        result.unicodeScalars.append(Unicode.Scalar(byte))
-      } else {
-        result += (byte < 16 ? "%0" : "%") + String(byte, radix: 16, uppercase: uppercase)
-      }
-    }
+  /// Whether the text has one of these ASCII characters before any null character.
+  func contains(anyOf characters: String) -> Bool { strcspn(self, characters) < strlen(self) }
+
+  func percentDecoded(plusIsSpace: Bool = false) -> String {
+    guard contains(anyOf: "%+") else { return self }
+    let spaced = plusIsSpace ? replacingOccurrences(of: "+", with: " ") : self
+    return spaced.removingPercentEncoding ?? spaced
   }
 
-  /// The text in quotes and on one line, cut short if it is long.
-  var quoted: String {
-    let shown = utf8.count > 100 && count > 100 ? prefix(100) + "…" : self
-    return JSON.string(shown).description
+  /// The text with an escape for each byte that is neither unreserved in a URL nor in `kept`.
+  func percentEncoded(keeping kept: String = "") -> String {
+    let plain = CharacterSet(charactersIn: Self.lettersAndDigits + "-._~" + kept)
+    return addingPercentEncoding(withAllowedCharacters: plain) ?? self
   }
+
+  static let lettersAndDigits = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 }

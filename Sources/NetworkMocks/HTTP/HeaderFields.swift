@@ -54,7 +54,7 @@ struct HeaderFields: Sendable, Equatable {
         "\(name.quoted) is not a header name. Use letters, digits and hyphens, with no colon, "
           + "space or line break.")
     }
-    guard !value.utf8.contains(where: { $0.isLineBreak || $0 == 0 }) else {
+    guard strcspn(value, "\r\n") == value.utf8.count else {
       throw Misuse(
         "The value of the header \(name.quoted) has a line break or a null character, which HTTP "
           + "does not allow. Remove it.")
@@ -63,14 +63,11 @@ struct HeaderFields: Sendable, Equatable {
 }
 
 extension String {
-  var isHTTPToken: Bool {
-    !isEmpty && utf8.allSatisfy { $0.isLetter || $0.isDigit || "!#$%&'*+-.^_`|~".utf8.contains($0) }
-  }
+  private static let tokenCharacters = lettersAndDigits + "!#$%&'*+-.^_`|~"
 
-  func equalsIgnoringCase(_ other: String) -> Bool {
-    utf8.count == other.utf8.count
-      && utf8.elementsEqual(other.utf8) { $0 == $1 || ($0.isLetter && $0 ^ 0x20 == $1) }
-  }
+  var isHTTPToken: Bool { !isEmpty && strspn(self, Self.tokenCharacters) == utf8.count }
+
+  func equalsIgnoringCase(_ other: String) -> Bool { strcasecmp(self, other) == 0 }
 
   /// The value of a parameter in a header such as `form-data; name="photo"`.
   func headerParameter(_ name: String) -> String? {

@@ -40,9 +40,12 @@ final class ReceivedRequest: Sendable {
   }
 
   /// An error with the details that `URLSession` gives its own.
+  ///
+  /// One with a description is the mock's own refusal, which a test prints, so its URL is masked.
   func error(_ code: URLError.Code, _ description: String? = nil) -> URLError {
     var details: [String: Any] = [:]
-    details[NSURLErrorFailingURLErrorKey] = urlRequest.url
+    details[NSURLErrorFailingURLErrorKey] =
+      description == nil ? urlRequest.url : URL(string: Redaction.masking.url(urlText))
     details[NSLocalizedDescriptionKey] = description
     return URLError(code, userInfo: details)
   }

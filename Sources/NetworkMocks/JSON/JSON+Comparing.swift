@@ -32,8 +32,6 @@ extension JSON {
         }
       }
       return nil
-    case (.number(let expected), .number(let number)) where Self.sameNumber(expected, number):
-      return nil
     default:
       if self == actual { return nil }
       return isSecret ? "\(path) has another value." : "\(path) is \(actual.brief), not \(brief)."
@@ -41,18 +39,15 @@ extension JSON {
   }
 
   /// Containers are named and not shown, since they may hold credentials.
-  private var brief: String {
+  var brief: String {
     switch self {
     case .array: "an array"
     case .object: "an object"
     case .string(let text): text.quoted
-    default: description
+    case .null: "null"
+    case .bool(let value): "\(value)"
+    case .number(let number): Int64(exactly: number).map(String.init) ?? "\(number)"
+    case .longNumber(let number): "\(number)"
     }
-  }
-
-  /// Whole numbers are compared exactly, since identifiers can be too long for a `Double`.
-  private static func sameNumber(_ first: String, _ second: String) -> Bool {
-    let areWhole = (first + second).utf8.allSatisfy { $0.isDigit || $0 == UInt8(ascii: "-") }
-    return areWhole ? first == second : Double(first) == Double(second)
   }
 }

@@ -1,14 +1,14 @@
 import Foundation
 
-/// A JSON value that is written the same way on every platform.
+/// Any JSON value, for comparing two documents.
 ///
-/// `JSONSerialization` raises an exception on a bad value, confuses `true` with 1, and needs many
-/// times a file's size in memory.
-enum JSON: Sendable, Equatable {
+/// `JSONSerialization`'s objects would confuse `true` with 1.
+enum JSON: Sendable, Hashable {
   case null
   case bool(Bool)
-  /// The number as it was written, which keeps 64-bit identifiers exact.
-  case number(String)
+  case number(Double)
+  /// A number that a `Double` would round, such as a 64-bit identifier.
+  case longNumber(Decimal)
   case string(String)
   case array([JSON])
   case object([String: JSON])
@@ -17,7 +17,7 @@ enum JSON: Sendable, Equatable {
   static let depthLimit = 128
 
   init(parsing data: Data) throws {
-    self = try JSONReader.read(data) { try $0.value() }
+    self = try JSONDecoder().decode(JSON.self, from: data)
   }
 
   subscript(key: String) -> JSON? {
@@ -26,5 +26,38 @@ enum JSON: Sendable, Equatable {
 
   var string: String? {
     if case .string(let text) = self { text } else { nil }
+  }
+}
+
+extension JSON: Decodable {
+  init(from decoder: any Decoder) throws {
+    guard decoder.codingPath.count <= Self.depthLimit else { throw Self.tooDeep }
+    let value = try decoder.singleValueContainer()
+    if let scalar = try Self.scalar(in: value) {
+      self = scalar
+    } else if let members = try value.decode(ifItIs: [String: JSON].self) {
+      self = .object(members)
+    } else {
+      self = .array(try value.decode([JSON].self))
+    }
+  }
+
+  static var tooDeep: Misuse { Misuse("It nests more than \(depthLimit) levels deep.") }
+
+  private static func scalar(in value: any SingleValueDecodingContainer) throws -> JSON? {
+    if value.decodeNil() { return .null }
+    if let text = try value.decode(ifItIs: String.self) { return .string(text) }
+    guard let number = try value.decode(ifItIs: Double.self) else {
+      return try value.decode(ifItIs: Bool.self).map(JSON.bool)
+    }
+    let exact = abs(number) < 0x1p53 ? nil : try? value.decode(Decimal.self)
+    return exact.map(JSON.longNumber) ?? .number(number)
+  }
+}
+
+extension SingleValueDecodingContainer {
+  /// Nil for a value of another type. Text that is not JSON still throws.
+  func decode<Value: Decodable>(ifItIs type: Value.Type) throws -> Value? {
+    do { return try decode(type) } catch DecodingError.typeMismatch { return nil }
   }
 }

@@ -2,14 +2,14 @@ import Foundation
 
 /// What could answer a request at the moment it arrived.
 struct Routes: Sendable {
-  let stubs: StubIndex.Candidates
+  let stubs: FlattenSequence<[StubIndex.Candidates]>
   let handler: Server.Handler?
   let passThrough: PassThrough?
   let conditions: NetworkConditions
   let isOffline: Bool
 
   init(_ server: Server.State, for request: ReceivedRequest) {
-    stubs = server.stubs.candidates(for: request.url)
+    stubs = server.stubs.candidates(for: request).joined()
     handler = server.handler
     passThrough = server.passThroughs.last { $0.allows(request.url) }
     conditions = server.conditions

@@ -8,7 +8,7 @@ final class Server: Sendable {
   }
 
   struct State {
-    var stubs = StubIndex()
+    var stubs = StubTable()
     var handler: Handler?
     var conditions = NetworkConditions.instant
     var isOffline = false

@@ -9,6 +9,8 @@ struct FieldsPattern: Sendable {
   let items: [Item]
   /// Whether other fields are refused.
   var isExact: Bool
+  /// The names of fields that even an exact pattern allows.
+  var ignored: Set<String> = []
 
   init(_ items: [Item], isExact: Bool = false) {
     self.items = items.filter { $0.value.literal != nil } + items.filter { $0.value.literal == nil }
@@ -22,7 +24,7 @@ struct FieldsPattern: Sendable {
   }
 
   func matches(_ fields: [Field]) -> Bool {
-    if items.isEmpty { return !isExact || fields.isEmpty }
+    if items.isEmpty, !isExact { return true }
     let (missing, spare) = pair(with: fields)
     return missing == nil && (!isExact || spare.isEmpty)
   }
@@ -42,7 +44,7 @@ struct FieldsPattern: Sendable {
 
   /// Gives each item a field of its own, so that a repeated key must be repeated as often.
   private func pair(with fields: [Field]) -> (missing: Item?, spare: [Field]) {
-    var spare = fields
+    var spare = ignored.isEmpty ? fields : fields.filter { !ignored.contains($0.name) }
     var missing: Item?
     for item in items {
       if let index = spare.firstIndex(where: {

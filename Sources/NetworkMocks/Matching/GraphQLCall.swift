@@ -5,8 +5,12 @@ struct GraphQLCall {
   let operation: String?
   let variables: JSON
 
-  init(_ request: ReceivedRequest) {
-    self.init(body: request.json, query: request.url.query)
+  /// The request's one call, or those of its batch.
+  static func all(in request: ReceivedRequest) -> [GraphQLCall] {
+    guard case .array(let batch)? = request.json else {
+      return [GraphQLCall(body: request.json, query: request.url.query)]
+    }
+    return batch.map { GraphQLCall(body: $0, query: []) }
   }
 
   init(body: JSON?, query: [Field]) {
@@ -20,13 +24,34 @@ struct GraphQLCall {
     variables = given.flatMap { $0 == .null ? nil : $0 } ?? .object([:])
   }
 
-  /// The operation in a recorded body. Large bodies are uploads, and are not parsed.
-  static func operation(inBody body: Data) -> String? {
-    guard body.count < 1 << 20, body.first == UInt8(ascii: "{"),
-      let json = try? JSON(parsing: body),
+  /// What a recorded body asks for.
+  enum Operations: Hashable {
+    case one(String)
+    case batch([String])
+
+    /// Nil if the body is not GraphQL. Large bodies are uploads, and are not parsed.
+    init?(inBody body: Data) {
+      guard body.count < 1 << 20, let json = try? JSON(parsing: body) else { return nil }
+      if case .array(let batch) = json, batch.contains(where: { Self.name(in: $0) != nil }) {
+        self = .batch(batch.map { Self.name(in: $0) ?? "" })
+      } else if let name = Self.name(in: json) {
+        self = .one(name)
+      } else {
+        return nil
+      }
+    }
+
+    var names: [String] {
+      switch self {
+      case .one(let name): [name]
+      case .batch(let names): names
+      }
+    }
+
+    private static func name(in json: JSON) -> String? {
       json["query"]?.string?.contains("{") == true || json["operationName"] != nil
-    else { return nil }
-    return GraphQLCall(body: json, query: []).operation
+        ? GraphQLCall(body: json, query: []).operation : nil
+    }
   }
 
   /// The word after the first `query`, `mutation` or `subscription` that is outside all brackets.

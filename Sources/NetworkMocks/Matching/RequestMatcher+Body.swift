@@ -5,19 +5,19 @@ extension RequestMatcher {
   ///
   /// Objects at any depth may have other keys unless `exact`. Arrays match element by element.
   public static func json(_ object: [String: Any?], exact: Bool = false) -> RequestMatcher {
-    checked { matching(try JSON(converting: object), exact: exact) }
+    checked { matching(try JSON(encoding: JSONLiteral(object)), exact: exact) }
   }
 
   /// Requires a JSON body that is this array. Its objects may have other keys unless `exact`.
   public static func json(_ array: [Any?], exact: Bool = false) -> RequestMatcher {
-    checked { matching(try JSON(converting: array), exact: exact) }
+    checked { matching(try JSON(encoding: JSONLiteral(array)), exact: exact) }
   }
 
   /// Requires a JSON body that holds what the value encodes to, and nothing more if `exact`.
   public static func json(
     _ value: some Encodable, encoder: JSONEncoder? = nil, exact: Bool = false
   ) -> RequestMatcher {
-    checked { matching(try JSON(parsing: JSON.encode(value, with: encoder)), exact: exact) }
+    checked { matching(try JSON(encoding: value, with: encoder), exact: exact) }
   }
 
   /// Requires fields in a URL-encoded or multipart form. Others are allowed unless `exact`.
@@ -57,20 +57,40 @@ extension RequestMatcher {
   /// Requires a GraphQL operation by name, sent as JSON or in the query, with at least `variables`.
   ///
   /// Without an `operationName`, the request's name is that of the document's first operation.
+  /// A batch matches if one of its operations does.
   public static func graphQL(_ operation: String, variables: [String: Any?] = [:]) -> RequestMatcher
   {
     checked {
-      let expected = try JSON(converting: variables)
+      let expected = try JSON(encoding: JSONLiteral(variables))
       return RequestMatcher { request in
-        let call = GraphQLCall(request)
-        guard call.operation == operation else {
-          return .field(
-            "GraphQL operation", is: call.operation, expected: operation, isSecret: false)
-        }
-        return expected.difference(from: call.variables, exact: false)
-          .map { Difference("In the GraphQL variables, \($0)") }
+        let calls = GraphQLCall.all(in: request)
+        let differences = calls.filter { $0.operation == operation }
+          .map { expected.difference(from: $0.variables, exact: false) }
+        if differences.contains(nil) { return nil }
+        return differences.first?.map { Difference("In the GraphQL variables, \($0)") }
+          ?? difference(of: calls, from: [operation])
       }
     }
+  }
+
+  /// Requires a batch of exactly these GraphQL operations, in this order.
+  ///
+  /// The response to a batch is an array in the same order.
+  public static func graphQL(batch operations: [String]) -> RequestMatcher {
+    RequestMatcher { request in
+      guard case .array? = request.json else { return Difference("The body is not a batch.") }
+      let calls = GraphQLCall.all(in: request)
+      return calls.map { $0.operation ?? "" } == operations
+        ? nil : difference(of: calls, from: operations)
+    }
+  }
+
+  private static func difference(of calls: [GraphQLCall], from operations: [String]) -> Difference {
+    let names = calls.compactMap(\.operation)
+    return .field(
+      "GraphQL \(calls.count > 1 ? "batch" : "operation")",
+      is: names.isEmpty ? nil : names.joined(separator: ", "),
+      expected: operations.joined(separator: ", "), isSecret: false)
   }
 
   private static func matching(_ expected: JSON, exact: Bool) -> RequestMatcher {

@@ -6,10 +6,13 @@ import Foundation
 /// as a malformed regular expression, fails the test there.
 public struct RequestMatcher: Sendable {
   let difference: @Sendable (ReceivedRequest) -> Difference?
-  private(set) var runsUserCode = false
+  let runsUserCode: Bool
   private var misuse: Misuse?
 
-  init(_ difference: @escaping @Sendable (ReceivedRequest) -> Difference?) {
+  init(
+    runsUserCode: Bool = false, _ difference: @escaping @Sendable (ReceivedRequest) -> Difference?
+  ) {
+    self.runsUserCode = runsUserCode
     self.difference = difference
   }
 
@@ -75,8 +78,6 @@ public struct RequestMatcher: Sendable {
     _ label: String? = nil, _ predicate: @escaping @Sendable (URLRequest) -> Bool
   ) -> RequestMatcher {
     let fact = "The closure \(label.map { $0.quoted + " " } ?? "")returned false."
-    var matcher = RequestMatcher { predicate($0.urlRequest) ? nil : Difference(fact) }
-    matcher.runsUserCode = true
-    return matcher
+    return RequestMatcher(runsUserCode: true) { predicate($0.urlRequest) ? nil : Difference(fact) }
   }
 }

@@ -10,6 +10,8 @@ struct URLPattern: Sendable {
   var path: PathPattern
   var query: FieldsPattern
 
+  static let any = URLPattern(text: "*", path: .any, query: FieldsPattern([]))
+
   func matches(_ url: URLParts) -> Bool {
     (scheme ?? url.scheme) == url.scheme && (port ?? url.port) == url.port
       && host?.matches(url.host) != false && path.matches(url.segments) && query.matches(url.query)

@@ -1,51 +1,90 @@
 import Foundation
 
-/// What replay needs of one entry of a HAR file. See https://w3c.github.io/web-performance/specs/HAR/Overview.html.
+/// What replay needs of one entry of a HAR file. Bodies stay as they were stored until it is used.
 struct HAREntry: Sendable {
-  var method = ""
-  var url = ""
-  var requestBody = Data()
-  var requestType: String?
+  struct Request: Sendable {
+    var method = ""
+    var url = ""
+    var headers = HeaderFields()
+    var content: HARContent?
+  }
 
-  /// Zero or less is a request that failed.
-  var status = 0
-  var errorText: String?
-  var headers = HeaderFields()
-  var mimeType: String?
-  var body = Data()
+  struct Response: Sendable {
+    /// Zero or less is a request that failed or was never answered.
+    var status: Double? = 0
+    var headers = HeaderFields()
+    var content: HARContent?
+    var redirectURL = ""
+    var error: JSON?
+  }
 
+  /// The place in the file, counting from 1.
+  var number = 0
+  var started: String?
+  var request = Request()
+  var response = Response()
   /// The time before the response began, and the time that its body took.
   var wait = Duration.zero
   var receive = Duration.zero
+  /// What the entry is filed under. Nil if it may answer requests for more than one path.
+  private(set) var path: String?
+
+  var status: Int { response.status.flatMap { Int(exactly: $0) } ?? 0 }
+
+  var startDate: Date? {
+    started.flatMap {
+      try? Date.ISO8601FormatStyle(includingFractionalSeconds: $0.contains(".")).parse($0)
+    }
+  }
 
   /// Whether `URLSession` could have sent it. Exports also hold `data:` URLs, tunnels and sockets.
-  var isReplayable: Bool {
-    URLParts.defaultPort(of: RawURL(url).scheme?.text.lowercased() ?? "") != nil
-      && HTTPMethod(method) != HTTPMethod("CONNECT") && !(100..<200).contains(status)
+  ///
+  /// - Throws: `HARFault` for a field that no exporter would write.
+  mutating func checkIfReplayable() throws -> Bool {
+    guard !request.url.isEmpty else { throw HARFault("request.url", "It is missing.") }
+    let isTunnel = request.method.equalsIgnoringCase("CONNECT")
+    guard request.url.contains(anyOf: ":") || isTunnel else {
+      throw HARFault("request.url", "It is not an absolute URL.")
+    }
+    guard request.method.isHTTPToken else {
+      throw HARFault(
+        "request.method",
+        request.method.isEmpty ? "It is missing." : "\(request.method.quoted) is not a method.")
+    }
+    let isHTTP =
+      strncasecmp(request.url, "https://", 8) == 0 || strncasecmp(request.url, "http://", 7) == 0
+    guard isHTTP, !isTunnel else { return false }
+    try checkURL()
+    try checkResponse()
+    return status < 100 || status >= 200
   }
 
-  /// The answer that was recorded, without its timing.
-  var plan: ResponsePlan {
-    guard status > 0 else { return ResponsePlan(source: .transportFailure(errorCode)) }
-    var plan = ResponsePlan(statusCode: status, headers: headers, contentType: mimeType, body: body)
-    // These describe the bytes on the wire, and the body is stored decoded.
-    plan.headers["Content-Encoding"] = nil
-    plan.headers["Transfer-Encoding"] = nil
-    if HTTPMethod(method) != .head { plan.headers["Content-Length"] = nil }
-    return plan
+  private mutating func checkURL() throws {
+    if let url = URL(string: request.url), url.host?.isEmpty == false, url.port ?? 0 <= 65_535 {
+      path = url.path
+      if strstr(url.path, Redaction.standard.placeholder) != nil { path = nil }
+    } else if (try? URLPattern(recorded: request.url)) == nil {
+      throw HARFault("request.url", "It is not a valid URL.")
+    }
   }
 
-  /// The nearest `URLError` to what the browser or the proxy wrote.
-  private var errorCode: URLError.Code {
-    let text = errorText?.lowercased().replacingOccurrences(of: "_", with: " ") ?? ""
-    let known: [(words: [String], code: URLError.Code)] = [
-      (["disconnected", "offline"], .notConnectedToInternet),
-      (["timed out", "timeout"], .timedOut),
-      (["not resolved", "unknown host", "nodename", "name or service"], .cannotFindHost),
-      (["cert"], .serverCertificateUntrusted),
-      (["ssl", "tls"], .secureConnectionFailed),
-      (["refused", "unreachable", "connect call failed"], .cannotConnectToHost),
-    ]
-    return known.first { $0.words.contains(where: text.contains) }?.code ?? .networkConnectionLost
+  private mutating func checkResponse() throws {
+    guard let code = response.status else { throw HARFault("response.status", "It is missing.") }
+    guard code == Double(status), code >= -1 && code <= 0 || code >= 100 && code <= 999 else {
+      throw HARFault("response.status", "It must be a status code, or 0 for a request that failed.")
+    }
+    try HARFault.blaming("response.headers") {
+      for field in response.headers.fields { try HeaderFields.validate(field.name, field.value) }
+    }
+    try HARFault.blaming("response.content.mimeType") {
+      try HeaderFields.validate("Content-Type", response.content?.mimeType ?? "")
+    }
+    guard !response.redirectURL.isEmpty, ResponsePlan.isRedirect(status),
+      response.headers["Location"] == nil
+    else { return }
+    try HARFault.blaming("response.redirectURL") {
+      try HeaderFields.validate("Location", response.redirectURL)
+    }
+    response.headers.append("Location", response.redirectURL)
   }
 }

@@ -27,7 +27,7 @@ enum HARWriter {
   static func write(_ records: [Recorder.Record], to file: URL, redaction: Redaction) throws {
     let data = try document(records, for: file, redaction: redaction)
     // A file that would not load must not replace one that does.
-    _ = try HARFile.entries(in: data, from: file)
+    _ = try HARFile(data, from: file)
     do {
       try FileManager.default.createDirectory(
         at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
@@ -49,15 +49,15 @@ enum HARWriter {
     // The sort is stable, so the repeats of a request stay in the order in which they replay.
     let sorted = entries.map { entry in
       let request = entry.record.request
-      let operation = GraphQLCall.operation(inBody: entry.request.body) ?? ""
+      let operation = GraphQLCall.Operations(inBody: entry.request.body)?.names.joined() ?? ""
       return (key: "\(clean(entry.url)) \(request.method) \(operation)", entry: entry)
     }.sorted { $0.key < $1.key }
-    let log: JSON = .object([
-      "version": .string("1.2"),
-      "creator": .object(["name": .string("Understudy"), "version": .string("1")]),
-      "entries": .array(sorted.map { json($0.entry, clean) }),
-    ])
-    return JSON.object(["log": log]).data(indented: true) + Data("\n".utf8)
+    let log: [String: Any] = [
+      "version": "1.2", "creator": ["name": HARFile.ownCreator, "version": "1"],
+      "entries": sorted.map { json($0.entry, clean) },
+    ]
+    return try JSON.encode(JSONLiteral(["log": log]), with: .sorting(.prettyPrinted))
+      + Data("\n".utf8)
   }
 
   /// Nil for a request that the client cancelled.
@@ -72,7 +72,7 @@ enum HARWriter {
       return Entry(
         record: record, status: response.statusCode, url: url.text,
         request: Message(
-          Field.list(request.allHTTPHeaderFields ?? [:]), request.httpBody ?? Data(),
+          Field.list(request.allHTTPHeaderFields ?? [:]), decodedBody(of: record.request),
           redactor: &redactor),
         response: Message(
           HeaderFields(of: response).fields.flatMap(separateCookies), data, redactor: &redactor))
@@ -85,6 +85,12 @@ enum HARWriter {
     case nil:
       throw HARError(file, "It was not written, because \(record.request.summary) never finished.")
     }
+  }
+
+  /// HAR holds bodies decoded, and only then can credentials be found in them.
+  private static func decodedBody(of request: ReceivedRequest) -> Data {
+    let body = request.urlRequest.httpBody ?? Data()
+    return (try? ContentCoding(request.header("Content-Encoding"))?.decode(body)) ?? body
   }
 
   /// Foundation joins `Set-Cookie` headers with commas, which also occur in their dates.
@@ -102,50 +108,51 @@ enum HARWriter {
     return values.map { Field(name: field.name, value: $0) }
   }
 
-  private static func json(_ entry: Entry, _ clean: (String) -> String) -> JSON {
-    func list(_ fields: [Field]) -> JSON {
-      .array(fields.map { .object(["name": .string($0.name), "value": .string(clean($0.value))]) })
+  private static func json(_ entry: Entry, _ clean: (String) -> String) -> [String: Any] {
+    func list(_ fields: [Field]) -> [[String: String]] {
+      fields.map { ["name": $0.name, "value": clean($0.value)] }
     }
-    func common(_ message: Message) -> [String: JSON] {
+    func common(_ message: Message) -> [String: Any] {
       [
-        "httpVersion": .string("HTTP/1.1"), "headers": list(message.headers), "cookies": .array([]),
-        "headersSize": .number("-1"), "bodySize": .number("-1"),
+        "httpVersion": "HTTP/1.1", "headers": list(message.headers), "cookies": list([]),
+        "headersSize": -1, "bodySize": -1,
       ]
     }
     var request = common(entry.request)
-    request["method"] = .string(entry.record.request.method.description)
-    request["url"] = .string(clean(entry.url))
+    request["method"] = entry.record.request.method.description
+    request["url"] = clean(entry.url)
     request["queryString"] = list(URLParts(clean(entry.url)).query)
     if !entry.request.body.isEmpty {
-      request["postData"] = .object(content(of: entry.request, clean).filter { $0.key != "size" })
+      // HAR gives a request's body no encoding, and a custom field starts with an underscore.
+      request["postData"] = content(of: entry.request, encodingKey: "_encoding", clean)
+        .filter { $0.key != "size" }
     }
     var response = common(entry.response)
-    response["status"] = .number("\(entry.status)")
-    response["statusText"] = .string("")
-    response["redirectURL"] = .string(clean(HeaderFields(entry.response.headers)["Location"] ?? ""))
-    response["content"] = .object(content(of: entry.response, clean))
-    let time = JSON.number("\(entry.record.duration.nanoseconds / 1_000_000)")
-    return .object([
-      "startedDateTime": .string(ISO8601DateFormatter().string(from: entry.record.date)),
-      "time": time, "request": .object(request), "response": .object(response),
-      "cache": .object([:]),
-      "timings": .object(["send": .number("0"), "wait": time, "receive": .number("0")]),
-    ])
+    response["status"] = entry.status
+    response["statusText"] = ""
+    response["redirectURL"] = clean(HeaderFields(entry.response.headers)["Location"] ?? "")
+    response["content"] = content(of: entry.response, encodingKey: "encoding", clean)
+    let time = entry.record.duration.nanoseconds / 1_000_000
+    return [
+      "startedDateTime": entry.record.date.formatted(.iso8601), "time": time, "request": request,
+      "response": response, "cache": [String: Any](),
+      "timings": ["send": 0, "wait": time, "receive": 0],
+    ]
   }
 
-  private static func content(of message: Message, _ clean: (String) -> String) -> [String: JSON] {
+  private static func content(of message: Message, encodingKey: String, _ clean: (String) -> String)
+    -> [String: Any]
+  {
     let text = String(decoding: message.body, as: UTF8.self)
     let charset = message.contentType.headerParameter("charset")?.lowercased() ?? "utf-8"
     // A reader converts text to the charset of the header, so only UTF-8 can be stored as text.
     let isText =
       text.utf8.elementsEqual(message.body)
       && (charset == "utf-8" || !charset.hasPrefix("utf-") && text.utf8.allSatisfy { $0 < 0x80 })
-    var content: [String: JSON] = ["mimeType": .string(message.contentType)]
     let body = isText ? Data(clean(text).utf8) : message.body
-    content["size"] = .number("\(body.count)")
-    content["text"] = .string(
-      isText ? String(decoding: body, as: UTF8.self) : body.base64EncodedString())
-    if !isText { content["encoding"] = .string("base64") }
+    var content: [String: Any] = ["mimeType": message.contentType, "size": body.count]
+    content["text"] = isText ? String(decoding: body, as: UTF8.self) : body.base64EncodedString()
+    if !isText { content[encodingKey] = "base64" }
     return content
   }
 }

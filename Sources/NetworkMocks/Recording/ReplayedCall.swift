@@ -1,6 +1,6 @@
 import Foundation
 
-/// The entries of a HAR file that share a method, a URL and a GraphQL operation.
+/// The entries of a HAR file that match the same requests, and which of them have answered.
 final class ReplayedCall: Sendable {
   private struct Progress {
     var used: Set<Int> = []
@@ -10,27 +10,35 @@ final class ReplayedCall: Sendable {
     var byBody: [Int: ArraySlice<Int>]?
   }
 
+  private let har: HARFile
+  /// In the order in which they were sent.
   private let entries: [HAREntry]
-  private let playsTimings: Bool
   private let redaction: Redaction
   private let progress = Locked(Progress())
 
-  init(_ entries: [HAREntry], playsTimings: Bool, redaction: Redaction) {
-    self.entries = entries
-    self.playsTimings = playsTimings
+  init(_ entries: [HAREntry], of har: HARFile, redaction: Redaction) {
+    let dates = entries.count > 1 ? entries.compactMap(\.startDate) : []
+    self.entries =
+      dates.count < entries.count
+      ? entries : zip(dates, entries).sorted { ($0.0, $0.1.number) < ($1.0, $1.1.number) }.map(\.1)
+    self.har = har
     self.redaction = redaction
   }
 
-  func plan(for request: ReceivedRequest) -> ResponsePlan {
+  /// - Throws: `HARError` if the entry whose turn it is has no body to give.
+  func plan(for request: ReceivedRequest, playsTimings: Bool) throws -> ResponsePlan {
     let index = entries.count == 1 ? 0 : takeEntry(for: request)
     let entry = entries[index]
-    var plan = entry.plan
+    var plan = try plan(of: entry)
     let canRevalidate =
       request.header("If-None-Match") ?? request.header("If-Modified-Since") != nil
     if entry.status == 304, !canRevalidate {
       // A browser records a cache hit as 304. A client with no cache would have got the content.
-      let earlier = entry.body.isEmpty ? entries[..<index].last { $0.status == 200 } : nil
-      plan = earlier?.plan ?? plan
+      if plan.body.isEmpty, let earlier = entries[..<index].last(where: { $0.status == 200 }) {
+        plan = try self.plan(of: earlier)
+      } else if plan.body.isEmpty, request.method != .head {
+        throw HAREntry.missingBody.error(in: har.url, entry: entry.number)
+      }
       plan.statusCode = 200
     }
     guard playsTimings else { return plan }
@@ -44,15 +52,19 @@ final class ReplayedCall: Sendable {
     return plan
   }
 
+  private func plan(of entry: HAREntry) throws -> ResponsePlan {
+    do {
+      return try entry.plan(in: har)
+    } catch let fault as HARFault {
+      throw fault.error(in: har.url, entry: entry.number)
+    }
+  }
+
   /// The next entry that was recorded with this body, or else the next of all. The last repeats.
   private func takeEntry(for request: ReceivedRequest) -> Int {
     let body = fingerprint(request.urlRequest.httpBody ?? Data(), request.header("Content-Type"))
     return progress.withLock { progress in
-      if progress.byBody == nil {
-        progress.byBody = Dictionary(grouping: entries.indices) {
-          fingerprint(entries[$0].requestBody, entries[$0].requestType)
-        }.mapValues { $0[...] }
-      }
+      if progress.byBody == nil { progress.byBody = entriesByBody() }
       var same = progress.byBody?[body] ?? []
       while same.count > 1, progress.used.contains(same[same.startIndex]) { same.removeFirst() }
       progress.byBody?[body] = same
@@ -65,33 +77,34 @@ final class ReplayedCall: Sendable {
     }
   }
 
-  /// The same for two bodies that differ only in credentials, order of keys or multipart boundary.
+  private func entriesByBody() -> [Int: ArraySlice<Int>] {
+    var byBody: [Int: ArraySlice<Int>] = [:]
+    for (index, entry) in entries.enumerated() {
+      let type = entry.request.content?.mimeType ?? entry.request.headers["Content-Type"]
+      for body in Set(entry.requestBodies(in: har).map { fingerprint($0, type) }) {
+        byBody[body, default: []].append(index)
+      }
+    }
+    return byBody
+  }
+
+  /// The same for two bodies that differ only in credentials, compression, order of keys or
+  /// multipart boundary.
   private func fingerprint(_ body: Data, _ contentType: String?) -> Int {
     var redactor = Redactor(redaction)
-    let body = redactor.body(body, contentType: contentType)
+    let body = redactor.body((try? Inflater.decode(body)) ?? body, contentType: contentType)
     let parts = MultipartPart.parse(body, contentType: contentType)
     var hasher = Hasher()
     if let json = try? JSON(parsing: body) {
-      hasher.combine(json.description)
-    } else if parts.isEmpty {
-      hasher.combine(Set(Field.list(urlEncoded: Array(body)[...])))
-    } else {
+      hasher.combine(json)
+    } else if !parts.isEmpty {
       // Data hashes only its first bytes.
       for (part, _) in parts { hasher.combine([Array(part.name.utf8), Array(part.data)]) }
+    } else if String(data: body, encoding: .utf8) != nil {
+      hasher.combine(Set(Field.list(urlEncoded: Array(body)[...])))
+    } else {
+      body.withUnsafeBytes { hasher.combine(bytes: $0) }
     }
     return hasher.finalize()
-  }
-}
-
-extension URLPattern {
-  /// Matches a recorded URL and no other, save that a redacted value matches any.
-  init(recorded url: String) throws {
-    var raw = RawURL(Self.escaping(url))
-    func opened(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
-      bytes.text.replacingOccurrences(of: Redaction.standard.placeholder, with: "*").utf8Bytes
-    }
-    (raw.path, raw.query) = (opened(raw.path), raw.query.map(opened))
-    try self.init(parsing: raw.text)
-    query.isExact = true
   }
 }

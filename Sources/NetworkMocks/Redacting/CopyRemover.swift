@@ -64,11 +64,17 @@ struct CopyRemover {
       secret = String(url.text.drop { $0 == "/" })
     }
     guard secret.utf8.count >= shortestSecret else { return [] }
-    let escaped = String(JSON.string(secret).description.dropFirst().dropLast())
+    let escaped = String(secret.jsonString.dropFirst().dropLast())
     return [
       secret, escaped, escaped.replacingOccurrences(of: "/", with: "\\/"), secret.percentEncoded(),
-      secret.percentEncoded(uppercase: false), secret.percentEncoded(keeping: "/"),
+      withSmallEscapes(secret.percentEncoded()), secret.percentEncoded(keeping: "/"),
       secret.percentEncoded(keeping: "/+"),
     ]
+  }
+
+  private static func withSmallEscapes(_ encoded: String) -> String {
+    let pieces = encoded.components(separatedBy: "%")
+    let escaped = pieces.dropFirst().map { $0.prefix(2).lowercased() + $0.dropFirst(2) }
+    return (pieces.prefix(1) + escaped).joined(separator: "%")
   }
 }

@@ -3,6 +3,7 @@ import Foundation
 /// Which values a recording leaves out because they are credentials.
 ///
 /// A value is redacted by the name of its header, query item, form field, JSON key or XML element.
+/// So is everything under such a name or beside it, and a JWT under any name.
 /// Letter case, hyphens and underscores in names do not matter.
 public struct Redaction: Sendable {
   /// Redacts cookies, and names that end in a word such as `authorization`, `token`, `secret`,
@@ -40,7 +41,7 @@ public struct Redaction: Sendable {
     let name = Self.normalized(name)
     if kept.contains(name) { return false }
     if added.contains(name) { return true }
-    return usesStandardNames && (Self.isStandard(name) || Self.isStandard(Self.stem(of: name)))
+    return usesStandardNames && SecretNames.covers(name)
   }
 
   /// In a query or a form, a long `key` is a credential too, and so is OAuth's `code`.
@@ -66,20 +67,27 @@ public struct Redaction: Sendable {
   /// Whether a value is itself the name of a credential, such as `refresh_token`.
   func isName(_ value: String) -> Bool {
     let name = Self.normalized(value)
-    return added.contains(name) || Self.isStandard(name)
+    return added.contains(name) || SecretNames.isListed(name)
   }
 
-  private static func isStandard(_ name: String) -> Bool {
-    wholeNames.contains(name)
-      || endings.contains(where: name.hasSuffix) && !harmless.contains(where: name.hasSuffix)
+  /// Whether a value names a credential that stands beside it, as `/user/password` does in a patch.
+  func covers(label: String) -> Bool {
+    label.utf8.count <= 100 && !label.contains(anyOf: "=?")
+      && covers(label.components(separatedBy: "/").last ?? "")
   }
 
-  /// The name without what makes `tokens`, `password1` or `passwordConfirm` of it.
-  private static func stem(of name: String) -> String {
-    var stem = name[...]
-    while stem.utf8.last?.isDigit == true { stem.removeLast() }
-    let suffix = ["confirmation", "confirm", "repeat", "again", "s"].first(where: stem.hasSuffix)
-    return String(stem.dropLast(suffix?.count ?? 0))
+  func keeps(_ name: String) -> Bool { !kept.isEmpty && kept.contains(Self.normalized(name)) }
+
+  /// Whether a member with this key tells what its sibling is, as `name` does for `value`.
+  static func holdsLabel(_ key: String) -> Bool {
+    let key = normalized(key)
+    return key.hasSuffix("name") || key.hasSuffix("key")
+      || ["k", "id", "field", "header", "label", "path", "property", "type"].contains(key)
+  }
+
+  static func holdsLabelledValue(_ key: String) -> Bool {
+    let key = normalized(key)
+    return key.contains("value") || ["v", "val", "content", "data"].contains(key)
   }
 
   /// The URL without its credentials.
@@ -89,21 +97,6 @@ public struct Redaction: Sendable {
   }
 
   private static let shortestKey = 16
-  private static let endings = [
-    "authorization", "cookie", "token", "secret", "password", "passwd", "passphrase", "passcode",
-    "apikey", "accesskey", "secretkey", "privatekey", "authkey", "subscriptionkey", "credential",
-    "credentials", "signature", "sessionid", "sessionkey", "codeverifier", "assertion", "jwt",
-    "functionskey", "masterkey", "signingkey", "encryptionkey",
-  ]
-  private static let harmless = [
-    "pagetoken", "nexttoken", "continuationtoken", "paginationtoken", "synctoken",
-    "allowcredentials", "allowcredential",
-  ]
-  private static let wholeNames: Set = [
-    "auth", "xauth", "authentication", "pwd", "pass", "otp", "sig",
-  ]
 
-  private static func normalized(_ name: String) -> String {
-    name.lowercased().utf8Bytes.filter { $0.isLetter || $0.isDigit || $0 >= 0x80 }[...].text
-  }
+  private static func normalized(_ name: String) -> String { SecretNames.normalized(name) }
 }

@@ -28,8 +28,9 @@ struct Redactor {
     return raw.text
   }
 
-  /// Redacts parameters such as `;jsessionid=1`.
+  /// Redacts JWTs, and parameters such as `;jsessionid=1`.
   mutating func path(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+    let bytes = credentials(in: bytes)
     guard bytes.contains(UInt8(ascii: ";")) else { return bytes }
     return bytes.mapPieces(between: "/") { segment in
       guard case (let name, let parameters?) = segment.cut(at: ";") else { return segment }

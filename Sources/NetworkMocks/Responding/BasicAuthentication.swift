@@ -8,7 +8,7 @@ struct BasicAuthentication: Sendable {
   init(user: String, password: String, realm: String) throws {
     try HeaderFields.validate("WWW-Authenticate", realm)
     expected = Self.header(user, password)
-    demand = "Basic realm=\(JSON.string(realm))"
+    demand = "Basic realm=\(realm.jsonString)"
   }
 
   static func header(_ user: String, _ password: String) -> String {

@@ -18,16 +18,19 @@ struct Fixture {
   }
 
   init(_ name: String, in bundle: Bundle?, near sourceFile: String) throws {
-    if name.hasPrefix("/") {
-      try self.init(URL(fileURLWithPath: name))
-      return
-    }
-    let folders = bundle.map(Self.folders(in:)) ?? Self.folders(near: sourceFile)
-    let places = folders.map { $0.appendingPathComponent(name) }
-    guard let url = places.first(where: { FileManager.default.fileExists(atPath: $0.path) }) else {
+    let places = Self.places(of: name, in: bundle, near: sourceFile)
+    let found = places.first { FileManager.default.fileExists(atPath: $0.path) }
+    guard let url = name.hasPrefix("/") ? places.first : found else {
       throw Misuse(Self.notFound(name, at: places))
     }
     try self.init(url)
+  }
+
+  /// Where a file may be, in the order of the search.
+  static func places(of name: String, in bundle: Bundle? = nil, near sourceFile: String) -> [URL] {
+    if name.hasPrefix("/") { return [URL(fileURLWithPath: name)] }
+    return (bundle.map(folders(in:)) ?? folders(near: sourceFile))
+      .map { $0.appendingPathComponent(name) }
   }
 
   private static func folders(in bundle: Bundle) -> [URL] {

@@ -7,7 +7,7 @@ extension MockResponse {
     _ object: [String: Any?],
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> Self {
-    setJSON(at: CallSite(fileID, filePath, line)) { try JSON(converting: object).data() }
+    setJSON(at: CallSite(fileID, filePath, line)) { try JSON.encode(JSONLiteral(object)) }
   }
 
   /// Sets the body to a JSON array. Its elements may be literals, `nil` or `Encodable` models.
@@ -16,12 +16,13 @@ extension MockResponse {
     _ array: [Any?],
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> Self {
-    setJSON(at: CallSite(fileID, filePath, line)) { try JSON(converting: array).data() }
+    setJSON(at: CallSite(fileID, filePath, line)) { try JSON.encode(JSONLiteral(array)) }
   }
 
   /// Sets the body to a value's JSON. Without an encoder of yours, keys are sorted.
   ///
-  /// A `String` becomes a JSON string. For text that is JSON already, use `json(text:)`.
+  /// `Data` is sent as it is. A `String` becomes a JSON string. For text that is JSON already,
+  /// use `json(text:)`.
   @discardableResult
   public func json(
     _ value: some Encodable, encoder: JSONEncoder? = nil,
@@ -39,10 +40,9 @@ extension MockResponse {
     setJSON(at: CallSite(fileID, filePath, line)) {
       let data = Data(text.utf8)
       do {
-        try JSONReader.read(data) { try $0.skip() }
-      } catch let failure as JSONReader.Failure {
-        throw Misuse(
-          "The text is not JSON. \(failure.problem)\n\nTo send it as it is, use text(_:).")
+        _ = try JSON(checking: data)
+      } catch {
+        throw Misuse("\(Misuse.message(of: error))\n\nTo send it as it is, use text(_:).")
       }
       return data
     }

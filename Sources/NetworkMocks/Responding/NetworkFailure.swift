@@ -93,7 +93,7 @@ public struct NetworkFailure: Hashable, Sendable, CaseIterable, CustomStringConv
       conditions: plan.conditions, hold: plan.hold)
     switch effect {
     case .status(let code):
-      failed.body = JSON.object(["error": .string(description)]).data()
+      failed.body = Data(#"{"error":"\#(description)"}"#.utf8)
       if code == 429 || code == 503 { failed.headers["Retry-After"] = "1" }
     case .transport(let code): failed.source = .transportFailure(code)
     case .emptyBody: break

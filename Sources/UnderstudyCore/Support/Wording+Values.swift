@@ -9,14 +9,17 @@ extension Wording {
 
   private static func spell(_ value: Any, depth: Int) -> String {
     guard depth < 5 else { return "…" }
-    if let text = value as? String { return String(reflecting: String(text.prefix(200))) }
+    if let text = value as? String {
+      return String(reflecting: maskingItems(in: String(text.prefix(200))))
+    }
     if let key = value as? AnyHashable, type(of: value) == AnyHashable.self {
       return spell(key.base, depth: depth)
     }
+    if let url = value as? URL { return maskingItems(in: String(url.absoluteString.prefix(201))) }
     let mirror = Mirror(reflecting: value)
     let children = mirror.children.lazy
     func field(_ name: String, _ value: Any) -> String {
-      "\(name): \(isSecret(name) ? "***" : spell(value, depth: depth + 1))"
+      "\(name): \(SecretNames.covers(name) ? "***" : spell(value, depth: depth + 1))"
     }
     switch mirror.displayStyle {
     case .optional: return children.first.map { spell($0.value, depth: depth) } ?? "nil"
@@ -44,11 +47,12 @@ extension Wording {
     case .enum where !(value is any CustomStringConvertible) && !mirror.children.isEmpty:
       return children.map { label, payload in
         let isTuple = Mirror(reflecting: payload).displayStyle == .tuple
-        let text = isSecret(label ?? "") && !isTuple ? "***" : spell(payload, depth: depth + 1)
+        let text =
+          SecretNames.covers(label ?? "") && !isTuple ? "***" : spell(payload, depth: depth + 1)
         return (label ?? "") + (isTuple ? text : "(\(text))")
       }.joined()
     default:
-      return String(describing: value).replacingOccurrences(
+      return maskingItems(in: String(describing: value)).replacingOccurrences(
         of: "0x[0-9a-f]{8,}", with: "…", options: .regularExpression)
     }
   }
@@ -57,8 +61,14 @@ extension Wording {
     "[\(items.joined(separator: ", "))]"
   }
 
-  private static func isSecret(_ name: String) -> Bool {
-    ["password", "token", "secret", "authorization", "cookie"].contains(
-      where: name.lowercased().contains)
+  /// The text without the values of items such as `?token=a`, which a URL may have.
+  private static func maskingItems(in text: String) -> String {
+    var pieces = text.components(separatedBy: "=")
+    for index in pieces.indices.dropFirst().reversed() {
+      let name = pieces[index - 1].reversed().prefix { !"?&#; ".contains($0) }
+      guard SecretNames.covers(String(name.reversed())) else { continue }
+      pieces[index] = "***" + pieces[index].drop { !"&#; ".contains($0) }
+    }
+    return pieces.joined(separator: "=")
   }
 }

@@ -3,7 +3,7 @@ import NetworkMocks
 import TestSupport
 import Testing
 
-/// The examples of the articles on networking and recording.
+/// The examples of the article on networking.
 @Suite struct NetworkingManualTests {
   struct UserClient {
     let session: URLSession
@@ -89,39 +89,4 @@ import Testing
     #expect(session.requests.first?.url?.path == "/users/7")
   }
 
-  @Test func replayingAFile() async throws {
-    let file = shopHAR
-    let network = MockNetwork()
-    try network.replay(har: file)
-
-    let cart = URL(string: "https://shop.example.com/cart?currency=EUR")!
-    let (data, _) = try await network.session.data(from: cart)
-    #expect(data.count == 19)
-  }
-
-}
-
-extension RealTraffic {
-  @Test static func recordingOnceAndReplayingAfter() async throws {
-    let (scratch, server) = (
-      try Scratch(), try LoopbackServer { _ in [.reply("200 OK", [], "ok")] }
-    )
-    let (file, host) = (try scratch.file("status.har"), server.host)
-    func checkStatus(_ session: URLSession) async throws {
-      #expect(try await session.data(from: url(server.base)).0 == Data("ok".utf8))
-    }
-    for _ in 1...2 {
-      let network = MockNetwork()
-      if FileManager.default.fileExists(atPath: file.path) {
-        try network.replay(har: file)
-        try await checkStatus(network.session)
-      } else {
-        try await network.record(har: file, hosts: [host], redaction: .standard.adding("email")) {
-          try await checkStatus(network.session)
-        }
-      }
-    }
-    #expect(server.requests.count == 1)
-    withExtendedLifetime(scratch) {}
-  }
 }

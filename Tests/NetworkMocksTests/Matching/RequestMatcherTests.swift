@@ -64,7 +64,7 @@ import Testing
     #expect(await clause(.json(["n": 1, "l": [["b": nil]]])) == nil)
     #expect(await clause(.json(User())) == nil)
     #expect(await clause(.json(User(), exact: true)) == "$.user.password is not expected.")
-    #expect(await clause(.json(["n": true])) == "$.n is 1.0, not true.")
+    #expect(await clause(.json(["n": true])) == "$.n is 1, not true.")
     #expect(
       await clause(.json(["id": 9_007_199_254_740_992]))
         == "$.id is 9007199254740993, not 9007199254740992.")
@@ -176,5 +176,28 @@ import Testing
     let received = try #require(network.requests.first)
     #expect(received.decodedQuery.map(\.description) == ["t=1", "name=dasdöm x", "t=2"])
     #expect(received.queryValue("t") == "1" && received.queryValue("none") == nil)
+  }
+
+  @Test func graphQLBatches() async {
+    let sent = request(
+      "/a", body: #"[{"query":"query A {a}"},{"operationName":"B","variables":{"id":1}}]"#)
+    #expect(await miss(.graphQL("B", variables: ["id": 1]), sent) == nil)
+    #expect(await miss(.graphQL(batch: ["A", "B"]), sent) == nil)
+    #expect(
+      await miss(.graphQL("B", variables: ["id": 2]), sent)
+        == "In the GraphQL variables, $.id is 1, not 2.")
+    #expect(
+      await miss(.graphQL(batch: ["B", "A"]), sent)
+        == #"The GraphQL batch is "A, B". The stub expects "B, A"."#)
+    #expect(
+      await miss(.graphQL(batch: ["A"]), request("/a", body: #"{"operationName":"A"}"#))
+        == "The body is not a batch.")
+  }
+
+  @Test func dataIsJSONAlready() async {
+    let (network, data) = (MockNetwork(), Data(#"{"a": 1}"#.utf8))
+    network.stub("/a").matching(.json(data)).json(data)
+    let reply = await network.send(request("/a", body: #"{"b":2,"a":1}"#))
+    #expect(reply.data == data && reply.header("Content-Type") == "application/json")
   }
 }

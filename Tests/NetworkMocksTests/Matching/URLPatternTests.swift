@@ -125,14 +125,14 @@ import Testing
     for _ in 0..<150 {
       let (host, path) = (draw(["a.com", "b.com"], 1...1)[0], draw(["a", "b", "ab"], 1...4))
       let query = draw(["x=1", "x=2", "y=1", "z=1"], 0...3)
-      let parts = URLParts(
-        "https://\(host)/\(path.joined(separator: "/"))?\(query.joined(separator: "&"))")
+      let sent = ReceivedRequest(
+        request("https://\(host)/\(path.joined(separator: "/"))?\(query.joined(separator: "&"))"))
       let expected = stubs.reversed().filter {
         ["*", host].contains($0.host) && model($0.path[...], path[...])
           && $0.query.isSubset(of: query)
       }
-      let found = network.server.state.value.stubs.candidates(for: parts)
-        .filter { $0.state.value.pattern?.url.matches(parts) == true }
+      let found = network.server.state.value.stubs.candidates(for: sent).joined()
+        .filter { $0.state.value.pattern?.url.matches(sent.url) == true }
       #expect(found.map(ObjectIdentifier.init) == expected.map { ObjectIdentifier($0.stub) })
       matches += found.count
     }

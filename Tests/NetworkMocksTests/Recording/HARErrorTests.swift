@@ -12,23 +12,25 @@ import Testing
 
   @Test(arguments: [
     (" \n", ": It is empty."), ("PK\u{3}\u{4}", ": It is compressed. Unpack it first."),
-    ("<html>", #": It is not a HAR file. Expected an object on line 1, but found "<"."#),
-    (#"{"log":{}}"#, ": It is not a HAR file. It has no log.entries."),
-    (#"{"log":{"entries":{}}}"#, #", log.entries: Expected an array on line 1, but found "{"."#),
-    (#"{"log":{"entries":[]}"#, ": The text is cut off on line 1."),
-    (#"{"log":{"version":"1."#, ": The text is cut off on line 1."),
-    (#"{"log":{"entries":[]}} x"#, #": Expected the end of the text on line 1, but found "x"."#),
-    (
-      #"{"log":{"entries":[{"request":{"url":"htt"#,
-      ", entry 1, request.url: The text is cut off on line 1."
-    ),
-    (
-      #"{"x":"# + String(repeating: "[", count: 10_001),
-      ": It is not a HAR file. It nests more than 10000 levels deep on line 1."
-    ),
+    ("<html>", ": It is not a HAR file. It is not a JSON object."),
+    (#"{"log":{}}"#, ": It is not a HAR file. It has no list named log.entries."),
+    (#"{"log":{"entries":{}}}"#, ": It is not a HAR file. It has no list named log.entries."),
+    (#"{"log":{"entries":[]}"#, ": It is not valid JSON. The text is cut off."),
+    (#"{"log":{"entries":[1]}}"#, ", entry 1: It is not an object."),
   ])
   func aBadFile(_ text: String, _ expected: String) {
     #expect(problem { _ = try replaying(Data(text.utf8)) } == expected)
+  }
+
+  /// The cause is in Foundation's words, which differ between platforms.
+  @Test(arguments: [
+    "{\n\"log\":x}", "{\"x\":\n" + String(repeating: "[", count: 10_001),
+    harText(["\n" + harEntry(response: #""content":{"text":"\x"}"#)]),
+    harText(["\n" + harEntry(status: "0200")]),
+  ])
+  func badSyntaxIsNamedWithItsLine(_ text: String) throws {
+    let found = try #require(problem { _ = try replaying(Data(text.utf8)) })
+    #expect(found.hasPrefix(": It is not valid JSON. ") && found.contains("line 2"), "\(found)")
   }
 
   static let badEntries: [(String, String)] = [
@@ -43,23 +45,8 @@ import Testing
       harEntry(status: "1e300"),
       "response.status: It must be a status code, or 0 for a request that failed."
     ),
-    (harEntry(status: "-e"), #"response.status: Expected a number on line 1, but found "-"."#),
-    (
-      harEntry(response: #""content":{"text":1}"#),
-      #"response.content.text: Expected a string on line 1, but found "1"."#
-    ),
-    (
-      harEntry(response: #""content":{"text":"\x"}"#),
-      #"response.content.text: Expected an escape sequence on line 1, but found "x"."#
-    ),
-    (
-      harEntry(response: #""content":{"text":"a!","encoding":"base64"}"#),
-      "response.content.text: It is not valid base64."
-    ),
-    (
-      harEntry(response: #""content":{"encoding":"gzip"}"#),
-      #"response.content.encoding: "gzip" is not an encoding that HAR knows. Only "base64" is."#
-    ),
+    (harEntry(response: #""content":{"text":1}"#), "response.content.text: It is not a string."),
+    (harEntry(response: #""headers":{}"#), "response.headers: It is not a list."),
     (
       harEntry(response: #""headers":[{"name":"A","value":"1\r\nB: 2"}]"#),
       #"response.headers: The value of the header "A" has a line break or a null character, which HTTP does not allow. Remove it."#

@@ -36,12 +36,14 @@ import Testing
         outcome: .success((response, body)))
 
       let data = try HARWriter.document([record], for: file, redaction: .standard)
-      let entry = try #require(HARFile.entries(in: data, from: file).first)
+      let har = try HARFile(data, from: file)
+      let entry = try #require(har.entries.first)
 
-      #expect(entry.body == body && entry.requestBody == sent.httpBody)
-      #expect(entry.status == status && entry.headers.dictionary == headers)
+      #expect(try entry.plan(in: har).body == body)
+      #expect(entry.requestBodies(in: har).first == sent.httpBody)
+      #expect(entry.status == status && entry.response.headers.dictionary == headers)
       #expect(entry.wait == .milliseconds(round))
-      #expect(try URLPattern(recorded: entry.url).matches(record.request.url))
+      #expect(try URLPattern(recorded: entry.request.url).matches(record.request.url))
       #expect(try JSONSerialization.jsonObject(with: data) is [String: Any])
     }
   }
@@ -63,7 +65,7 @@ import Testing
     while read + refused < 150 || Date() < deadline {
       let bytes = mutate(samples.randomElement(using: &random)!, using: &random)
       do {
-        try exercise(HARFile.entries(in: Data(bytes), from: file))
+        try exercise(HARFile(Data(bytes), from: file))
         read += 1
       } catch let error as HARError {
         #expect(error.file == file && !error.problem.isEmpty)
@@ -98,23 +100,21 @@ import Testing
   }
 
   /// Takes what was read through everything that replaying and redacting would do with it.
-  private func exercise(_ entries: [HAREntry]) throws {
-    for entry in entries {
-      _ = try URLPattern(recorded: entry.url)
-      guard let url = URL(string: entry.url) else { continue }
+  private func exercise(_ har: HARFile) throws {
+    for entry in har.entries {
+      _ = try? ReplayKey(entry, of: har, matching: .standard)
+        .pattern(forURL: entry.request.url, matching: .standard, redaction: .standard)
+      guard let url = URL(string: entry.request.url) else { continue }
       let received = ReceivedRequest(URLRequest(url: url))
-      let plan = ReplayedCall([entry, entry], playsTimings: true, redaction: .standard).plan(
-        for: received)
+      let plan = try ReplayedCall([entry, entry], of: har, redaction: .standard)
+        .plan(for: received, playsTimings: true)
       _ = (
         plan.response(to: received), plan.redirect(of: received),
-        plan.protectionSpace(for: received)
-      )
-      _ = (
-        UnmatchedRequest.stubLine(for: received), GraphQLCall.operation(inBody: entry.requestBody)
+        plan.protectionSpace(for: received), UnmatchedRequest.stubLine(for: received)
       )
       var redactor = Redactor(.standard)
-      _ = redactor.body(entry.body.prefix(2_000), contentType: entry.mimeType)
-      _ = entry.headers.fields.map { redactor.header($0) }
+      _ = redactor.body(plan.body.prefix(2_000), contentType: plan.contentType)
+      _ = entry.response.headers.fields.map { redactor.header($0) }
     }
   }
 }

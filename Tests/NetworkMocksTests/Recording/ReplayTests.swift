@@ -6,12 +6,6 @@ import Testing
 @Suite struct ReplayTests {
   let cart = "https://shop.example.com/cart?currency=EUR"
 
-  private func content(_ text: String) -> String { #""content":{"text":"\#(text)"}"# }
-
-  private func posting(_ body: String) -> String {
-    #""postData":{"text":\#(body.debugDescription)}"#
-  }
-
   @Test func headersDescribeTheBodyThatIsDelivered() async throws {
     let network = MockNetwork()
     try network.replay(har: shopHAR)
@@ -166,8 +160,8 @@ import Testing
 
   @Test func entriesThatASessionCannotSendAreSkipped() async throws {
     let stack =
-      String(repeating: #"{"parent":"#, count: 600) + "[1,true,{}]"
-      + String(repeating: "}", count: 600)
+      String(repeating: #"{"parent":"#, count: 400) + "[1,true,{}]"
+      + String(repeating: "}", count: 400)
     let network = try replaying(
       harEntry("data:image/png;base64,AA"), harEntry("wss://example.com/a", status: "101"),
       harEntry("example.com:443", method: "CONNECT"), harEntry(request: #""_initiator":\#(stack)"#),

@@ -1,4 +1,5 @@
 import Foundation
+import TestSupport
 import Testing
 
 @testable import NetworkMocks
@@ -12,7 +13,7 @@ import Testing
     ),
     (
       #"{"credentials":{"tokens":["x"],"otp":[1],"value":"y","b":"y"},"c":"z"}"#,
-      #"{"credentials":{"tokens":["REDACTED"],"otp":[0],"value":"REDACTED","b":"y"},"c":"z"}"#
+      #"{"credentials":{"tokens":["REDACTED"],"otp":[0],"value":"REDACTED","b":"REDACTED"},"c":"z"}"#
     ),
     (#"[{"a":{"refresh_token":"x"}},"y"]"#, #"[{"a":{"refresh_token":"REDACTED"}},"y"]"#),
     (#"{"next":"https://a.com/?sig=x&p=2"}"#, #"{"next":"https://a.com/?sig=REDACTED&p=2"}"#),
@@ -35,6 +36,11 @@ import Testing
   @Test(arguments: [
     #"{"token_type":"Bearer","nextPageToken":"a","key":"k","code":7}"#, "code=US",
     "key=colour&max_tokens=5", #"{"max_tokens":5}"#, "\u{0}&token=a",
+    #"{"required":["password","email","name"],"tokens":{"input":5}}"#,
+    #"{"name":"email","value":"a","note":"Invalid token: expired"}"#,
+    #"{"query":"mutation($password: String!) {\n login(\n password: $password\n ) {id} }"}"#,
+    "<dict><key>token</key><true/><key>name</key><string>Ada</string></dict>",
+    "<form><input name=\"token\">Sign in</form>", "eyJub3QiOiJhIEpXVCJ9.json",
   ])
   func harmlessBodiesStay(_ body: String) {
     var redactor = Redactor(.standard)
@@ -51,6 +57,19 @@ import Testing
     "next=%2Fcb%3Faccess_token%3DLEAK", "key=LEAK567890123456",
     #"<a><password><![CDATA[LEAK]]></password><u token="LEAK" v:secret='LEAK'/></a>"#,
     #"<input value="LEAK" name="csrf_token"><a href="/x;jsessionid=LEAK?a=1&amp;token=LEAK">"#,
+    #"{"fields":[{"name":"password","value":"LEAK"},{"value":["LEAK"],"Key":"api-key"}]}"#,
+    #"[{"op":"replace","path":"/user/auth","value":"LEAK"}]"#,
+    #"{"ParameterKey":"DBPassword","ParameterValue":"LEAK"}"#,
+    #"{"headers":[["Authorization","Bearer LEAK"]],"raw":["Accept","a","Cookie","LEAK"]}"#,
+    #"{"args":["run","--password","LEAK"]}"#, #"{"secret":{"a":[{"b":"LEAK"}],"c":"LEAK"}}"#,
+    #"{"connection":"Server=a;Password=my LEAK;","log":"[info] sent token=LEAK twice"}"#,
+    #"{"access":"eyJhbGciOiJIUzI1NiJ9.LEAK.c2ln","curl":"-H 'X: Bearer LEAK567890123456'"}"#,
+    #"{"eyJhbGciOiJIUzI1NiJ9.LEAK.c2ln":1}"#, "eyJhbGciOiJIUzI1NiJ9.LEAK.c2ln",
+    "<plist><dict><key>password</key>\n<string>LEAK</string></dict></plist>",
+    "<member><name>token</name><value><string>LEAK</string></value></member>",
+    #"<credentials><a>LEAK</a><b value="LEAK"/>LEAK</credentials><e key="secret">LEAK</e>"#,
+    "user: ada\npassword: my LEAK\n", "A=1\nexport API_KEY = \"LEAK\"\ndb.password=LEAK\n",
+    "Server=a;Pwd=LEAK", "<p>password=LEAK</p>",
   ])
   func credentialsInsideOtherValues(_ body: String) {
     var redactor = Redactor(.standard)
@@ -76,7 +95,8 @@ import Testing
   }
 
   @Test(arguments: [
-    "/a;jsessionid=LEAK", "/a?v=%7B%22password%22%3A%22LEAK%22,%22id%22:1%7D",
+    "/a/eyJhIjoxfQ.LEAK.c2ln?b=eyJhIjoxfQ.LEAK.c2ln", "/a;jsessionid=LEAK",
+    "/a?v=%7B%22password%22%3A%22LEAK%22,%22id%22:1%7D",
     "/a?v=%7B%22otp%22%3A1234%7D", "/a?next=%2Fcb%3Faccess_token%3DLEAK",
   ])
   func aRedactedURLStillMatches(_ address: String) throws {
@@ -119,5 +139,25 @@ import Testing
     #expect(
       Redaction.standard.adding("email").keeping("KEY", "token").url(address)
         == "https://REDACTED@a.com/?key=1&token=2&e-mail=REDACTED")
+  }
+
+  @Test func aKeptNameStaysUnderASecretOne() {
+    var redactor = Redactor(.standard.keeping("expires"))
+    let body = redactor.json(#"{"token":{"expires":60,"id":7}}"#.utf8Bytes)
+    #expect(body.text == #"{"token":{"expires":60,"id":0}}"#)
+  }
+
+  @Test func theErrorOfAnUnmatchedRequestIsMasked() async {
+    var reply = Reply()
+    _ = await failures { reply = await MockNetwork().get("/me?access_token=LEAK") }
+    #expect(reply.code == .resourceUnavailable && !"\(reply)".contains("LEAK"))
+    #expect((reply.error as? URLError)?.failingURL == url("/me?access_token=***"))
+  }
+
+  @Test func aMethodStubMasksByTheSameNames() {
+    let value = (apiKey: "a", pageToken: "b", link: url("/a?sig=c&d=1"))
+    #expect(
+      Wording.value(value)
+        == #"(apiKey: ***, pageToken: "b", link: https://example.com/a?sig=***&d=1)"#)
   }
 }

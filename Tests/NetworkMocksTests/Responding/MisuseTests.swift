@@ -165,9 +165,15 @@ import Testing
     expectFailure(start + "It nests more than 128 levels deep.\n\nFlatten it.") {
       $0.stub("*").json(deep)
     }
-    expectFailure(
-      "The text is not JSON. Expected a string on line 2, but found \"}\".\n\nTo send it as it is, use text(_:)."
-    ) { $0.stub("*").json(text: "{\"a\":1,\n}") }
+  }
+
+  /// The cause is in Foundation's words, which differ between platforms.
+  @Test(arguments: ["{\"a\":\n}", "{\"a\":\n01}", "[\n\"\\q\"]", "[\n\"x\ty\"]"])
+  func textThatIsNotJSONIsNamedWithItsLine(_ text: String) {
+    let messages = failures { MockNetwork().stub("*").json(text: text) }.map(\.message)
+    #expect(messages.count == 1)
+    #expect(messages.allSatisfy { $0.hasPrefix("The text is not JSON. ") && $0.contains("line 2") })
+    #expect(messages.allSatisfy { $0.hasSuffix("\n\nTo send it as it is, use text(_:).") })
   }
 
   #if canImport(FoundationNetworking)

@@ -19,13 +19,35 @@ func harText(_ entries: [String]) -> String {
   #"{"log":{"entries":[\#(entries.joined(separator: ","))]}}"#
 }
 
-/// A network that replays a file with this content.
-func replaying(_ data: Data) throws -> MockNetwork {
+/// A network that replays a file with this content, which has other files beside it.
+func replaying(
+  _ data: Data, matching: ReplayMatching = .standard, beside files: [String: String] = [:]
+) throws -> MockNetwork {
   let (scratch, network) = (try Scratch(), MockNetwork())
-  try withExtendedLifetime(scratch) { try network.replay(har: scratch.file("test.har", data)) }
+  for (name, text) in files { _ = try scratch.file(name, Data(text.utf8)) }
+  try withExtendedLifetime(scratch) {
+    try network.replay(har: scratch.file("test.har", data), matching: matching)
+  }
   return network
 }
 
-func replaying(_ entries: String...) throws -> MockNetwork {
-  try replaying(Data(harText(entries).utf8))
+func replaying(
+  _ entries: String..., matching: ReplayMatching = .standard, beside files: [String: String] = [:]
+) throws -> MockNetwork {
+  try replaying(Data(harText(entries).utf8), matching: matching, beside: files)
+}
+
+/// The members of a response or a request, for `harEntry`.
+func content(_ text: String) -> String { #""content":{"text":"\#(text)"}"# }
+func posting(_ body: String) -> String { #""postData":{"text":\#(body.debugDescription)}"# }
+func header(_ name: String, _ value: String) -> String {
+  #""headers":[{"name":"\#(name)","value":"\#(value)"}]"#
+}
+
+/// `{"ok":true}`, compressed.
+enum Zipped {
+  static let text = #"{"ok":true}"#
+  static let gzip = Data(base64Encoded: "H4sIAAAAAAACA6tWys9WsiopKk2tBQCQX9SnCwAAAA==")!
+  static let rawDeflate = Data(gzip.dropFirst(10).dropLast(8))
+  static let deflate: Data = Data([0x78, 0x9C]) + rawDeflate + [0x16, 0xE3, 0x04, 0x11]
 }

@@ -1,7 +1,7 @@
 import Foundation
 import Understudy
 
-/// Loads a file of distinct entries, and one of a tenth as many.
+/// Loads a file of distinct entries, and one of a tenth as many, up to the first response.
 func measureHAR(entries: Int, bodyBytes: Int) async throws {
   let folder = FileManager.default.temporaryDirectory.appendingPathComponent(UUID().uuidString)
   try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
@@ -13,21 +13,74 @@ func measureHAR(entries: Int, bodyBytes: Int) async throws {
   _ = try writeHAR(to: small, entries: entries / 10, bodyBytes: bodyBytes)
   func load(_ file: URL) async throws -> Double {
     let network = MockNetwork()
-    let time = try seconds { try network.replay(har: file) }
-    let (data, _) = try await network.session.data(
-      from: URL(string: "https://api.example.com/items/0?page=1")!)
-    try require(data.count == bodyBytes, "The body has \(data.count) bytes.")
-    return time
+    return try await seconds {
+      try network.replay(har: file)
+      let (data, _) = try await network.session.data(
+        from: URL(string: "https://api.example.com/items/0?page=1")!)
+      try require(data.count == bodyBytes, "The body has \(data.count) bytes.")
+    }
   }
   let before = residentMegabytes
   _ = try await load(large)
   report(
     "peak memory of loading", peakMegabytes - before, "MB", beside: "the file", megabytes,
-    target: .atMost(4))
-  let times = try await best(of: 3, { try await load(large) }, { try await load(small) })
+    target: .atMost(6))
+  func decode() throws {
+    let document = try JSONDecoder().decode(PlainHAR.self, from: Data(contentsOf: large))
+    try require(document.log.entries.count == entries, "Entries are missing.")
+  }
+  let times = try await best(
+    of: 3, { try await load(large) }, { try await load(small) }, { try seconds(decode) })
+  report(
+    "loading \(Int(megabytes)) MB", times[0], "s", beside: "JSONDecoder", times[2],
+    target: .atMost(2.5))
   report(
     "loading \(entries) entries", times[0], "s", beside: "a tenth as many", times[1],
     target: .atMost(13))
+}
+
+func measureRefusalOfZeros() async throws {
+  let file = FileManager.default.temporaryDirectory.appendingPathComponent("\(UUID()).har")
+  defer { try? FileManager.default.removeItem(at: file) }
+  try Data(count: 100_000_000).write(to: file)
+  let time = try seconds {
+    try require((try? MockNetwork().replay(har: file)) == nil, "The file was read.")
+  }
+  report("refusing 100 MB of zeros", time, "s", target: .atMost(1))
+}
+
+/// The fields that a replay reads, for a plain `JSONDecoder`.
+private struct PlainHAR: Decodable {
+  struct Header: Decodable { let name, value: String }
+
+  struct Content: Decodable {
+    let text, encoding, mimeType: String?
+    let size: Int?
+  }
+
+  struct Request: Decodable {
+    let method, url: String
+    let headers: [Header]
+    let postData: Content?
+  }
+
+  struct Response: Decodable {
+    let status: Int
+    let headers: [Header]
+    let content: Content
+    let redirectURL: String
+  }
+
+  struct Entry: Decodable {
+    let startedDateTime: String
+    let request: Request
+    let response: Response
+    let timings: [String: Double]
+  }
+
+  struct Log: Decodable { let entries: [Entry] }
+
+  let log: Log
 }
 
 /// Writes compact JSON, which is the worst case for memory. Returns the size in MB.

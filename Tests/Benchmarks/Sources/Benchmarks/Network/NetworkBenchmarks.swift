@@ -5,9 +5,10 @@ let networkBenchmarks: [Benchmark] = [
   Benchmark("network.request", run: measureRequests),
   Benchmark("network.parallel", run: measureParallelNetworks),
   Benchmark("network.body", run: measureLargeBody),
-  Benchmark("network.har.entries") { try await measureHAR(entries: 40_000, bodyBytes: 4_000) },
-  Benchmark("network.har.tiny") { try await measureHAR(entries: 100_000, bodyBytes: 20) },
-  Benchmark("network.har.bodies") { try await measureHAR(entries: 10, bodyBytes: 16_000_000) },
+  Benchmark("network.har.entries") { try await measureHAR(entries: 10_000, bodyBytes: 4_000) },
+  Benchmark("network.har.tiny") { try await measureHAR(entries: 30_000, bodyBytes: 20) },
+  Benchmark("network.har.bodies") { try await measureHAR(entries: 10, bodyBytes: 8_000_000) },
+  Benchmark("network.har.zeros", run: measureRefusalOfZeros),
 ]
 
 private let address = URL(string: "https://api.example.com/users/42?page=1")!

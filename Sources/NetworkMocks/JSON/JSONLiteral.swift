@@ -1,0 +1,50 @@
+import Foundation
+
+/// A Swift literal to be written as JSON, in which any value may also be `Encodable`.
+///
+/// `JSONSerialization` takes no models, and raises an exception on a bad value.
+struct JSONLiteral: Encodable {
+  private let value: Any?
+
+  init(_ value: Any?) {
+    self.value = Self.unwrapped(value)
+  }
+
+  func encode(to encoder: any Encoder) throws {
+    guard encoder.codingPath.count <= JSON.depthLimit else {
+      throw JSON.unwritable(JSON.tooDeep.message, "Flatten it.")
+    }
+    var container = encoder.singleValueContainer()
+    switch value {
+    case nil, is NSNull: try container.encodeNil()
+    case let text as String: try container.encode(text)
+    case let members as [String: Any?]: try container.encode(members.mapValues(Self.init))
+    case let elements as [Any?]: try container.encode(elements.map(Self.init))
+    // A bare Date or Data has no one JSON form, so guessing would hide a mistake.
+    case let model as any Encodable where !(model is Date || model is Data):
+      try container.encode(model)
+    case let number as NSNumber: try container.encode(Self.native(number))
+    case let other?:
+      throw JSON.unwritable(
+        "\(encoder.codingPath.jsonPath) is of type \(type(of: other)).",
+        "Use strings, numbers, Booleans, nil, arrays, dictionaries with string keys, or an "
+          + "Encodable model.")
+    }
+  }
+
+  private static func native(_ number: NSNumber) -> any Encodable {
+    switch String(cString: number.objCType) {
+    case "c", "B": number.boolValue
+    case "f": number.floatValue
+    case "d": number.doubleValue
+    case "Q": number.uint64Value
+    default: number.int64Value
+    }
+  }
+
+  private static func unwrapped(_ value: Any?) -> Any? {
+    guard let value, !(value is String) else { return value }
+    let mirror = Mirror(reflecting: value)
+    return mirror.displayStyle == .optional ? unwrapped(mirror.children.first?.value) : value
+  }
+}

@@ -1,0 +1,45 @@
+/// Stubs that are added together, and made only when a request may need them.
+protocol StubSource: AnyObject, Sendable {
+  var all: [NetworkStub] { get }
+
+  /// The stubs that may match a request, in the order in which they are tried.
+  func candidates(for request: ReceivedRequest) -> [StubIndex.Candidates]
+}
+
+/// All the stubs of a network: the test's own, and those of the files that it replays.
+struct StubTable {
+  /// A source, and the stubs that were added after it and so take precedence.
+  private struct Layer {
+    var source: (any StubSource)?
+    var added = StubIndex()
+  }
+
+  private var layers = [Layer()]
+
+  /// The stubs that the test added one by one, in that order.
+  var added: [NetworkStub] { layers.flatMap(\.added.all) }
+
+  var all: [NetworkStub] { layers.flatMap { ($0.source?.all ?? []) + $0.added.all } }
+
+  mutating func add(_ stub: NetworkStub, for pattern: URLPattern) {
+    layers[layers.count - 1].added.add(stub, for: pattern)
+  }
+
+  mutating func add(_ source: any StubSource) {
+    layers.append(Layer(source: source))
+  }
+
+  mutating func remove(_ source: any StubSource) {
+    if let index = layers.firstIndex(where: { $0.source === source }) { layers[index].source = nil }
+  }
+
+  /// The stubs that may match a request, the newest first.
+  func candidates(for request: ReceivedRequest) -> [StubIndex.Candidates] {
+    var found: [StubIndex.Candidates] = []
+    for layer in layers.reversed() {
+      found.append(layer.added.candidates(for: request.url))
+      if let source = layer.source { found += source.candidates(for: request) }
+    }
+    return found
+  }
+}

@@ -1,0 +1,89 @@
+import Foundation
+
+/// A body as an exporter stored it. It is a class so that an entry without one stays small.
+final class HARContent: Sendable {
+  let text: String
+  let mimeType: String?
+  /// The length that the body had, if the exporter knew it.
+  let size: Double?
+  /// The name of a file beside the HAR file that holds the body, as Playwright writes it.
+  let file: String?
+  private let encoding: String?
+  /// Whether the text is hex, as Polly.js writes it.
+  private let isBinary: Bool
+  private let parameters: [Field]
+
+  init(_ fields: KeyedDecodingContainer<HARKey>) throws {
+    text = try fields.string(.text) ?? ""
+    let type = try fields.string(.mimeType)
+    mimeType = type == "" || type == "x-unknown" ? nil : type
+    size = try? fields.number(.size)
+    file = text.isEmpty ? try fields.string(.file) : nil
+    encoding = try (fields.string(.encoding) ?? fields.string(.customEncoding))?.lowercased()
+    isBinary = fields.json(.isBinary) == .bool(true)
+    parameters = text.isEmpty ? try fields.fields(.params) : []
+  }
+
+  enum Stored {
+    case text(String)
+    /// Bytes that may or may not have been decompressed.
+    case bytes(Data)
+    /// The chunks that were on the wire, joined.
+    case wire(Data)
+  }
+
+  /// Undoes the way in which the body was stored.
+  ///
+  /// - Parameter field: The content's own place in its entry, for a `HARFault`.
+  func stored(in har: HARFile, at field: String, isCompressed: Bool) throws -> Stored {
+    if let result = file.flatMap({ har.sideFiles[$0] }) {
+      return .bytes(try HARFault.blaming(field + "._file") { try result.get() })
+    }
+    let isBase64 = encoding == "base64"
+    // The oldest Polly.js does not mark its lists.
+    let isHex = isBinary || encoding == "hex" || isCompressed && text.hasPrefix(#"["1f8b"#)
+    guard isBase64 || isHex else {
+      if let encoding, !["", "utf-8", "utf8", "identity"].contains(encoding) {
+        throw HARFault(
+          field + ".encoding",
+          "\(encoding.quoted) is not an encoding that HAR knows. Only \"base64\" is.")
+      }
+      let form = parameters.map { "\($0.name)=\($0.value)" }.joined(separator: "&")
+      return .text(text.isEmpty ? form : text)
+    }
+    func decode(_ text: String) throws -> Data {
+      guard let data = isBase64 ? Data(anyBase64: text) : Data(hex: text) else {
+        throw HARFault(field + ".text", "It is not valid \(isBase64 ? "base64" : "hex").")
+      }
+      return data
+    }
+    guard text.hasPrefix("["),
+      let chunks = try? JSONDecoder().decode([String].self, from: Data(text.utf8))
+    else { return .bytes(try decode(text)) }
+    return .wire(try chunks.reduce(into: Data()) { $0 += try decode($1) })
+  }
+}
+
+extension Data {
+  /// Base64 that is wrapped, unpadded or URL-safe is kept because the first release read it.
+  fileprivate init?(anyBase64 text: String) {
+    if let data = Data(base64Encoded: text) {
+      self = data
+      return
+    }
+    let digits = text.replacingOccurrences(
+      of: #"\s*[\r\n]\s*"#, with: "", options: .regularExpression
+    )
+    .replacingOccurrences(of: "-", with: "+").replacingOccurrences(of: "_", with: "/")
+    self.init(base64Encoded: digits + ["", "", "==", "="][digits.utf8.count % 4])
+  }
+
+  fileprivate init?(hex text: String) {
+    let digits = Array(text.utf8)
+    let bytes = stride(from: 0, to: digits.count - 1, by: 2).compactMap {
+      UInt8(digits[$0...$0 + 1].text, radix: 16)
+    }
+    guard bytes.count * 2 == digits.count else { return nil }
+    self.init(bytes)
+  }
+}

@@ -1,0 +1,128 @@
+import Foundation
+
+/// The stubs of one HAR file. Those for a path are made when a request first asks for it.
+final class Replay: StubSource {
+  struct Options: Sendable {
+    var matching = ReplayMatching.standard
+    var playsTimings = false
+    var redaction = Redaction.standard
+  }
+
+  private let har: HARFile
+  private let options: Options
+  private let context: MockContext
+  private let site: CallSite
+  /// Positions in the file's entries. Those under nil are tried for every request.
+  private let positionsByPath: [String?: [Int]]
+  private let stubsByPath = Locked<[String?: StubIndex]>([:])
+  private let reported = Locked<Set<HARError>>([])
+
+  init(_ har: HARFile, options: Options, context: MockContext, at site: CallSite) throws {
+    if let name = options.matching.headers.first(where: { !$0.isHTTPToken }) {
+      throw HARError(har.url, "\(name.quoted) is not a header name, so it cannot be compared.")
+    }
+    (self.har, self.options, self.context, self.site) = (har, options, context, site)
+    positionsByPath = Dictionary(grouping: har.entries.indices) {
+      options.matching.closure == nil ? har.entries[$0].path : nil
+    }
+  }
+
+  var all: [NetworkStub] {
+    positionsByPath.sorted { $0.value[0] < $1.value[0] }.flatMap { stubs(for: $0.key).all }
+  }
+
+  func candidates(for request: ReceivedRequest) -> [StubIndex.Candidates] {
+    [request.urlRequest.url?.path, nil].map { stubs(for: $0).candidates(for: request.url) }
+  }
+
+  private func stubs(for path: String?) -> StubIndex {
+    guard let positions = positionsByPath[path] else { return StubIndex() }
+    return stubsByPath.withLock { known in
+      let entries = { positions.map { self.har.entries[$0] } }
+      let stubs =
+        known[path] ?? options.matching.closure.map { stub(for: entries(), decidedBy: $0) }
+        ?? stubs(for: entries())
+      known[path] = stubs
+      return stubs
+    }
+  }
+
+  private func stubs(for entries: [HAREntry]) -> StubIndex {
+    let calls = Dictionary(grouping: entries) { ReplayKey($0, of: har, matching: options.matching) }
+      .sorted {
+        ($0.key.specificity, $0.value[0].number) < ($1.key.specificity, $1.value[0].number)
+      }
+    var index = StubIndex()
+    for (key, entries) in calls {
+      let pattern = try? key.pattern(
+        forURL: entries[0].request.url, matching: options.matching, redaction: options.redaction)
+      guard let pattern else { continue }
+      let call = ReplayedCall(entries, of: har, redaction: options.redaction)
+      index.add(stub(pattern) { _ in call }, for: pattern.url)
+    }
+    return index
+  }
+
+  /// One stub for the whole file. The entries that the closure accepts for a request are repeats.
+  private func stub(
+    for entries: [HAREntry], decidedBy matches: @escaping @Sendable (URLRequest, URLRequest) -> Bool
+  ) -> StubIndex {
+    let (har, options) = (har, options)
+    let recorded = entries.map { $0.urlRequest(in: har) }
+    let calls = Locked<[[Int]: ReplayedCall]>([:])
+    let call: @Sendable (ReceivedRequest) -> ReplayedCall? = { request in
+      let accepted = entries.indices.filter { position in
+        recorded[position].map { matches(request.urlRequest, $0) } == true
+          && options.matching.headers.allSatisfy {
+            let value = entries[position].request.headers[$0]
+            return RequestMatcher.header($0, recordedAs: value, redaction: options.redaction)
+              .difference(request) == nil
+          }
+      }
+      guard !accepted.isEmpty else { return nil }
+      return calls.withLock { calls in
+        calls[accepted] =
+          calls[accepted]
+          ?? ReplayedCall(accepted.map { entries[$0] }, of: har, redaction: options.redaction)
+        return calls[accepted]
+      }
+    }
+    let matcher = RequestMatcher(runsUserCode: true) {
+      call($0) == nil ? Difference("The closure accepts none of the file's entries.") : nil
+    }
+    var index = StubIndex()
+    index.add(stub(RequestPattern(method: nil, url: .any, matchers: [matcher]), call), for: .any)
+    return index
+  }
+
+  private func stub(
+    _ pattern: RequestPattern, _ call: @escaping @Sendable (ReceivedRequest) -> ReplayedCall?
+  ) -> NetworkStub {
+    let stub = NetworkStub(
+      pattern, recording: har.url.lastPathComponent, context: context, at: site)
+    return stub.edit {
+      $0.source = .lookedUp { [context, site, reported, options] request in
+        do {
+          return try call(request)?.plan(for: request, playsTimings: options.playsTimings)
+            ?? .broken
+        } catch {
+          if let error = error as? HARError, reported.withLock({ $0.insert(error).inserted }) {
+            context.fail("\(request.summary) cannot be replayed.\n\n\(error)", at: site)
+          }
+          return ResponsePlan(source: .failure(error))
+        }
+      }
+    }
+  }
+}
+
+extension HAREntry {
+  fileprivate func urlRequest(in har: HARFile) -> URLRequest? {
+    guard let url = URL(string: request.url) else { return nil }
+    var result = URLRequest(url: url)
+    result.httpMethod = request.method
+    result.allHTTPHeaderFields = request.headers.dictionary
+    if request.content != nil { result.httpBody = requestBodies(in: har).first }
+    return result
+  }
+}

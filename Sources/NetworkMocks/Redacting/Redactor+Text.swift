@@ -1,0 +1,85 @@
+import Foundation
+
+extension Redactor {
+  /// Redacts text with no known structure, such as a log, a connection string or a settings file.
+  mutating func prose(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+    credentials(in: assignments(links(quotedValues(bytes, after: "="))))
+  }
+
+  /// Hides what is a credential under any name: a JWT, and a long word after `Bearer`.
+  mutating func credentials(in bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+    let hidesJWT = rules.mayCover("jwt") && bytes.text.contains("eyJ")
+    let hidesBearer = rules.mayCover("authorization") && bytes.text.contains("Bearer ")
+    guard hidesJWT || hidesBearer else { return bytes }
+    var (rest, result) = (bytes, ArraySlice<UInt8>())
+    while !rest.isEmpty {
+      let isAfterBearer = hidesBearer && result.suffix(7).elementsEqual("Bearer ".utf8)
+      let signs = isAfterBearer ? ".~+/" : "."
+      let word = rest.prefix { $0.isPartOfName || signs.utf8.contains($0) }
+      if isAfterBearer, word.count >= 16, word.contains(where: \.isDigit) {
+        result += hide(word.text).utf8
+      } else if hidesJWT, let token = Self.jwt(in: word) {
+        result += word[..<token.startIndex] + hide(token.text).utf8 + word[token.endIndex...]
+      } else {
+        result += word
+      }
+      result += rest[word.endIndex...].prefix(1)
+      rest = rest[word.endIndex...].dropFirst()
+    }
+    return result
+  }
+
+  /// A JWT has three parts or more, and the first is the base64 of `{"`. See RFC 7519.
+  private static func jwt(in word: ArraySlice<UInt8>) -> ArraySlice<UInt8>? {
+    let dot = UInt8(ascii: ".")
+    guard let start = word.indices.first(where: { word[$0...].starts(with: "eyJ".utf8) }),
+      case let dots = word[start...].filter({ $0 == dot }).count, dots >= 2
+    else { return nil }
+    return word[start...].dropLast(dots > 2 && word.last == dot ? 1 : 0)
+  }
+
+  /// Hides the value of `password=a` anywhere, and of `password: a` at the start of a line.
+  private mutating func assignments(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+    func isBlank(_ byte: UInt8) -> Bool { byte.isWhitespace && !byte.isLineBreak }
+    var (rest, result) = (bytes, ArraySlice<UInt8>())
+    // The last byte before the name that is not blank.
+    var lead = UInt8(ascii: "\n")
+    while let byte = rest.first {
+      let name = rest.prefix { $0.isPartOfName || $0 == UInt8(ascii: ".") }
+      let sign = name.isEmpty ? [] : rest[name.endIndex...].drop(while: isBlank)
+      var piece = name.isEmpty ? rest.prefix(1) : name
+      if let ends = Self.valueEnds(after: sign.first, lead: lead),
+        rules.covers(parameter: name.text, among: [])
+      {
+        let value = sign.dropFirst().drop(while: isBlank)
+          .prefix { !$0.isLineBreak && !ends.utf8.contains($0) }
+        piece = rest[..<value.endIndex]
+        result += rest[..<value.startIndex]
+        result += isCredential(value, named: name.text) ? hide(value.text).utf8Bytes : value
+      } else {
+        result += piece
+      }
+      if !isBlank(byte) { lead = byte }
+      rest = rest[piece.endIndex...]
+    }
+    return result
+  }
+
+  /// The characters that end a value, or nil if no value follows. One that has its line or its
+  /// part of a connection string to itself may hold spaces.
+  private static func valueEnds(after sign: UInt8?, lead: UInt8) -> String? {
+    switch sign.map(Unicode.Scalar.init) {
+    case ":": lead.isLineBreak ? "\"'" : nil
+    case "=": lead.isLineBreak || lead == UInt8(ascii: ";") ? "\"'&;" : "\"'&;<>\\,) \t"
+    default: nil
+    }
+  }
+
+  /// GraphQL's variables, nested structures and comparisons are not values.
+  private func isCredential(_ value: ArraySlice<UInt8>, named name: String) -> Bool {
+    guard let first = value.first, !"{[=".utf8.contains(first) else { return false }
+    let isVariable = first == UInt8(ascii: "$") && rules.covers(value.text)
+    return !isVariable && !value.starts(with: rules.placeholder.utf8)
+      && rules.covers(parameter: name, value: value.text, among: [])
+  }
+}

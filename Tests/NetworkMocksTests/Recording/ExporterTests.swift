@@ -1,0 +1,149 @@
+import Foundation
+import NetworkMocks
+import TestSupport
+import Testing
+
+/// The ways in which exporters store what HAR leaves open.
+@Suite struct ExporterTests {
+  static let missing =
+    "text: The response had a body, but the file does not. Export it with its content, or add a stub."
+
+  @Test(arguments: [
+    ("identity", #""_file":"1a.json","size":11"#), ("gzip", #""_file":"1a.json""#),
+    ("identity", #""_isBinary":true,"text":"7b226f6b223a747275657d""#),
+    ("gzip", #""encoding":"base64","text":"\#(Zipped.gzip.base64EncodedString())""#),
+    ("deflate", #""encoding":"base64","text":"\#(Zipped.deflate.base64EncodedString())""#),
+    ("gzip", #""encoding":"base64","text":"[\"\#(Zipped.gzip.base64EncodedString())\"]""#),
+    (
+      "gzip", #""text":"[\"1f8b0800000000000203\",\"ab56cacf56b22a292a4dad0500905fd4a70b000000\"]""#
+    ),
+    ("br", #""mimeType":"application/json","encoding":"base64","text":"eyJvayI6dHJ1ZX0=""#),
+  ])
+  func aBodyArrivesDecoded(_ coding: String, _ stored: String) async throws {
+    let response = header("Content-Encoding", coding) + #","content":{\#(stored)}"#
+    let network = try replaying(harEntry(response: response), beside: ["1a.json": Zipped.text])
+    #expect(await network.get("/a").text == Zipped.text)
+  }
+
+  static let lostBodies: [(response: String, problem: String)] = [
+    (#""content":{"size":11}"#, missing), (header("Content-Length", "11"), missing),
+    (#""content":{"encoding":"base64","text":"<a>b</a>"}"#, "text: It is not valid base64."),
+    (#""content":{"_isBinary":true,"text":"7b2"}"#, "text: It is not valid hex."),
+    (
+      #""content":{"encoding":"rot13","text":"a"}"#,
+      #"encoding: "rot13" is not an encoding that HAR knows. Only "base64" is."#
+    ),
+    (
+      #""content":{"_file":"gone"}"#,
+      #"_file: "gone": There is no such file. Keep it beside the HAR file."#
+    ),
+    (#""content":{"_file":"../a"}"#, #"_file: "../a": It leads out of the HAR file's folder."#),
+    (
+      header("Content-Encoding", "br") + #","content":{"_isBinary":true,"text":"[\"0b\"]"}"#,
+      #"text: It is compressed with "br", and only gzip and deflate can be decoded."#
+    ),
+    (
+      header("Content-Encoding", "gzip") + #","content":{"encoding":"base64","text":"H4sIAAAA"}"#,
+      "text: It is not valid gzip, or is cut off."
+    ),
+  ]
+
+  @Test(arguments: lostBodies)
+  func aLostBodyFailsOnlyItsOwnRequest(_ response: String, _ problem: String) async throws {
+    var file = ""
+    let found = try await failures {
+      let network = try replaying(
+        harEntry("/good", response: content("good")), harEntry(response: response))
+      #expect(await network.get("/good").text == "good")
+      await network.get("/a")
+      file = try #require(await network.get("/a").error as? HARError).file.path
+    }
+    #expect(
+      found.map(\.message) == [
+        "GET https://example.com/a cannot be replayed.\n\n\(file), entry 2, response.content.\(problem)"
+      ])
+  }
+
+  @Test func aLinkMayNotLeadOutOfTheFolder() async throws {
+    let (inside, outside) = (try Scratch(), try Scratch())
+    try FileManager.default.createSymbolicLink(
+      at: inside.file("link"), withDestinationURL: outside.file("a", Data("private".utf8)))
+    let text = harText([harEntry(response: #""content":{"_file":"link"}"#)])
+    var reply = Reply()
+    _ = try await failures {
+      let network = MockNetwork()
+      try network.replay(har: inside.file("test.har", Data(text.utf8)))
+      reply = await network.get("/a")
+    }
+    #expect(
+      (reply.error as? HARError)?.problem == #""link": It leads out of the HAR file's folder."#)
+    withExtendedLifetime((inside, outside)) {}
+  }
+
+  @Test func aCacheHitWithNoBodyAnywhereFails() async throws {
+    let found = try await failures { try await replaying(harEntry(status: "304")).get("/a") }
+    #expect(found.map { $0.message.hasSuffix(Self.missing) } == [true])
+  }
+
+  @Test(arguments: [
+    #""_content":{"encoding":"base64","text":"BODY"}"#, #""postData":{"text":"BODY"}"#,
+    #""postData":{"_encoding":"base64","text":"BODY"}"#,
+  ])
+  func binaryRequestBodiesTellEntriesApart(_ field: String) async throws {
+    func entry(_ body: String, _ answer: String) -> String {
+      let stored = field.replacingOccurrences(of: "BODY", with: body)
+      return harEntry(method: "POST", request: stored, response: content(answer))
+    }
+    let network = try replaying(entry("/gE=", "one"), entry("/wE=", "two"))
+    var sent = request("/a", method: "POST")
+    sent.httpBody = Data([0xFF, 0x01])
+    #expect(await network.send(sent).text == "two")
+  }
+
+  @Test func aListOfValuesIsRepeatedHeaders() async throws {
+    let network = try replaying(
+      harEntry(response: #""headers":[{"name":"set-cookie","value":["a=1","b=2"]}]"#))
+    await network.get("/a")
+    #expect(network.cookieStorage?.cookies?.map(\.name).sorted() == ["a", "b"])
+  }
+
+  @Test(arguments: [
+    ("", URLError.Code.networkConnectionLost), (#","response":null"#, .networkConnectionLost),
+    (#","_error":{"code":"ECONNREFUSED"}"#, .cannotConnectToHost),
+    (
+      #","response":{"status":-1,"_failureText":"net::ERR_INTERNET_DISCONNECTED"}"#,
+      .notConnectedToInternet
+    ),
+  ])
+  func anEntryWithNoAnswerIsAURLError(_ rest: String, _ code: URLError.Code) async throws {
+    let entry = #"{"request":{"method":"GET","url":"https://example.com/a"}\#(rest)}"#
+    #expect(try await replaying(entry).get("/a").code == code)
+  }
+
+  @Test func repeatsReplayInTheOrderSent() async throws {
+    func entry(_ time: String, _ text: String) -> String {
+      #"{"startedDateTime":"2025-01-01T\#(time)","# + harEntry(response: content(text)).dropFirst()
+    }
+    let network = try replaying(
+      entry("10:00:00.500Z", "3"), entry("11:00:00+01:00", "1"), entry("10:00:00Z", "2"))
+    var texts: [String] = []
+    for _ in 1...3 { texts.append(await network.get("/a").text) }
+    #expect(texts == ["1", "2", "3"])
+  }
+
+  @Test func aRecordingOfTheFirstReleaseOpensWhole() async throws {
+    let (network, base) = (MockNetwork(), "http://127.0.0.1:34795")
+    try network.replay(
+      har: shopHAR.deletingLastPathComponent().appendingPathComponent("first-release.har"))
+    var binary = request(base + "/rpc", method: "POST")
+    binary.httpBody = Data([0xFF, 2])
+
+    let login = await network.send(request(base + "/login?api_key=k", body: "user=ada&password=p"))
+    #expect(login.text == #"{"access_token":"REDACTED"}"#)
+    #expect(await network.send(binary).data == Data([2, 0xFF]))
+    #expect(await network.get(base + "/old").text == Zipped.text)
+    #expect(await network.get(base + "/latin").data == Data([0xE9]))
+    #expect(
+      await [network.get(base + "/count").text, network.get(base + "/count").text] == ["1", "2"])
+  }
+}
