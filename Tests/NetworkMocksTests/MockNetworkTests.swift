@@ -73,11 +73,11 @@ import Testing
   #if canImport(FoundationNetworking)
     @Test func aNetworkIsFreedWithItsSession() async throws {
       final class Witness: Sendable {
-        let freed: OneShot<Void>
-        init(_ freed: OneShot<Void>) { self.freed = freed }
-        deinit { freed.resolve(()) }
+        let freed: Wait<Void>
+        init(_ freed: Wait<Void>) { self.freed = freed }
+        deinit { freed.answer(()) }
       }
-      let freed = OneShot<Void>()
+      let freed = Wait<Void>()
       func use() async throws {
         let (timeline, witness) = (Timeline(), Witness(freed))
         let network = MockNetwork(timeline: timeline)

@@ -4,7 +4,7 @@ import Foundation
 ///
 /// "Later" is the next move of the timeline. It is also the next turn of the main queue, unless
 /// that could race with a synchronous test on another thread. Whichever comes first does the work.
-// Unchecked because `condition` guards every variable.
+// Unchecked because `lock` guards every variable.
 final class CallbackQueue: @unchecked Sendable {
   enum Affinity {
     /// Runs on whichever thread drives the mock.
@@ -28,41 +28,46 @@ final class CallbackQueue: @unchecked Sendable {
   }
 
   private let context: MockContext
-  private let condition = NSCondition()
+  private let lock = NSLock()
   private var affinity: Affinity
   private var callbacks: ArraySlice<Callback> = []
   private var runner: (thread: Thread, depth: Int)?
   private var event: ScheduledEvent?
   private var isOnMainQueue = false
-  private var hasSafetyNet = false
-  private var turns = 0
+  /// Answered when the callbacks next begin to run.
+  private var nextTurn: Wait<Void>?
+  /// Answered when they next stop.
+  private var turnEnds: [Wait<Void>] = []
 
   init(context: MockContext, affinity: Affinity) {
     self.context = context
     self.affinity = affinity
   }
 
-  deinit { event?.cancel() }
+  deinit {
+    event?.cancel()
+    nextTurn?.cancel()
+  }
 
-  var needsMainThread: Bool { condition.withLock { affinity != .anyThread } }
+  var needsMainThread: Bool { lock.withLock { affinity != .anyThread } }
 
   /// Whether callbacks wait for the main thread, or are running there.
   var awaitsMainThread: Bool {
-    condition.withLock { affinity != .anyThread && (runner != nil || !callbacks.isEmpty) }
+    lock.withLock { affinity != .anyThread && (runner != nil || !callbacks.isEmpty) }
   }
 
   /// Whether the caller is inside one of the callbacks.
-  var isRunningHere: Bool { condition.withLock { runner?.thread === Thread.current } }
+  var isRunningHere: Bool { lock.withLock { runner?.thread === Thread.current } }
 
   func bindToMainThread() {
-    condition.withLock { if affinity == .anyThread { affinity = .main } }
+    lock.withLock { if affinity == .anyThread { affinity = .main } }
   }
 
   /// Adds a callback and calls nothing, so it is safe under a lock. Follow with `runLater` or `run`.
   ///
   /// A step that only leads to a callback does not count toward the limit on endless loops.
   func add(for service: Service? = nil, counts: Bool = true, _ action: @escaping () -> Void) {
-    condition.withLock {
+    lock.withLock {
       let before = runner.map { $0.thread === Thread.current ? $0.depth : 0 } ?? 0
       let depth = before + (counts ? 1 : 0)
       callbacks.append(Callback(service: service, depth: depth, action: action))
@@ -70,12 +75,12 @@ final class CallbackQueue: @unchecked Sendable {
   }
 
   func withdraw(_ service: Service) {
-    condition.withLock { callbacks.removeAll { $0.service == service } }
+    lock.withLock { callbacks.removeAll { $0.service == service } }
   }
 
   /// Sees to it that the callbacks run, but not inside this call.
   func runLater() {
-    condition.withLock {
+    lock.withLock {
       guard !callbacks.isEmpty, runner?.thread !== Thread.current else { return }
       if context.timeline != nil, event == nil {
         let options: EventOptions = affinity == .anyThread ? .silent : [.silent, .onMain]
@@ -87,13 +92,12 @@ final class CallbackQueue: @unchecked Sendable {
       if context.timeline == nil || cannotRace {
         guard !isOnMainQueue else { return }
         isOnMainQueue = true
-        DispatchQueue.main.async { self.run { $0.isOnMainQueue = false } }
-      } else if !hasSafetyNet {
+        MainThread.enqueue { self.run { $0.isOnMainQueue = false } }
+      } else if nextTurn == nil {
         // A test that awaits a callback and never moves its timeline is slow, but does not hang.
-        hasSafetyNet = true
-        let turn = turns
-        DispatchQueue.main.asyncAfter(deadline: .after(context.limits.stuck)) { [weak self] in
-          self?.runIfNeglected(since: turn)
+        nextTurn = context.waits.limit(Wait())
+        nextTurn?.whenEnded { [weak self] outcome in
+          if case .givenUp = outcome { MainThread.enqueue { self?.run() } }
         }
       }
     }
@@ -102,26 +106,11 @@ final class CallbackQueue: @unchecked Sendable {
   /// Runs the callbacks now if this thread may, and otherwise later.
   func run() { run { _ in } }
 
-  private func runIfNeglected(since turn: Int) {
-    let isNeglected = condition.withLock {
-      hasSafetyNet = false
-      return turns == turn
-    }
-    if isNeglected { run() } else { runLater() }
-  }
-
   private func run(after prepare: (CallbackQueue) -> Void) {
     guard takeTurn(after: prepare) else { return runLater() }
     while let callback = next() {
-      guard callback.depth <= 1 || callback.depth <= context.limits.events else {
-        context.fail(
-          """
-          The app asks again in every callback, and the mock answers at once: \
-          \(Wording.count(callback.depth - 1, "callback")) came in a row with no time between them.
-
-          End the loop in the app, or make the mock with a timeline and give it a delay.
-          If the loop does end, raise timeline.limits.events.
-          """)
+      if let (cause, fix) = RepeatGuard.judge(chain: callback.depth, limits: context.limits) {
+        context.fail(Wording.paragraphs(cause, fix))
         continue
       }
       callback.action?()
@@ -133,24 +122,29 @@ final class CallbackQueue: @unchecked Sendable {
   private var mayRunHere: Bool { affinity == .anyThread || MainThread.isCurrent }
 
   private func takeTurn(after prepare: (CallbackQueue) -> Void) -> Bool {
-    condition.withLock {
+    let (isTaken, otherTurn) = lock.withLock { () -> (Bool, Wait<Void>?) in
       prepare(self)
-      guard runner != nil || !callbacks.isEmpty || event != nil else { return false }
-      guard mayRunHere, runner?.thread !== Thread.current else { return false }
-      // The caller counts on the callbacks being over, also those that another thread has begun.
-      if runner != nil {
-        let deadline = Date(timeIntervalSinceNow: context.limits.stuck.timeInterval)
-        while runner != nil { if !condition.wait(until: deadline) { return false } }
+      guard runner != nil || !callbacks.isEmpty || event != nil else { return (false, nil) }
+      guard mayRunHere, runner?.thread !== Thread.current else { return (false, nil) }
+      guard runner == nil else {
+        turnEnds.append(Wait())
+        return (false, turnEnds.last)
       }
       runner = (Thread.current, 0)
-      turns += 1
-      return true
+      nextTurn?.answer(())
+      nextTurn = nil
+      return (true, nil)
     }
+    // The caller counts on the callbacks being over, also those that another thread has begun.
+    guard let otherTurn, case .answered = context.waits.limit(otherTurn).block() else {
+      return isTaken
+    }
+    return takeTurn { _ in }
   }
 
   /// Takes the next callback, or else ends the turn.
   private func next() -> Callback? {
-    condition.withLock {
+    lock.withLock {
       if mayRunHere, let callback = callbacks.first {
         runner?.depth = callback.depth
         // A slice keeps what it drops, and would release the user's closure later, under the lock.
@@ -162,7 +156,8 @@ final class CallbackQueue: @unchecked Sendable {
       runner = nil
       event?.cancel()
       event = nil
-      condition.broadcast()
+      for wait in turnEnds { wait.answer(()) }
+      turnEnds = []
       return nil
     }
   }

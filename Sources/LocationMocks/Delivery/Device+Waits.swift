@@ -1,12 +1,9 @@
 extension Device {
-  /// Brings the limit on each awaiting task up to date. A fix starts it over, as does the test.
-  func renewWaits(hasTestActed: Bool) {
-    for client in clients {
-      client.wait?.renew(
-        label: obstacle(for: client) ?? SiblingWait.plainLabel,
-        hasNews: hasTestActed || client.hasNews, isStream: client.updates != nil)
-      client.hasNews = false
-    }
+  /// Brings what each awaiting task waits for up to date. Any change starts their limit over.
+  func renewWaits() {
+    guard clients.contains(where: \.isSibling) else { return }
+    context.waits.noteProgress()
+    for client in clients { client.wait?.relabel(obstacle(for: client) ?? SiblingWait.plainLabel) }
   }
 
   /// Names what keeps an answer from coming, and the way out, for the list of pending events.

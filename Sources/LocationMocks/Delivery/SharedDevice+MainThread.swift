@@ -24,12 +24,13 @@ extension SharedDevice {
     // Inside a callback, the main thread might in turn wait for that callback to return.
     let isInCallback = access { $0.clients.contains(where: \.queue.isRunningHere) }
     guard !isInCallback, !hasGivenUpOnMainThread.value else { return false }
-    let limit = context.limits.busy
-    if MainThread.run(within: limit, action) { return true }
+    guard case .givenUp(let timeout) = context.waits.onMainThread(action).block() else {
+      return true
+    }
     guard !hasGivenUpOnMainThread.replace(with: true) else { return false }
     context.fail(
       """
-      The fetcher must call back on the main thread, which stayed blocked for \(limit.readable) of \
+      The fetcher must call back on the main thread, which stayed blocked for \(timeout.limit.readable) of \
       real time.
 
       Drive the fetcher from the main thread, or do not block that thread.

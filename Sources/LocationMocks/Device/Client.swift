@@ -4,8 +4,6 @@ final class Client: @unchecked Sendable {
   let queue: CallbackQueue
   /// The limit on the task that awaits a sibling. The app's own fetcher has none.
   let wait: SiblingWait?
-  /// Whether a fix has been sent since `wait` was last renewed.
-  var hasNews = false
   weak var fetcher: MockLocationFetcher?
   weak var delegate: (any LocationFetcherDelegate)?
   var hasHadDelegate = false
@@ -40,7 +38,7 @@ final class Subscription {
   var lastFix: Location?
   /// The virtual time of `lastFix`.
   var lastFixTime = Duration.zero
-  var wait: Wait?
+  var wait: Delay?
 }
 
 /// An outstanding `requestLocation()`.
@@ -50,5 +48,5 @@ final class FixRequest {
   }
 
   var stage = Stage.awaitingAuthorization
-  var wait: Wait?
+  var wait: Delay?
 }

@@ -83,8 +83,8 @@ final class Device {
   func wait(
     _ delay: Duration, label: String, at site: CallSite? = nil, options: EventOptions = [],
     then body: @escaping (Device) -> Void
-  ) -> Wait {
-    let wait = Wait(body)
+  ) -> Delay {
+    let wait = Delay(body)
     let needsMain = context.timeline == nil || clients.contains { $0.queue.needsMainThread }
     wait.event = context.schedule(
       after: delay, label: label, at: site,
@@ -98,7 +98,7 @@ final class Device {
 
 /// Something that the device will do later. Releasing it calls it off.
 // Unchecked because it is used only under the device's lock.
-final class Wait: @unchecked Sendable {
+final class Delay: @unchecked Sendable {
   fileprivate let body: (Device) -> Void
   fileprivate var event: ScheduledEvent?
 

@@ -25,18 +25,20 @@ final class SharedDevice: Sendable {
 
   /// Tells the waits of the async methods that the test is alive.
   func renewWaits() {
-    access { $0.renewWaits(hasTestActed: true) }
+    access { $0.renewWaits() }
   }
 
   /// Decides inside the lock, then reports failures and calls the app outside it.
   func change(_ delivery: Delivery, _ body: (Device) -> Void) {
     let (failures, clients) = device.withLock { device in
       body(device)
-      device.renewWaits(hasTestActed: false)
+      device.renewWaits()
       defer { device.failures = [] }
       return (device.failures, device.clients)
     }
-    for failure in failures { context.fail(failure.message, at: failure.site) }
+    for failure in failures {
+      context.fail(failure.message, at: failure.site, cause: failure.message)
+    }
     for client in clients {
       if delivery == .now { client.queue.run() } else { client.queue.runLater() }
     }

@@ -82,7 +82,7 @@ extension Device {
   }
 
   /// Runs `body` after the time to a fix: at once if that is zero, or else through the wait.
-  func afterTimeToFix(for client: Client, _ body: @escaping (Device) -> Void) -> Wait? {
+  func afterTimeToFix(for client: Client, _ body: @escaping (Device) -> Void) -> Delay? {
     let delay = context.pick(receiver.timeToFix, for: "time to a location fix")
     guard delay == .zero else {
       return wait(delay, label: "first fix", then: body)
@@ -94,7 +94,6 @@ extension Device {
   func send(
     _ fix: Location, to client: Client, for service: CallbackQueue.Service, isCached: Bool = false
   ) {
-    client.hasNews = true
     send(to: client, for: service) { device in
       device.receiver.deliveredFix = fix
       device.context.note(isCached ? "cached fix \(fix)" : "fix \(fix)")

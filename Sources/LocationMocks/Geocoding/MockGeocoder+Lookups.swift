@@ -27,21 +27,19 @@ extension MockGeocoder: Geocoder {
   private func lookUp(_ query: GeocodingQuery) async throws -> [Placemark] {
     if Task.isCancelled { throw LocationError.geocodeCanceled }
     let (answer, delay) = plan(query)
-    let outcome = OneShot<PendingLookup.Answer>()
-    let lookup = PendingLookup(query, context: context) { outcome.resolve($0) }
+    let outcome = Wait<PendingLookup.Answer>()
+    let lookup = PendingLookup(query, context: context) { outcome.answer($0) }
     if delay == .zero {
       lookup.end(with: answer)
     } else {
-      // Tasks that look things up side by side get here in any order.
-      lookup.end(with: answer, after: delay, options: .releasesWaiter, raceKey: query.description)
+      lookup.end(with: answer, after: delay, isAwaited: true)
     }
     let result = await withTaskCancellationHandler {
-      await outcome.wait(limit: nil)
+      await outcome.outcomeEvenIfCancelled()
     } onCancel: {
       lookup.cancel()
     }
-    guard case .value(let answer) = result else { throw LocationError.geocodeCanceled }
-    return try answer.get()
+    return try result.get().get()
   }
 
   private func lookUp(_ query: GeocodingQuery, completion: @escaping Completion) -> GeocodingRequest
@@ -56,7 +54,7 @@ extension MockGeocoder: Geocoder {
       queue.add(counts: false) { lookup.end(with: answer) }
       queue.runLater()
     } else {
-      lookup.end(with: answer, after: delay, options: .onMain, raceKey: nil)
+      lookup.end(with: answer, after: delay, isAwaited: false)
     }
     return GeocodingRequest {
       isCancelling.replace(with: true)
@@ -87,7 +85,7 @@ extension MockGeocoder: Geocoder {
         ?? (placemarks.isEmpty ? LocationError.geocodeFoundNoResult : nil)
       return (error.map { .failure($0) } ?? .success(placemarks), settings.delay ?? state.delay)
     }
-    if let complaint { context.fail(complaint) }
+    if let complaint { context.fail(complaint, cause: complaint) }
     return (answer, context.pick(delay, for: "delay of the lookup of \(query)"))
   }
 

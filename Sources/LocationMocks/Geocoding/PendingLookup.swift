@@ -19,14 +19,20 @@ final class PendingLookup: Sendable {
     state = Locked(State(finish: finish))
   }
 
-  func end(with answer: Answer, after delay: Duration, options: EventOptions, raceKey: String?) {
-    context.note("\(query) asked", raceKey: raceKey)
-    let event = context.schedule(
-      after: delay, label: "answer for \(query)", options: options.union(.silent), raceKey: raceKey
-    ) { [self] in
-      guard let error = context.reasonToGiveUp else { return end(with: answer) }
-      if error is CancellationError { cancel() } else { end(with: .failure(error)) }
-    }
+  /// - Parameter isAwaited: Whether a task waits for the answer, and not a completion handler.
+  func end(with answer: Answer, after delay: Duration, isAwaited: Bool) {
+    // Tasks that look things up side by side get here in any order.
+    context.note("\(query) asked", raceKey: isAwaited ? query.description : nil)
+    let label = "answer for \(query)"
+    let event =
+      isAwaited
+      ? context.scheduleAwaited(
+        after: delay, label: label, options: .silent, order: .racing(key: query.description),
+        giveUp: { $0 is CancellationError ? self.cancel() : self.end(with: .failure($0)) },
+        { self.end(with: answer) })
+      : context.schedule(after: delay, label: label, options: [.silent, .onMain]) {
+        self.end(with: answer)
+      }
     let hasEnded = state.withLock { state in
       if state.finish != nil { state.event = event }
       return state.finish == nil

@@ -5,7 +5,7 @@ final class Playback {
   var cursor: RouteCursor
   let site: CallSite
   let start: Date
-  var wait: Wait?
+  var wait: Delay?
 
   init(_ cursor: RouteCursor, site: CallSite, start: Date) {
     self.cursor = cursor

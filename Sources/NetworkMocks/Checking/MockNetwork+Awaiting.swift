@@ -9,7 +9,7 @@ extension MockNetwork {
   /// - Parameters:
   ///   - method: The method to wait for. `nil` is any.
   ///   - pattern: The URLs to wait for, written as for a stub.
-  ///   - limit: The real time after which the test fails: 10 s, or the timeline's `limits.stuck`.
+  ///   - limit: The real time at rest after which the test fails: 10 s, or the timeline's `limits.stuck`.
   ///   - fileID: The caller's file.
   ///   - filePath: The caller's path.
   ///   - line: The caller's line.
@@ -20,17 +20,10 @@ extension MockNetwork {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> URLRequest {
     let site = CallSite(fileID, filePath, line)
-    let (wanted, limit) = try checkedWait(method, pattern, within: limit, at: site)
-    let arrival = OneShot<URLRequest>()
-    let withdraw = server.arrivals.claim(wanted) { arrival.resolve($0) }
-    defer { withdraw() }
-    switch await arrival.wait(limit: limit) {
-    case .value(let request):
-      await server.awaitClosures()
-      return request
-    case .timedOut: throw noArrival(of: wanted, within: limit, at: site)
-    case .cancelled: throw CancellationError()
-    }
+    let (wanted, arrival) = try waitForArrival(method, pattern, within: limit, at: site)
+    let request = try request(from: await arrival.outcome(), wanted, at: site)
+    _ = await server.answersScheduled?.outcome()
+    return request
   }
 
   /// Does what `nextRequest` does in a synchronous test, by blocking the thread.
@@ -41,43 +34,39 @@ extension MockNetwork {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) throws -> URLRequest {
     let site = CallSite(fileID, filePath, line)
-    let (wanted, limit) = try checkedWait(method, pattern, within: limit, at: site)
-    let (arrival, signal) = (Locked<URLRequest?>(nil), DispatchSemaphore(value: 0))
-    let withdraw = server.arrivals.claim(wanted) { request in
-      arrival.replace(with: request)
-      signal.signal()
-    }
-    _ = signal.wait(timeout: .after(limit))
-    withdraw()
-    guard let request = arrival.value else { throw noArrival(of: wanted, within: limit, at: site) }
-    server.waitForClosures()
+    let (wanted, arrival) = try waitForArrival(method, pattern, within: limit, at: site)
+    let request = try request(from: arrival.block(), wanted, at: site)
+    _ = server.answersScheduled?.block()
     return request
   }
 
-  private func checkedWait(
+  private func waitForArrival(
     _ method: HTTPMethod?, _ url: String, within limit: Duration?, at site: CallSite
-  ) throws -> (RequestPattern, limit: Duration) {
+  ) throws -> (RequestPattern, Wait<URLRequest>) {
     server.context.checkOwner(at: site)
     do {
       if let limit, limit < .zero {
         throw Misuse("The time to wait is negative: \(limit.readable). Pass zero or more.")
       }
-      return (try RequestPattern(method, checking: url), limit ?? server.context.limits.stuck)
+      let wanted = try RequestPattern(method, checking: url)
+      return (wanted, server.context.waits.limit(server.arrivals.claim(wanted), to: limit))
     } catch {
       throw server.context.failAndStop(Misuse.message(of: error), at: site)
     }
   }
 
-  private func noArrival(of wanted: RequestPattern, within limit: Duration, at site: CallSite)
-    -> any Error
-  {
+  private func request(
+    from outcome: Wait<URLRequest>.Outcome, _ wanted: RequestPattern, at site: CallSite
+  ) throws -> URLRequest {
+    guard case .givenUp(let timeout) = outcome else { return try outcome.get() }
     let subject = wanted.summary == "*" ? "" : " for \(wanted.summary)"
-    return server.context.failAndStop(
+    throw server.context.failAndStop(
       Wording.paragraphs(
-        "Expected another request\(subject), but none came in \(limit.readable) of real time.",
+        "Expected another request\(subject), but none came in \(timeout.limit.readable) of real time.",
         requestList(explaining: wanted),
         "Check that the code uses this network's session. If it sends the request after a delay, "
-          + "advance the timeline first."),
+          + "advance the timeline first.",
+        timeout.advice(asyncForm: "try await nextRequest()")),
       at: site)
   }
 }

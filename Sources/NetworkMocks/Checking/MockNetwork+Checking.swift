@@ -96,9 +96,7 @@ extension MockNetwork {
 
   /// Reads the server's state once the tasks that were just resumed have reached it.
   private func current<Value>(_ read: (Server.State) -> Value) -> Value {
-    #if canImport(FoundationNetworking)
-      SessionQueueFence.pass()
-    #endif
+    server.takeInRequests()
     return server.state.withLock { read($0) }
   }
 

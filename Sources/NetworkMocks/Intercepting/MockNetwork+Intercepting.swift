@@ -15,10 +15,8 @@ extension MockNetwork {
   ) async rethrows -> Result {
     let turn = Interception(server, at: CallSite(fileID, filePath, line))
     defer { turn.end() }
-    await withUnsafeContinuation { (continuation: UnsafeContinuation<Void, Never>) in
-      turn.request { continuation.resume() }
-    }
-    return try await Interception.$enclosing.withValue(turn) { try await body() }
+    _ = await turn.start.outcomeEvenIfCancelled()
+    return try await Interception.$current.withValue(turn) { try await body() }
   }
 
   /// Does the same in a synchronous test, where waiting for a turn blocks the thread.
@@ -28,9 +26,7 @@ extension MockNetwork {
   ) rethrows -> Result {
     let turn = Interception(server, at: CallSite(fileID, filePath, line))
     defer { turn.end() }
-    let granted = DispatchSemaphore(value: 0)
-    turn.request { granted.signal() }
-    granted.wait()
-    return try Interception.$enclosing.withValue(turn, operation: body)
+    _ = turn.start.block()
+    return try Interception.$current.withValue(turn, operation: body)
   }
 }

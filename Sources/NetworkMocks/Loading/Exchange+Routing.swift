@@ -15,22 +15,45 @@ struct Routes: Sendable {
     conditions = server.conditions
     isOffline = server.isOffline
   }
+
+  /// Tells requests apart by method and URL, then by stub, then by body.
+  func raceKey(for request: ReceivedRequest) -> String {
+    let place = Array(stubs.reversed()).lastIndex { $0.mayAnswer(request) }
+    var body = request.urlRequest.httpBody ?? Data()
+    // An encoder may write the members of an object in any order.
+    if let json = try? JSONSerialization.jsonObject(with: body) {
+      body = (try? JSONSerialization.data(withJSONObject: json, options: .sortedKeys)) ?? body
+    }
+    return
+      "\(request.summary)\0\(place ?? 0)\0\(String(decoding: body.prefix(4096), as: UTF8.self))"
+  }
 }
 
 extension Exchange {
   /// Finds what answers a request: a stub, a named host, the handler, or else a failure.
   func route(_ request: ReceivedRequest, by routes: Routes) {
+    guard let timeline = context.timeline, let raceKey,
+      context.isExplored || routes.stubs.contains(where: \.dependsOnOrder)
+    else { return match(request, routes) }
+    timeline.runInOrder(key: raceKey) { self.match(request, routes) }
+  }
+
+  private func match(_ request: ReceivedRequest, _ routes: Routes) {
     // A test that awaits the request goes on only once its answer has been scheduled.
     let announce: @Sendable () -> Void = { self.server.arrivals.add(request.urlRequest) }
     if routes.isOffline {
       fail(with: .notConnectedToInternet)
     } else if !answerFromStub(request, routes, mayRunUserCode: false) {
+      server.intake.begin()
       // Closures must stay off Foundation's queue, which all sessions share and cannot re-enter.
       return DispatchQueue(label: "Understudy.Matching").async {
-        if !self.answerFromStub(request, routes, mayRunUserCode: true) {
-          self.answerWithoutStub(request, routes)
+        self.context.inTest {
+          if !self.answerFromStub(request, routes, mayRunUserCode: true) {
+            self.answerWithoutStub(request, routes)
+          }
         }
         announce()
+        self.server.intake.end()
       }
     }
     announce()
@@ -58,15 +81,16 @@ extension Exchange {
       }
       track(.upstream, cancel: cancel)
     } else if let handler = routes.handler {
-      server.closures.enter()
-      handler.scope.run {
-        defer { self.server.closures.leave() }
-        self.play(
-          ResponsePlan { try handler.answer(request.urlRequest) }, for: request,
-          conditions: routes.conditions)
+      server.closures.begin()
+      DispatchQueue(label: "Understudy.Handler").async {
+        handler.scope.run {
+          let plan = ResponsePlan { try handler.answer(request.urlRequest) }
+          self.play(plan, for: request, conditions: routes.conditions)
+        }
+        self.server.closures.end()
       }
     } else {
-      fail(server.refuse(request))
+      fail(server.refuse(request, in: context))
     }
   }
 }

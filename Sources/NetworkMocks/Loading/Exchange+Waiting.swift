@@ -38,20 +38,21 @@ extension Exchange {
     case .lookedUp(let lookUp): play(lookUp(request), for: request, conditions: remaining)
     case .computed(let compute, let scope):
       startTimeouts(for: request)
-      server.closures.enter()
+      server.closures.begin()
       scope.run {
-        defer { self.server.closures.leave() }
-        let result: ResponsePlan
-        do {
-          let response = try await compute(request.urlRequest, plan.pathParameters)
-          result = response.checkedPlan(in: self.context).completing(plan)
-        } catch {
-          result = ResponsePlan(source: .failure(error))
+        let task = Task {
+          defer { self.server.closures.end() }
+          let result: ResponsePlan
+          do {
+            let response = try await compute(request.urlRequest, plan.pathParameters)
+            result = response.checkedPlan(in: self.context).completing(plan)
+          } catch {
+            result = ResponsePlan(source: .failure(error))
+          }
+          self.play(result, for: request, conditions: remaining)
         }
-        self.play(result, for: request, conditions: remaining)
-      } started: { task in
         // Cancelling runs the user's cancellation handlers, which must stay off Foundation's queue.
-        self.track(.closure) { DispatchQueue(label: "Understudy.Cancel").async { task.cancel() } }
+        self.track(.closure) { Server.cleanUp.async { task.cancel() } }
       }
     }
   }
@@ -100,16 +101,13 @@ extension Exchange {
     _ label: String, of request: ReceivedRequest, after delay: Duration, options: EventOptions = [],
     _ action: @escaping @Sendable () -> Void
   ) -> ScheduledEvent {
-    let summary = request.summary
-    return context.schedule(
-      after: delay, label: "\(label) \(summary)",
-      options: options.union([.silent, .releasesWaiter, isAwaitedByOwner ? .awaitedByOwner : []]),
-      raceKey: summary
-    ) {
+    context.scheduleAwaited(
+      after: delay, label: "\(label) \(request.summary)", options: options.union(.silent),
+      order: .racing(key: raceKey ?? "")
+    ) { error in
       // A session keeps an unfinished task for ever, so each must end when time will not move again.
-      if let error = self.context.reasonToGiveUp {
-        return error is CancellationError ? self.fail(with: .cancelled) : self.fail(error)
-      }
+      error is CancellationError ? self.fail(with: .cancelled) : self.fail(error)
+    } _: {
       self.setRacing(false)
       action()
     }

@@ -12,7 +12,8 @@ final class Exchange: Sendable {
 
   private struct State {
     var request: ReceivedRequest?
-    var firstRequest: ReceivedRequest?
+    /// What tells it from the exchanges that race it, the same on every run.
+    var raceKey: String?
     /// False while a timeline event drives the exchange, since those fire one at a time.
     var isRacing = true
     /// The key in the server's requests in flight.
@@ -25,23 +26,23 @@ final class Exchange: Sendable {
 
   let server: Server
   let connection: any Connection
-  /// Whether the test's own task is known to be waiting for the response.
-  let isAwaitedByOwner: Bool
+  let context: MockContext
   private let state = Locked(State())
 
-  var context: MockContext { server.context }
   var isOver: Bool { state.withLock { $0.isOver } }
 
-  init(server: Server, connection: any Connection, isAwaitedByOwner: Bool = false) {
-    self.isAwaitedByOwner = isAwaitedByOwner
+  init(server: Server, connection: any Connection, context: MockContext? = nil) {
+    self.context = context ?? server.context
     self.server = server
     self.connection = connection
   }
 
   func start() {
+    server.intake.begin()
     connection.open {
       self.cancel()
     } then: { result in
+      defer { self.server.intake.end() }
       switch result {
       case .success(let request): self.send(request)
       case .failure(let error): self.fail(error)
@@ -58,7 +59,7 @@ final class Exchange: Sendable {
     // The exchange's lock is held so that it cannot end between the check and the filing.
     let routes = state.withLock { state -> Routes? in
       guard !state.isOver else { return nil }
-      (state.request, state.firstRequest) = (request, state.firstRequest ?? request)
+      state.request = request
       return server.state.withLock { server in
         let number = state.number ?? server.requests.count
         state.number = number
@@ -68,9 +69,14 @@ final class Exchange: Sendable {
       }
     }
     guard let routes else { return }
+    if context.timeline != nil, raceKey == nil {
+      state.replace(\.raceKey, with: routes.raceKey(for: request))
+    }
     note("sent")
     route(request, by: routes)
   }
+
+  var raceKey: String? { state.withLock { $0.raceKey } }
 
   /// Counts one more redirect and returns the total.
   func countRedirect() -> Int {
@@ -106,13 +112,13 @@ final class Exchange: Sendable {
     state.withLock { $0.isRacing = isRacing }
   }
 
-  /// Adds a line to the transcript. Lines from racing threads are ordered by method and URL.
+  /// Adds a line to the transcript. Lines from racing threads are put in order by key.
   func note(_ text: @autoclosure () -> String) {
     guard context.timeline != nil else { return }
     let state = state.value
     guard let request = state.request else { return }
     context.note(
-      "\(request.summary) \(text())", raceKey: state.isRacing ? state.firstRequest?.summary : nil)
+      "\(request.summary) \(text())", raceKey: state.isRacing ? state.raceKey : nil)
   }
 
   func finish(with deliveries: [Delivery], noting text: @autoclosure () -> String) {

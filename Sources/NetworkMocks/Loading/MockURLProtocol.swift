@@ -8,22 +8,17 @@ class MockURLProtocol: URLProtocol {
 
   var server: Server? { ServerDirectory.server(of: type(of: self)) }
 
-  #if canImport(FoundationNetworking)
-    private var wasResumedByOwner = false
+  /// Tied to the task that sent the request, where the platform shows which that is.
+  private var sender: MockContext?
 
+  #if canImport(FoundationNetworking)
     // Foundation makes the protocol inside `resume()`, and so in the task that sent the request.
     required init(
       request: URLRequest, cachedResponse: CachedURLResponse?, client: (any URLProtocolClient)?
     ) {
       super.init(request: request, cachedResponse: cachedResponse, client: client)
-      if let context = server?.context, context.timeline != nil {
-        wasResumedByOwner = context.isInOwnersTask
-      }
+      sender = server?.context.forCaller()
     }
-
-    private var isAwaitedByOwner: Bool { wasResumedByOwner && InlineCompletion.isOn(for: task) }
-  #else
-    private let isAwaitedByOwner = false
   #endif
 
   /// Why a request fails if there is no server.
@@ -56,7 +51,7 @@ class MockURLProtocol: URLProtocol {
       server?.record(request, refusedWith: message)
       connection.deliver([.failure(request.error(.unsupportedURL, message))])
     } else if let server {
-      Exchange(server: server, connection: connection, isAwaitedByOwner: isAwaitedByOwner).start()
+      Exchange(server: server, connection: connection, context: sender).start()
     }
   }
 

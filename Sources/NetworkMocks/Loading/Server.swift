@@ -17,19 +17,22 @@ final class Server: Sendable {
     var cancelledRequests: [URLRequest] = []
     /// By order of arrival.
     var inFlight: [Int: Exchange] = [:]
-    /// The unmatched requests that have been reported, so that a retry loop fails the test once.
-    var reported: Set<String> = []
     /// A stub that could not be added has failed the test, and explains any unmatched request.
     var hasRefusedStub = false
     /// Whether a session may exist that does not keep this server alive.
     var hasSharedItsClass = false
   }
 
+  /// For work that may run the user's code, and so must stay off Foundation's queue.
+  static let cleanUp = DispatchQueue(label: "Understudy.CleanUp")
+
   let context: MockContext
   let state = Locked(State())
   let arrivals = Arrivals()
   /// The `respond` closures and handlers whose answers are not scheduled yet.
-  let closures = DispatchGroup()
+  let closures = WorkCount()
+  /// The requests that have been resumed, and not yet matched or refused.
+  let intake = WorkCount()
   let protocolClass: AnyClass
   let cookieStorage: HTTPCookieStorage? = URLSessionConfiguration.ephemeral.httpCookieStorage
 
@@ -44,7 +47,7 @@ final class Server: Sendable {
       protocolClass, madeAt: context.site,
       isReusable: context.isExplored && !state.withLock { $0.hasSharedItsClass })
     // This may be Foundation's queue, where the deinit of what a closure captured must not run.
-    DispatchQueue(label: "Understudy.Release").async { [state] in state.replace(with: State()) }
+    Self.cleanUp.async { [state] in state.replace(with: State()) }
   }
 
   /// The protocol class, for a configuration that the user can change.
@@ -76,19 +79,15 @@ final class Server: Sendable {
     let isExpected =
       routes.handler != nil
       || routes.stubs.contains { $0.state.value.pattern?.matchesMethodAndURL(of: request) == true }
-    if !isExpected, state.withLock({ $0.reported.insert(request.summary).inserted }) {
-      context.fail(message)
-    }
+    if !isExpected { context.fail(message, cause: request.summary) }
     arrivals.add(request.urlRequest)
   }
 
   /// Fails the test, unless the same cause has been reported, and returns the request's error.
-  func refuse(_ request: ReceivedRequest) -> URLError {
-    let stubs = state.withLock { state in
-      !state.hasRefusedStub && state.reported.insert(request.summary).inserted
-        ? state.stubs.all : nil
+  func refuse(_ request: ReceivedRequest, in context: MockContext) -> URLError {
+    if let stubs = state.withLock({ $0.hasRefusedStub ? nil : $0.stubs.all }) {
+      context.fail(UnmatchedRequest.message(for: request, stubs: stubs), cause: request.summary)
     }
-    if let stubs { context.fail(UnmatchedRequest.message(for: request, stubs: stubs)) }
     return request.error(.resourceUnavailable, UnmatchedRequest.headline(for: request))
   }
 }

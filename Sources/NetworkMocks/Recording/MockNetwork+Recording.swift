@@ -50,7 +50,7 @@ extension MockNetwork {
       // Swift 6.0 takes the result of a direct call for one that crosses actors.
       result = try await withTaskCancellationHandler(operation: body) {}
     }
-    let records = await recorder.finish(within: server.context.limits.stuck)
+    let records = await recorder.finish(limitedBy: server.context.waits)
     try Task.checkCancellation()
     try HARWriter.write(records, to: file, redaction: redaction)
     return result

@@ -11,27 +11,25 @@ final class Recorder: Sendable {
   }
 
   private let records = Locked<[Record]>([])
-  private let inFlight = DispatchGroup()
+  private let inFlight = WorkCount()
 
   /// Notes that a request went out, and returns the function to call with its outcome.
   func begin(_ request: ReceivedRequest, at date: Date) -> @Sendable (Upstream.Outcome) -> Void {
     let start = ContinuousClock.now
-    inFlight.enter()
+    inFlight.begin()
     let index = records.withLock { records in
       records.append(Record(request: request, date: date))
       return records.count - 1
     }
     return { [self] outcome in
       records.withLock { ($0[index].outcome, $0[index].duration) = (outcome, .now - start) }
-      inFlight.leave()
+      inFlight.end()
     }
   }
 
   /// The records in order of arrival, once none is in flight or the limit has passed.
-  func finish(within limit: Duration) async -> [Record] {
-    let done = OneShot<Void>()
-    inFlight.notify(queue: DispatchQueue(label: "Understudy.Recorder")) { done.resolve(()) }
-    _ = await done.wait(limit: limit)
+  func finish(limitedBy waits: WaitKeeper) async -> [Record] {
+    if let done = inFlight.finished() { _ = await waits.limit(done).outcome() }
     return records.value
   }
 }

@@ -117,6 +117,16 @@ public final class NetworkStub: MockResponse, @unchecked Sendable {
     state.withLock { $0.isBroken } ? .broken : draft.value.plan
   }
 
+  /// Whether it matters which of two requests reaches it first.
+  var dependsOnOrder: Bool { state.withLock { $0.limit != nil || !$0.earlier.isEmpty } }
+
+  /// Whether the request matches, as far as can be told without the user's closures.
+  func mayAnswer(_ request: ReceivedRequest) -> Bool {
+    guard let pattern = state.withLock({ $0.pattern }) else { return false }
+    return pattern.matchesMethodAndURL(of: request)
+      && pattern.matchers.allSatisfy { $0.runsUserCode || $0.difference(request) == nil }
+  }
+
   /// Takes the stub's next answer, if the request matches and one is left.
   func answer(_ request: ReceivedRequest, mayRunUserCode: Bool) -> Answer {
     guard let pattern = state.withLock({ $0.isUsedUp ? nil : $0.pattern }),

@@ -52,23 +52,22 @@ public final class MockURLSessionTask: SessionTask {
       let (data, response, error) = script.outcome
       self.takeHandler("completed", isRacing: script.delay == .zero)?(data, response, error)
     }
+    let (label, order) = ("response to \(summary)", TieOrder.racing(key: summary))
     switch script.completion {
     case .manually where isAwaited:
-      let (context, label) = (script.context, "response to \(summary)")
-      keep(
-        context.limitWait(for: label, isAwaitedByOwner: context.isInOwnersTask) { self.giveUp($0) })
+      keep(script.context.scheduleAwaited(after: .never, label: label, giveUp: giveUp) {})
     case .manually: break
     case .insideResume: answer()
     case .afterResume where script.delay == .zero: script.queue.async(execute: answer)
+    case .afterResume where isAwaited:
+      keep(
+        script.context.scheduleAwaited(
+          after: script.delay, label: label, options: .silent, order: order, giveUp: giveUp, answer)
+      )
     case .afterResume:
-      let event = script.context.schedule(
-        after: script.delay, label: "response to \(summary)",
-        options: isAwaited ? [.silent, .releasesWaiter] : .silent, raceKey: summary
-      ) {
-        let reason = self.isAwaited ? self.script.context.reasonToGiveUp : nil
-        if let reason { self.giveUp(reason) } else { answer() }
-      }
-      keep(event)
+      keep(
+        script.context.schedule(
+          after: script.delay, label: label, options: .silent, order: order, answer))
     }
   }
 
@@ -81,7 +80,7 @@ public final class MockURLSessionTask: SessionTask {
     if isOver { event.cancel() }
   }
 
-  private func giveUp(_ reason: any Error) {
+  @Sendable private func giveUp(_ reason: any Error) {
     takeHandler("given up")?(nil, nil, reason is CancellationError ? URLError(.cancelled) : reason)
   }
 

@@ -11,7 +11,7 @@ public final class NotificationRecorder<Value>: Sendable {
     var received: [Value] = []
     /// How many matches `next()` has handed out.
     var taken = 0
-    var waiters: [OneShot<Void>] = []
+    var waiters: [Wait<Void>] = []
     var sightings = Sightings()
     var token: NotificationToken?
   }
@@ -68,7 +68,7 @@ public final class NotificationRecorder<Value>: Sendable {
       return (state.token, state.waiters)
     }
     token?.cancel()
-    for waiter in waiters { waiter.resolve(()) }
+    for waiter in waiters { waiter.answer(()) }
   }
 
   /// Returns the oldest match that it has not returned before, waiting for one if need be.
@@ -77,7 +77,7 @@ public final class NotificationRecorder<Value>: Sendable {
   /// a later post, call it inside `timeline.run`.
   ///
   /// - Parameters:
-  ///   - timeout: The real time after which the test fails: by default the timeline's
+  ///   - timeout: The real time at rest after which the test fails: by default the timeline's
   ///     `limits.stuck`, or 10 seconds.
   ///   - isolation: The caller's actor.
   ///   - fileID: The caller's file.
@@ -94,18 +94,20 @@ public final class NotificationRecorder<Value>: Sendable {
     context.checkOwner(at: site)
     guard context.accepts(limit, as: "timeout", at: site) else { return nil }
     while true {
-      let arrival = OneShot<Void>()
+      let arrival = Wait<Void>()
       let (match, isRecording) = takeMatch(orElseSignal: arrival)
       if let match { return match }
       guard isRecording else {
         failToArrive("the recorder was stopped", advice: "Call next() before stop().", at: site)
         return nil
       }
-      switch await arrival.wait(limit: limit) {
-      case .value: continue
+      switch await context.waits.limit(arrival, to: timeout).outcome() {
+      case .answered: continue
       case .cancelled: return nil
-      case .timedOut:
-        failToArrive("none came in \(limit.readable) of real time", advice: advice, at: site)
+      case .givenUp(let timeout):
+        failToArrive(
+          "none came in \(timeout.limit.readable) of real time",
+          advice: timeout.advice() ?? advice, at: site)
         return nil
       }
     }
@@ -119,7 +121,7 @@ public final class NotificationRecorder<Value>: Sendable {
       + "the post."
   }
 
-  private func takeMatch(orElseSignal arrival: OneShot<Void>) -> (Value?, isRecording: Bool) {
+  private func takeMatch(orElseSignal arrival: Wait<Void>) -> (Value?, isRecording: Bool) {
     state.withLock { state in
       guard state.taken < state.received.count else {
         state.waiters.append(arrival)
@@ -144,13 +146,13 @@ public final class NotificationRecorder<Value>: Sendable {
     let flaw: String? = if case .nearMiss(let flaw) = verdict { flaw } else { nil }
     let isShown = state.withLock { $0.sightings.hasRoom(forNearMiss: flaw != nil) }
     let text = isShown ? NotificationWording.describe(notification) : ""
-    let waiters = state.withLock { state -> [OneShot<Void>] in
+    let waiters = state.withLock { state -> [Wait<Void>] in
       state.sightings.add(Sightings.Line(name: notification.name, text: text, flaw: flaw))
       guard case .match(let value) = verdict else { return [] }
       state.received.append(value)
       defer { state.waiters = [] }
       return state.waiters
     }
-    for waiter in waiters { waiter.resolve(()) }
+    for waiter in waiters { waiter.answer(()) }
   }
 }

@@ -10,17 +10,19 @@ enum FireDate {
   ///
   /// - Parameters:
   ///   - timer: The timer to read.
-  ///   - virtualNow: The timeline's date, if the app may have worked from that.
+  ///   - clock: The timeline's date, and whether the app can have worked from that.
   ///   - realNow: The real date.
   ///   - age: How much real time may have passed since the date was set, if that is known.
   static func delay(
-    of timer: Timer, virtualNow: Date? = nil, realNow: Date = Date(), age: TimeInterval = 0
+    of timer: Timer, on clock: (now: Date, wasShown: Bool)? = nil, realNow: Date = Date(),
+    age: TimeInterval = 0
   ) -> Duration? {
     let date = timer.fireDate
     guard date < latest else { return nil }
     let real = date.timeIntervalSince(realNow)
-    if let virtual = virtualNow.map(date.timeIntervalSince), isVirtual(virtual, ratherThan: real) {
-      return duration(virtual)
+    if let (now, wasShown) = clock {
+      let virtual = date.timeIntervalSince(now)
+      if isVirtual(virtual, ratherThan: real, wasShown: wasShown) { return duration(virtual) }
     }
     // A repeating timer remembers its interval, which is usually its first delay as well.
     let lag = timer.timeInterval - real
@@ -38,14 +40,20 @@ enum FireDate {
   }
 
   /// Tells the two clocks apart, from how far the date lies ahead of each.
-  private static func isVirtual(_ virtual: TimeInterval, ratherThan real: TimeInterval) -> Bool {
+  private static func isVirtual(
+    _ virtual: TimeInterval, ratherThan real: TimeInterval, wasShown: Bool
+  ) -> Bool {
     let (near, far) = (min(abs(virtual), abs(real)), max(abs(virtual), abs(real)))
     let isClearlyNearerOne = far > 86_400 && far > near * 10
     if isClearlyNearerOne, near == abs(virtual) { return true }
     // Only the real clock leaves a stray fraction. A date near the real one must be the rounder to
     // count, or a real date would pass by chance now and then.
-    let unit = isClearlyNearerOne ? 1 : 0.001
-    return abs(virtual - (virtual / unit).rounded() * unit) < 3e-7
+    return wasShown && isMultiple(virtual, of: isClearlyNearerOne ? 1 : 0.001)
+  }
+
+  /// To within the rounding of a date.
+  static func isMultiple(_ seconds: TimeInterval, of unit: TimeInterval) -> Bool {
+    abs(seconds - (seconds / unit).rounded() * unit) < 3e-7
   }
 
   /// Gives back the real time that has passed since the date was worked out.

@@ -37,7 +37,7 @@ public struct TimelineTimerScheduler: TimerScheduler, Sendable {
       guard context.accepts(exact, as: "timer's interval") else { return timer.invalidate() }
       interval = exact
     }
-    let delay = FireDate.delay(of: timer, virtualNow: timeline.now)
+    let delay = FireDate.delay(of: timer, on: timeline.wallClock)
     timers.add(timer, delay: delay, interval: interval, at: CallSite(nil))
   }
 }

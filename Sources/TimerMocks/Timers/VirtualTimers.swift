@@ -59,7 +59,7 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
     guard let timeline else { return }
     state.withLock { state in
       for entry in state.all.values where !entry.isPaused {
-        entry.setFireDate(timeline.now + (entry.due - timeline.elapsed).timeInterval)
+        entry.setFireDate(timeline.wallClock.now + (entry.due - timeline.elapsed).timeInterval)
       }
     }
   }
@@ -107,7 +107,7 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
     guard entry.timer.isValid, let interval = entry.interval else { return end(entry, in: &state) }
     // Like a run loop, honour a date that the action set only if it is a later one.
     if entry.hasChanged {
-      let delay = FireDate.delay(of: entry.timer, virtualNow: timeline.now)
+      let delay = delay(ofMoved: entry)
       if delay != .zero { return arm(entry, after: delay) }
     }
     // Counting from the due time keeps lateness from adding up.
@@ -117,7 +117,15 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
   private func catchUp(_ entry: VirtualTimer, in state: inout State, age: TimeInterval = 0) {
     guard entry.phase == .waiting || entry.phase == .late, entry.hasChanged else { return }
     guard entry.timer.isValid else { return end(entry, in: &state) }
-    arm(entry, after: FireDate.delay(of: entry.timer, virtualNow: timeline?.now, age: age))
+    arm(entry, after: delay(ofMoved: entry, age: age))
+  }
+
+  /// The app may have worked from the timer's old fire date, which is on the timeline.
+  private func delay(ofMoved entry: VirtualTimer, age: TimeInterval = 0) -> Duration? {
+    let shift = entry.timer.fireDate.timeIntervalSince(entry.knownFireDate)
+    var clock = timeline?.wallClock
+    if FireDate.isMultiple(shift, of: 0.1) { clock?.wasShown = true }
+    return FireDate.delay(of: entry.timer, on: clock, age: age)
   }
 
   private func arm(_ entry: VirtualTimer, after delay: Duration?) {
@@ -127,18 +135,20 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
     guard let delay else {
       entry.knownFireDate = entry.timer.fireDate
       // An event that is never due keeps a paused timer in sight of the check for leaks.
-      return scheduleEvent(for: entry, after: .longestDelay * 2, on: timeline)
+      return scheduleEvent(for: entry, after: .never, on: timeline)
     }
     entry.due = timeline.elapsed + delay
-    entry.setFireDate(timeline.now + delay.timeInterval)
+    entry.setFireDate(timeline.wallClock.now + delay.timeInterval)
     scheduleEvent(for: entry, after: delay, on: timeline)
   }
 
   private func scheduleEvent(for entry: VirtualTimer, after delay: Duration, on timeline: Timeline)
   {
+    // Timers that meet fire in the order in which they were started, as on a run loop.
+    let order = entry.event?.order ?? .scheduled
     entry.cancelEvent()
     entry.event = MockContext(kind: .timer, of: timeline).schedule(
-      after: delay, label: entry.label, at: entry.site, options: entry.options
+      after: delay, label: entry.label, at: entry.site, options: entry.options, order: order
     ) { [generation = entry.generation] in
       self.eventFired(for: entry, generation: generation)
     }

@@ -72,28 +72,32 @@ struct Explorer: Sendable {
   private func run(_ choices: Choices, limits: Timeline.Limits) async -> Trial {
     let site = reporter.site
     let trial = Locked(Trial(failures: [], departures: [], transcript: Transcript()))
-    let capture = FailureCapture()
+    let (capture, testRun) = (FailureCapture(), TestRun())
     await capture.collectAssertions {
-      let timeline = Timeline(
-        start: start, limits: limits, reporter: FailureReporter("Timeline", at: site),
-        choices: choices)
-      do {
-        try await timeline.run(fileID: site.fileID, filePath: site.filePath, line: site.line) {
-          try await body.value(timeline)
+      await TestRun.$scoped.withValue(testRun) {
+        let timeline = Timeline(
+          start: start, limits: limits, reporter: FailureReporter("Timeline", at: site),
+          choices: choices)
+        do {
+          try await timeline.run(fileID: site.fileID, filePath: site.filePath, line: site.line) {
+            try await body.value(timeline)
+          }
+        } catch {
+          // An error after a failure is its echo, as from #require.
+          if capture.failures.isEmpty, !Task.isCancelled {
+            capture.add(CapturedFailure("Caught error: \(error)", at: site))
+          }
         }
-      } catch {
-        // An error after a failure is its echo, as from #require.
-        if capture.failures.isEmpty, !Task.isCancelled {
-          capture.add(CapturedFailure("Caught error: \(error)", at: site))
-        }
+        trial.replace(
+          with: Trial(
+            failures: capture.failures, departures: choices.departures,
+            transcript: timeline.transcript))
+        await testRun.windDown()
+        timeline.end()
       }
-      trial.replace(
-        with: Trial(
-          failures: capture.failures, departures: choices.departures,
-          transcript: timeline.transcript))
-      await timeline.end()
     }
-    capture.close()
+    testRun.end(as: "the explored run that made it")
+    for hint in capture.hints where reporter.isNew(hint.location) { reporter.hint(hint) }
     return trial.value
   }
 }

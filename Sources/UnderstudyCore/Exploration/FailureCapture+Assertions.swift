@@ -4,11 +4,12 @@ extension FailureCapture {
   /// Runs `body` so that the failures of mocks, `#expect` and `XCTAssert` all come here instead.
   func collectAssertions(_ body: @Sendable () async -> Void) async {
     await Self.$current.withValue(self) {
-      if let test = Test.current {
-        await collectIssues(in: test, body)
-      } else {
+      if let test = Test.current { return await collectIssues(in: test, body) }
+      #if canImport(XCTest) && !UNDERSTUDY_WITHOUT_XCTEST
         await XCTestDiversion.divert(to: self, during: body)
-      }
+      #else
+        await body()
+      #endif
     }
   }
 
@@ -39,9 +40,6 @@ extension FailureCapture {
   }
 
   private func add(_ issue: Issue) {
-    #if compiler(>=6.3)
-      guard issue.severity >= .error else { return }
-    #endif
     var lines = issue.comments.map(\.rawValue)
     switch issue.kind {
     case .unconditional where !lines.isEmpty: break
@@ -53,9 +51,10 @@ extension FailureCapture {
     #else
       let path = location?._filePath
     #endif
-    add(
-      CapturedFailure(
-        message: lines.joined(separator: "\n"), fileID: location?.fileID ?? "",
-        filePath: path ?? "", line: location?.line ?? 0))
+    let failure = CapturedFailure(
+      message: lines.joined(separator: "\n"), fileID: location?.fileID ?? "",
+      filePath: path ?? "", line: location?.line ?? 0)
+    // From Swift 6.4 a failed XCTAssert in a Swift Testing test is a warning too.
+    if issue.isWarning { add(hint: failure) } else { add(failure) }
   }
 }

@@ -74,23 +74,4 @@ extension Timeline {
   public func makeGenerator(label: String = "generator") -> SeededGenerator {
     SeededGenerator(seed: choices?.uniform(label, through: 0xFFFF) { "sequence \($0)" } ?? 0)
   }
-
-  /// Lets go of what an explored run left behind, so that memory stays flat over many runs.
-  func end() async {
-    state.withLock { $0.hasEnded = true }
-    reconcileParticipants()
-    let waiters = dropEvents().filter { $0.options.contains(.releasesWaiter) }
-    for event in waiters { await Driver.fire(event) }
-    if !waiters.isEmpty { _ = await RestWatcher.shared.awaitRest(limit: limits.busy) }
-    // Both are released outside the lock.
-    _ = dropEvents()
-    state.replace(\.participants, with: [])
-  }
-
-  private func dropEvents() -> [Event] {
-    state.withLock { state in
-      state.queue.endStep()
-      return (0..<state.queue.count).compactMap { _ in state.queue.take(choices: nil) }
-    }
-  }
 }

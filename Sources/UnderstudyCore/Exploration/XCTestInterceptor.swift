@@ -1,4 +1,4 @@
-#if !canImport(Darwin)
+#if !canImport(Darwin) && canImport(XCTest) && !UNDERSTUDY_WITHOUT_XCTEST
   import Foundation
   import XCTest
 

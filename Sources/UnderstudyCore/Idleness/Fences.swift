@@ -15,7 +15,7 @@ enum Fences {
   #endif
 
   /// Sends the fences. The result tells what holds one up, or nil once all have run.
-  static func send(toMainOnly: Bool) -> () -> Unrest? {
+  static func send(toMainOnly: Bool) -> () -> BusyReason? {
     let (priorities, classes) = toMainOnly ? ([], []) : (Self.priorities, Self.classes)
     let outstanding = Locked((main: 1, pools: priorities.count + classes.count))
     let passPool: @Sendable () -> Void = { outstanding.withLock { $0.pools -= 1 } }
@@ -24,7 +24,7 @@ enum Fences {
     DispatchQueue.main.async { outstanding.withLock { $0.main -= 1 } }
     return {
       let (main, pools) = outstanding.value
-      return main > 0 ? .mainQueueBlocked : pools > 0 ? .poolBlocked : nil
+      return pools > 0 ? .poolBlocked : main > 0 ? .mainQueueBlocked : nil
     }
   }
 }

@@ -8,6 +8,13 @@
       private let path: String
       private let descriptor: Int32
 
+      /// Whether the process can open no more files.
+      static var isOutOfFiles: Bool {
+        let file = open("/", O_RDONLY | O_CLOEXEC)
+        defer { if file >= 0 { close(file) } }
+        return file < 0 && (errno == EMFILE || errno == ENFILE)
+      }
+
       init(_ path: String, keepsOpen: Bool) {
         self.path = path
         descriptor = keepsOpen ? open(path, O_RDONLY | O_CLOEXEC) : -1

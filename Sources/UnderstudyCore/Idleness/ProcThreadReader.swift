@@ -14,6 +14,7 @@
     private let idlePlaces: IdlePlaces?
     private var threads: [ProcThread] = []
     private var lastRunning: ProcThread?
+    private var keepsFilesOpen = true
 
     /// Must be made on the thread that will use it.
     init?(readsDetails: Bool) {
@@ -39,14 +40,15 @@
       lastRunning = nil
       if !isListCurrent { relist() }
       let before = threads.compactMap { $0.progress }
-      guard before.count == threads.count else {
-        relist()
-        return .busy
-      }
-      guard let reading = classify(progress: before),
+      if before.count == threads.count, let reading = classify(progress: before),
         zip(threads, before).allSatisfy({ $0.progress == $1 }), isListCurrent
-      else { return .busy }
-      return reading
+      {
+        return reading
+      }
+      if lastRunning?.isRunning == true { return .busy }
+      if ProcThread.File.isOutOfFiles { (threads, lastRunning, keepsFilesOpen) = ([], nil, false) }
+      if before.count != threads.count { relist() }
+      return threads.isEmpty && ProcThread.File.isOutOfFiles ? .outOfFiles : .busy
     }
 
     /// Nil if a thread is awake.
@@ -89,8 +91,9 @@
     private func relist() {
       let known = Dictionary(threads.map { ($0.id, $0) }) { first, _ in first }
       // Keeping files open is faster, but must not use up the process's descriptors.
+      let kept = keepsFilesOpen ? min(40, sysconf(Int32(_SC_OPEN_MAX)) / 24) : 0
       threads = listedIDs.enumerated().map { index, id in
-        known[id] ?? ProcThread(id, keepsFilesOpen: index < 40, readsStatistics: readsStatistics)
+        known[id] ?? ProcThread(id, keepsFilesOpen: index < kept, readsStatistics: readsStatistics)
       }
     }
   }

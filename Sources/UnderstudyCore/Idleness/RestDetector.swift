@@ -14,17 +14,17 @@ struct RestDetector {
   /// Blocked threads that were shown to stall nothing. One that has run since no longer matches.
   private var harmless: Set<SleepingThread> = []
   /// Kept between waits, so that a queue that stays blocked does not fill up with fences.
-  private var findObstacle: () -> Unrest? = { nil }
-  private let sendFences: (_ toMainOnly: Bool) -> () -> Unrest?
+  private var findObstacle: () -> BusyReason? = { nil }
+  private let sendFences: (_ toMainOnly: Bool) -> () -> BusyReason?
 
-  init(threads: any ThreadReader, sendFences: @escaping (Bool) -> () -> Unrest? = Fences.send) {
+  init(threads: any ThreadReader, sendFences: @escaping (Bool) -> () -> BusyReason? = Fences.send) {
     self.threads = threads
     self.sendFences = sendFences
   }
 
   /// Returns the latest ticket that the proof of rest covers, or nil if told not to continue.
   mutating func awaitRest(
-    latestTicket: () -> Int, shouldContinue: (Unrest) -> Bool
+    latestTicket: () -> Int, shouldContinue: (BusyReason) -> Bool
   ) -> Int? {
     let firstTicket = latestTicket()
     var cleanRounds = 0
@@ -37,7 +37,7 @@ struct RestDetector {
       let reading = threads.read()
       let obstacle = hadObstacle ? findObstacle() : nil
       guard case .quiet(let blocked) = reading else {
-        guard shouldContinue(.running) else { return nil }
+        guard shouldContinue(reading == .outOfFiles ? .outOfFiles : .running) else { return nil }
         pause.wait()
         continue
       }
@@ -72,6 +72,6 @@ private struct Pause {
 
   mutating func wait() {
     count = min(count + 1, 1000)
-    usleep(min(5 + count * count / 8, 250))
+    usleep(min(5 + count * count / 8, count < 500 ? 250 : 2000))
   }
 }

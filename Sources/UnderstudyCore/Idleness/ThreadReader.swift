@@ -13,6 +13,8 @@ struct SleepingThread: Hashable {
 enum ThreadReading: Equatable {
   /// Some thread ran, or was ready to.
   case busy
+  /// No file could be opened to read a state from.
+  case outOfFiles
   /// All were asleep. `blocked` lists those that may be asleep in the middle of a job, and is nil
   /// if the platform cannot tell them from idle ones.
   case quiet(blocked: Set<SleepingThread>?)
@@ -27,10 +29,12 @@ protocol ThreadReader {
 }
 
 /// The most exact reader that works here. `UNDERSTUDY_THREAD_STATES` can force a lesser one.
-func makeThreadReader() -> any ThreadReader {
+func makeThreadReader(whileOutOfFiles: () -> Void) -> any ThreadReader {
   let setting = ProcessInfo.processInfo.environment["UNDERSTUDY_THREAD_STATES"]
   guard setting != "off" else { return CPUTimeReader() }
   #if os(Linux)
+    // A lack of files must not decide the method for the rest of the process's life.
+    while ProcThread.File.isOutOfFiles { whileOutOfFiles() }
     if let reader = ProcThreadReader(readsDetails: setting != "basic") { return reader }
   #elseif canImport(Darwin)
     if MachThreads.list() != nil { return TwoPassReader(list: MachThreads.list) }

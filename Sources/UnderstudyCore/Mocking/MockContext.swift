@@ -3,21 +3,24 @@ import Foundation
 /// What every mock needs of its surroundings: its test, its timeline if it has one, and time.
 package struct MockContext: Sendable {
   package let timeline: Timeline?
+  /// Limits the mock's waits. It is the timeline's, if there is one.
+  package let waits: WaitKeeper
   private let kind: EventKind
-  let reporter: FailureReporter
+  private(set) var reporter: FailureReporter
 
   /// Call this in the mock's initializer, where the test is still known.
   package init(_ name: String, kind: EventKind, timeline: Timeline?, at site: CallSite) {
     self.timeline = timeline
     self.kind = kind
     reporter = FailureReporter(name, at: site)
+    waits = timeline?.waits ?? WaitKeeper(reporter: reporter)
   }
 
   /// A context that reports to the timeline's own test, for a participant of that timeline.
   package init(kind: EventKind, of timeline: Timeline) {
-    self.timeline = timeline
-    self.kind = kind
-    reporter = timeline.reporter
+    (self.timeline, self.kind, reporter, waits) = (
+      timeline, kind, timeline.reporter, timeline.waits
+    )
   }
 
   /// Where the mock was made.
@@ -26,18 +29,22 @@ package struct MockContext: Sendable {
   /// The wall clock: the timeline's, or else the real one.
   package var now: Date { timeline?.now ?? Date() }
 
-  /// The timeline's limits, or else the default ones.
-  package var limits: Timeline.Limits { timeline?.limits ?? Timeline.Limits() }
+  package var limits: Limits { waits.limits }
 
-  /// Why an event with the option `releasesWaiter` fires before its time, if it does.
-  ///
-  /// It is a `CancellationError` when an explored run has ended.
-  package var reasonToGiveUp: (any Error)? { timeline?.reasonToGiveUp }
+  /// A context whose failures go where the calling task's own would, as into its `withKnownIssue`.
+  package func forCaller() -> MockContext {
+    checkOwner()
+    var context = self
+    context.reporter = reporter.forCaller()
+    return context
+  }
 
-  /// Fails the mock's test, with the end of the transcript attached.
-  package func fail(_ message: String, at site: CallSite? = nil) {
-    guard timeline?.isPresumedOver != true || reporter.isInOwnersTask else { return }
-    reporter.fail(Wording.paragraphs(message, timeline?.transcriptEnding), at: site)
+  /// Fails the mock's test, with the end of the transcript attached, and once for each `cause`.
+  package func fail(
+    _ message: @autoclosure () -> String, at site: CallSite? = nil, cause: String? = nil
+  ) {
+    guard reporter.isNew(cause) else { return }
+    reporter.fail(Wording.paragraphs(message(), timeline?.transcriptEnding), at: site)
   }
 
   /// Fails the test, and returns an error to throw that does not count as a second failure.
@@ -45,14 +52,14 @@ package struct MockContext: Sendable {
     reporter.failAndStop(Wording.paragraphs(message, timeline?.transcriptEnding), at: site)
   }
 
-  /// Fails, once, if the mock has outlived its test. For the methods that a test calls.
+  /// Fails the caller's test if the mock has outlived its own. For the methods that a test calls.
   package func checkOwner(at site: CallSite? = nil) {
     reporter.checkOwner(at: site)
-    if reporter.isInOwnersTask { timeline?.reportNeglect(at: site ?? self.site) }
+    waits.enroll()
   }
 
-  /// Whether the caller is the very task that made the mock, whose test is therefore running.
-  package var isInOwnersTask: Bool { reporter.isInOwnersTask }
+  /// Runs the user's closure on this thread, so that an `#expect` in it lands in the mock's test.
+  package func inTest(_ work: @escaping () -> Void) { reporter.inTest(work) }
 
   /// Adds a line to the transcript.
   ///
@@ -64,43 +71,78 @@ package struct MockContext: Sendable {
 
   /// Runs `action` after `delay`: virtual time with a timeline, real time without.
   ///
-  /// A negative delay counts as none, and one beyond `Duration.longestDelay` never passes. Events
-  /// with a `raceKey` that are scheduled within one step are ordered by that key.
+  /// A negative delay counts as none, and one beyond `Duration.longestDelay` never passes.
   @discardableResult
   package func schedule(
     after delay: Duration, label: String, at site: CallSite? = nil, options: EventOptions = [],
-    raceKey: String? = nil, _ action: @escaping @Sendable () -> Void
+    order: TieOrder = .scheduled, _ action: @escaping @Sendable () -> Void
   ) -> ScheduledEvent {
     guard let timeline else {
-      let timer = RealTimer(after: delay, onMain: options.contains(.onMain), action: action)
-      return ScheduledEvent(target: .real(timer))
+      let wait = RealDelays.wait(
+        delay, of: reporter, onMain: options.contains(.onMain), then: action)
+      return ScheduledEvent(target: .other { wait.cancel() })
     }
-    let options =
-      options.contains(.releasesWaiter) ? options.union(timeline.optionsForWaiter) : options
     let event = Event(label, kind: kind, site: site ?? self.site, options: options, action: action)
-    return timeline.add(event, after: delay, raceKey: raceKey)
+    return timeline.add(event, order: order) { _ in delay }
   }
 
-  /// Limits a task's wait for something that has no event of its own. Cancel it when the wait ends.
-  package func limitWait(
-    for label: String, isAwaitedByOwner: Bool, giveUp: @escaping @Sendable (any Error) -> Void
+  /// Does the same for something that the app waits for, which must not be left hanging.
+  ///
+  /// In place of `action`, `giveUp` gets a `CancellationError` if the test ends first, and a
+  /// `WaitTimeout` if the test does nothing for `limits.stuck`. Cancelling the event calls neither.
+  @discardableResult
+  package func scheduleAwaited(
+    after delay: Duration, label: String, options: EventOptions = [], order: TieOrder = .scheduled,
+    giveUp: @escaping @Sendable (any Error) -> Void, _ action: @escaping @Sendable () -> Void
   ) -> ScheduledEvent {
-    let host = timeline ?? Timeline(reporter: reporter, isHidden: true)
-    let options: EventOptions = [.silent, .releasesWaiter, isAwaitedByOwner ? .awaitedByOwner : []]
-    let event = Event(label, kind: kind, site: nil, options: options) {
-      [weak host] in giveUp(host?.reasonToGiveUp ?? CancellationError())
+    let isNever = delay > .longestDelay
+    if timeline == nil, !isNever {
+      return schedule(after: delay, label: label, options: options, action)
     }
-    return host.add(event, after: .longestDelay * 2)
+    let wait = Wait<Bool>()
+    wait.whenEnded { outcome in
+      do { if try outcome.get() { action() } } catch { giveUp(error) }
+    }
+    if let timeline {
+      let event = Event(label, kind: kind, site: isNever ? nil : site, options: options) {
+        wait.answer(true)
+      }
+      timeline.add(event, awaitedBy: wait, order: order) { _ in delay }
+    } else {
+      waits.limitUnattended(wait) { limit in
+        """
+        A task has waited \(limit.readable) of real time, and nothing has answered.
+
+        Pending: \(label)
+
+        Give the answer before awaiting it, or start the work in a Task and answer then.
+        """
+      }
+    }
+    return ScheduledEvent(target: .other { wait.answer(false) })
   }
 
-  /// Returns when no work is running or queued in the process, or after the limit for that.
-  package func awaitRest() async {
-    _ = await RestWatcher.shared.awaitRest(limit: limits.busy)
-  }
-
-  /// Keeps virtual time from moving while the mock waits on real I/O. Call the result when done.
+  /// Keeps virtual time from moving while the mock waits for something real. Call the result then.
   package func holdTime(for reason: String) -> @Sendable () -> Void {
-    guard let timeline else { return {} }
-    return timeline.holdTime(for: reason)
+    let running = Timeline.running === timeline ? nil : Timeline.running
+    let releases = [timeline, running].compactMap { $0?.holdTime(for: reason) }
+    return { for release in releases { release() } }
+  }
+}
+
+// Each check fails the test, and returns false, if the value is one that no mock can act on.
+extension MockContext {
+  package func accepts(_ duration: Duration, as role: String, at site: CallSite? = nil) -> Bool {
+    reporter.accepts(duration, as: role, at: site)
+  }
+
+  package func accepts(
+    _ range: ClosedRange<Duration>, as role: String, at site: CallSite? = nil
+  ) -> Bool {
+    reporter.accepts(range, as: role, at: site)
+  }
+
+  package func accepts(probability: Double, at site: CallSite) -> Bool {
+    reporter.accepts(probability: probability, at: site)
   }
 }

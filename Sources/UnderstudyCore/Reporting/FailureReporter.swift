@@ -1,39 +1,37 @@
-import Foundation
 import Testing
-import XCTest
 
-/// The one path by which a failure reaches the test that made a mock, from any thread.
+/// The one path by which a failure reaches the test that uses a mock, from any thread.
 package final class FailureReporter: Sendable {
-  private enum Owner {
-    case capture(FailureCapture)
-    case swiftTesting(Test, TestScope)
-    /// Made in an XCTest, or outside any test.
-    case other(XCTestTracker.Span?)
+  /// A test, and the way into it from a thread that belongs to none.
+  private struct Owner {
+    let identity = TestIdentity()
+    let scope = Test.current == nil && FailureCapture.current == nil ? nil : TestScope()
   }
 
   package let name: String
   package let site: CallSite
-  private let owner: Owner
-  private let ownersTask = FailureReporter.currentTask
-  private let hasReportedOutliving = Locked(false)
+  private let maker: TestIdentity
+  private let owner = Locked(Owner())
+  private let reportedCauses: Locked<Set<String>>
 
-  package init(_ name: String, at site: CallSite) {
-    self.name = name
-    self.site = site
-    if let capture = FailureCapture.current {
-      owner = .capture(capture)
-    } else if let test = Test.current {
-      owner = .swiftTesting(test, TestScope())
-    } else {
-      owner = .other(XCTestTracker.shared?.currentSpan)
-    }
+  package init(_ name: String, at site: CallSite, causes: Locked<Set<String>> = Locked([])) {
+    (self.name, self.site, reportedCauses) = (name, site, causes)
+    maker = owner.value.identity
   }
+
+  /// A reporter for the same mock that is tied to the calling task, if that is in a test.
+  func forCaller() -> FailureReporter {
+    Test.current == nil || test.capture != nil
+      ? self : FailureReporter(name, at: site, causes: reportedCauses)
+  }
+
+  var test: TestIdentity { owner.withLock { $0.identity } }
 
   /// Records a failure before it returns.
   package func fail(_ message: String, at site: CallSite? = nil) {
-    guard let outliving else { return record(message, at: site ?? self.site) }
-    hasReportedOutliving.replace(with: true)
-    record(Wording.paragraphs(outliving, "It then failed: " + message), at: site ?? self.site)
+    let site = site ?? self.site
+    let text = handOver().map { Wording.paragraphs($0, "It then failed: " + message) } ?? message
+    record(CapturedFailure(text, at: site), near: site)
   }
 
   /// Records a failure at the line of one that was captured, if that line is known.
@@ -47,17 +45,14 @@ package final class FailureReporter: Sendable {
 
   /// Records a failure, and returns an error that ends the test without a second one.
   package func failAndStop(_ message: String, at site: CallSite? = nil) -> any Error {
-    let site = site ?? self.site
+    let (site, test) = (site ?? self.site, test)
     do {
-      if capture != nil {
+      if test.capture != nil || test.run?.phase == .windingDown {
         fail(message, at: site)
       } else if Test.current != nil {
-        let testCanContinue = false
-        try #require(
-          testCanContinue, Comment(rawValue: message),
-          sourceLocation: CapturedFailure(message, at: site).sourceLocation)
-      } else if case .other(.some) = owner {
-        _ = try XCTUnwrap(Never?.none, message, file: site.filePath, line: site.line)
+        try CapturedFailure(message, at: site).recordIssueAndStop()
+      } else if test.test == nil, let tracker = XCTestTracker.shared {
+        try tracker.recordAndStop(message, at: site)
       } else {
         fail(message, at: site)
       }
@@ -67,76 +62,53 @@ package final class FailureReporter: Sendable {
     return FailureCapture.Stopped()
   }
 
-  /// Fails, once, if a test other than the one that made the mock is using it.
+  /// Points out a likely mistake, once, without failing the test.
+  package func hint(_ message: String, at site: CallSite? = nil) {
+    if isNew(message) { hint(CapturedFailure(message, at: site ?? self.site)) }
+  }
+
+  func hint(_ hint: CapturedFailure) {
+    if let capture = test.capture { return capture.add(hint: hint) }
+    inTest { hint.recordWarning() }
+  }
+
+  /// Fails the caller's test if another test made the mock.
   package func checkOwner(at site: CallSite? = nil) {
-    guard let outliving, !hasReportedOutliving.replace(with: true) else { return }
-    record(outliving, at: site ?? self.site)
+    let site = site ?? self.site
+    if let message = handOver() { record(CapturedFailure(message, at: site), near: site) }
   }
 
-  /// Whether the caller is the very task that made the mock.
-  var isInOwnersTask: Bool { ownersTask != nil && ownersTask == Self.currentTask }
-
-  var isInXCTest: Bool {
-    if case .other(.some) = owner { true } else { false }
+  /// Runs `work` on this thread, as part of the mock's test unless the thread has one.
+  package func inTest(_ work: @escaping () -> Void) {
+    guard Test.current == nil, let scope = owner.withLock({ $0.scope }) else { return work() }
+    scope.run(work)
   }
 
-  /// Tells the current task from others, without keeping it.
-  private static var currentTask: Int? { withUnsafeCurrentTask { $0?.hashValue } }
-
-  private var capture: FailureCapture? {
-    guard case .capture(let capture) = owner, outliving == nil else {
-      return FailureCapture.current
-    }
-    return capture
+  /// Whether a cause has not been reported before. From now on it has.
+  package func isNew(_ cause: String?) -> Bool {
+    cause.map { cause in reportedCauses.withLock { $0.insert(cause).inserted } } ?? true
   }
 
-  private var outliving: String? {
-    let testName: String?
-    switch owner {
-    case .swiftTesting(let test, _):
-      let isForeign = Test.current.map { !test.isSuite && $0.sourceLocation != test.sourceLocation }
-      testName = isForeign == true ? test.name : nil
-    case .other(let span): testName = span?.endedTest.value
-    case .capture(let capture):
-      // The run's own leftover tasks, and threads that belong to no task, are only winding down.
-      guard capture.isClosed, FailureCapture.current !== capture, Self.currentTask != nil else {
-        return nil
-      }
-      return """
-        The \(name) made at \(site) has outlived the explored run that made it.
-
-        Make a new one inside the closure, for each run.
-        """
-    }
-    return testName.map {
-      """
-      The \(name) made at \(site) has outlived its test, \($0).
-
-      Make a new one in each test, and let the work that uses it finish before the test ends.
-      """
-    }
-  }
-
-  private func record(_ message: String, at site: CallSite) {
-    record(CapturedFailure(message, at: site), near: site)
+  /// If the mock has outlived its test, makes the caller's test its owner and says so.
+  private func handOver() -> String? {
+    guard let outlived = maker.outlived else { return nil }
+    let caller = TestIdentity()
+    guard caller.isKnown, !caller.isSameTest(as: test) else { return nil }
+    owner.replace(with: Owner())
+    reportedCauses.replace(with: [])
+    return Wording.paragraphs(
+      "The \(name) made at \(site) has outlived \(outlived).",
+      maker.capture != nil
+        ? "Make a new one inside the closure, for each run."
+        : "Make a new one in each test, and let the work that uses it finish before the test ends.")
   }
 
   private func record(_ failure: CapturedFailure, near site: CallSite) {
-    if let capture { return capture.add(failure) }
-    if Test.current != nil { return failure.recordIssue() }
-    if case .swiftTesting(_, let scope) = owner { return failure.recordIssue(in: scope) }
-    // Each framework ignores the other's failures, so when in doubt tell both.
-    let tracker = XCTestTracker.shared
-    if tracker != nil { recordInXCTest(failure, near: site) }
-    if tracker?.runningTest == nil { failure.recordIssue() }
-  }
-
-  /// XCTest takes only a static path, so a failure in another file than `site` names its own.
-  private func recordInXCTest(_ failure: CapturedFailure, near site: CallSite) {
-    if ["\(site.filePath)", "\(site.fileID)"].contains(failure.filePath) {
-      XCTFail(failure.message, file: site.filePath, line: UInt(clamping: failure.line))
-    } else {
-      XCTFail("\(failure.location): \(failure.message)", file: site.filePath, line: site.line)
-    }
+    let test = test
+    guard test.run?.phase != .windingDown else { return }
+    if let capture = test.capture { return capture.add(failure) }
+    if Test.current != nil || test.test != nil { return inTest { failure.recordIssue() } }
+    guard XCTestTracker.shared?.record(failure, near: site) != true else { return }
+    failure.recordIssue()
   }
 }

@@ -3,7 +3,7 @@
 /// Each decision is a number, and zero is what the plain run does. A decision is known by its label
 /// and by how often that label came before, never by its place in the run. So neither the order of
 /// threads nor the removal of another decision changes it.
-final class Choices: Sendable {
+package final class Choices: Sendable {
   struct Key: Hashable, Sendable {
     let label: String
     let occurrence: Int

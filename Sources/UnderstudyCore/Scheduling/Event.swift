@@ -17,13 +17,18 @@ package struct EventOptions: OptionSet, Sendable {
   package static let finite = EventOptions(rawValue: 1 << 2)
   /// Keeps its order among such events of its kind, even under exploration.
   package static let inOrder = EventOptions(rawValue: 1 << 3)
-  /// A task waits for it. So it also fires early, with the context's `reasonToGiveUp` set, when an
-  /// explored run ends or when nothing moves the timeline.
-  package static let releasesWaiter = EventOptions(rawValue: 1 << 4)
-  /// The task that waits for it is the one that made the timeline, so its test is still running.
-  package static let awaitedByOwner = EventOptions(rawValue: 1 << 5)
   /// It was scheduled with no delay.
-  static let immediate = EventOptions(rawValue: 1 << 6)
+  static let immediate = EventOptions(rawValue: 1 << 4)
+}
+
+/// An event's place among those that are due at the same instant.
+package enum TieOrder: Sendable {
+  /// After those that were scheduled before it.
+  case scheduled
+  /// Threads race to schedule it, so among the racing events of its step it goes by a key.
+  case racing(key: String)
+  /// That of the event which it repeats.
+  case inherited(rank: Int)
 }
 
 /// Something that is due on a timeline. Kept small, because a million may be pending.
@@ -33,7 +38,7 @@ struct Event {
   var label: String
   var due: Duration = .zero
   /// Counts up in the order of scheduling, and is never used twice.
-  var serial: UInt64 = 0
+  var serial = 0
   let fileID: StaticString
   let kind: EventKind
   var options: EventOptions

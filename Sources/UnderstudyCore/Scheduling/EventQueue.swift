@@ -4,45 +4,39 @@
 /// floating point makes of them. A cancelled event keeps its slot until the heap lets go of it.
 struct EventQueue {
   struct Ticket {
-    let slot: UInt32
-    let serial: UInt64
+    let slot: Int
+    let serial: Int
+    let rank: Int
   }
 
   /// The tick of an event that is too far off ever to fire.
   static let never = Int64.max
 
   private var slots: [Event] = []
-  private var freeSlots: [UInt32] = []
+  private var freeSlots: [Int] = []
   private var heap = DueHeap()
-  private var racing = RacingItems<UInt32>()
-  /// Never read. It keeps the compiler from dropping the reads that warm the cache.
-  private var warmth: UInt64 = 0
-  private var nextOrder: UInt32 = 0
-  private(set) var nextSerial: UInt64 = 0
+  private var racing = RacingItems<Int>()
+  private(set) var nextSerial = 0
   private(set) var count = 0
 
-  mutating func add(_ event: consuming Event, due: Duration, raceKey: String?) -> Ticket {
+  mutating func add(_ event: consuming Event, due: Duration, order: TieOrder) -> Ticket {
     event.due = due
-    event.serial = nextSerial
-    let slot: UInt32
-    if let free = freeSlots.popLast() {
-      slot = free
-      slots[Int(slot)] = event
-    } else {
-      slot = UInt32(slots.count)
-      slots.append(event)
-    }
-    if let raceKey { racing.add(slot, key: raceKey) } else { enqueue(slot) }
-    defer { nextSerial += 1 }
+    event.serial = takeSerial()
+    let (serial, slot) = (event.serial, freeSlots.popLast() ?? slots.count)
+    if slot < slots.count { slots[slot] = event } else { slots.append(event) }
+    var rank = serial
+    if case .inherited(let earlier) = order { rank = earlier }
+    if case .racing(let key) = order { racing.add(slot, key: key) } else { enqueue(slot, rank) }
     count += 1
-    return Ticket(slot: slot, serial: nextSerial)
+    return Ticket(slot: slot, serial: serial, rank: rank)
   }
 
   /// Returns the cancelled action, so that the caller can release it outside its lock.
   mutating func cancel(_ ticket: Ticket) -> (() -> Void)? {
-    let index = Int(ticket.slot)
-    guard slots[index].serial == ticket.serial, let action = slots[index].action else { return nil }
-    slots[index].action = nil
+    guard slots[ticket.slot].serial == ticket.serial, let action = slots[ticket.slot].action else {
+      return nil
+    }
+    slots[ticket.slot].action = nil
     count -= 1
     if heap.count > 2 * count + 64 { dropCancelledEntries() }
     return action
@@ -51,15 +45,15 @@ struct EventQueue {
   /// Gives the events that raced each other their place in the order.
   mutating func endStep() {
     guard !racing.isEmpty else { return }
-    for slot in racing.takeSorted() { enqueue(slot) }
+    for slot in racing.takeSorted() { enqueue(slot, takeSerial()) }
   }
 
   /// When the next event is due.
   mutating func nextTick() -> Int64? {
     while let entry = heap.first {
-      if slots[Int(entry.slot)].action != nil { return entry.tick }
+      if slots[entry.slot].action != nil { return entry.tick }
       freeSlots.append(entry.slot)
-      removeFirstEntry()
+      heap.removeFirst()
     }
     return nil
   }
@@ -67,33 +61,18 @@ struct EventQueue {
   /// Takes the next event. Of several due together, `choices` may take another than the first.
   mutating func take(choices: Choices?) -> Event? {
     guard nextTick() != nil, var entry = heap.first else { return nil }
-    removeFirstEntry()
+    heap.removeFirst()
     if let choices, nextTick() == entry.tick { entry = chooseTie(with: entry, choices) }
-    let event = slots[Int(entry.slot)]
-    slots[Int(entry.slot)].action = nil
+    defer { slots[entry.slot].action = nil }
     freeSlots.append(entry.slot)
     count -= 1
-    return event
+    return slots[entry.slot]
   }
 
-  var hasWaiters: Bool { slots.contains(where: Self.isAwaited) }
-
-  /// Takes the events that tasks wait for, in the order of scheduling.
-  mutating func takeWaiters() -> [Event] {
-    let waiters = slots.enumerated().filter { Self.isAwaited($1) }
-    for (slot, event) in waiters { _ = cancel(Ticket(slot: UInt32(slot), serial: event.serial)) }
-    return waiters.map(\.element).sorted { $0.serial < $1.serial }
-  }
-
-  private static func isAwaited(_ event: Event) -> Bool {
-    event.action != nil && event.options.contains(.releasesWaiter)
-  }
-
-  /// The first events that are pending, in firing order.
-  func upcoming(_ limit: Int) -> [Event] {
-    var copy = self
-    copy.endStep()
-    return (0..<min(limit, count)).compactMap { _ in copy.take(choices: nil) }
+  /// Takes the first events that are pending, in firing order.
+  mutating func take(first limit: Int) -> [Event] {
+    endStep()
+    return (0..<min(limit, count)).compactMap { _ in take(choices: nil) }
   }
 
   private mutating func chooseTie(with first: DueHeap.Entry, _ choices: Choices) -> DueHeap.Entry {
@@ -101,41 +80,32 @@ struct EventQueue {
     // Looking at a few keeps a large tie linear. Later ones move up as these fire.
     while ties.count < 8, nextTick() == first.tick, let entry = heap.first {
       ties.append(entry)
-      removeFirstEntry()
+      heap.removeFirst()
     }
     var orderedKinds: Set<EventKind> = []
     let candidates = ties.filter { entry in
-      let event = slots[Int(entry.slot)]
+      let event = slots[entry.slot]
       return !event.options.contains(.inOrder) || orderedKinds.insert(event.kind).inserted
     }
-    let chosen = candidates[choices.first(among: candidates.map { slots[Int($0.slot)].label })]
+    let chosen = candidates[choices.first(among: candidates.map { slots[$0.slot].label })]
     for entry in ties where entry.slot != chosen.slot { heap.insert(entry) }
     return chosen
   }
 
-  private mutating func removeFirstEntry() {
-    heap.removeFirst()
-    // Slots lie all over memory. Reading a batch together lets their cache misses overlap.
-    guard let batch = heap.nextBatch else { return }
-    var sum: UInt64 = 0
-    for entry in batch {
-      let slot = Int(entry.slot)
-      sum &+= UInt64(slots[slot].line) &+ (slots[slot].action == nil ? 0 : 1)
-    }
-    warmth = sum
+  private mutating func takeSerial() -> Int {
+    defer { nextSerial += 1 }
+    return nextSerial
   }
 
-  private mutating func enqueue(_ slot: UInt32) {
-    heap.insert(.init(tick: slots[Int(slot)].due.nanoseconds, order: nextOrder, slot: slot))
-    nextOrder &+= 1
+  private mutating func enqueue(_ slot: Int, _ rank: Int) {
+    heap.insert(.init(tick: slots[slot].due.nanoseconds, rank: rank, slot: slot))
   }
 
   private mutating func dropCancelledEntries() {
-    var freed: [UInt32] = []
+    var freed: [Int] = []
     heap.removeAll { [slots] entry in
-      guard slots[Int(entry.slot)].action == nil else { return false }
-      freed.append(entry.slot)
-      return true
+      if slots[entry.slot].action == nil { freed.append(entry.slot) }
+      return slots[entry.slot].action == nil
     }
     freeSlots += freed
   }

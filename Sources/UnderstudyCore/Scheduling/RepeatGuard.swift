@@ -1,28 +1,48 @@
-import Foundation
+/// The one guard against work that keeps setting off more of itself.
+package struct RepeatGuard {
+  package typealias Verdict = (cause: String, fix: String)
 
-/// Notices that one call keeps firing events that schedule more events.
-struct RepeatGuard {
-  private let firstNewSerial: UInt64
-  private let limits: Timeline.Limits
+  private let limits: Limits
   private let hasEnd: Bool
   private var fired = 0
   private var instant: (time: Duration, fired: Int) = (.zero, 0)
-  private var deadline: DispatchTime?
+  private var spent = Duration.zero
+  private var lastReading: Duration?
 
-  init(_ state: TimelineState, goal: Goal) {
-    firstNewSerial = state.queue.nextSerial
-    limits = state.limits
-    hasEnd = goal.time != nil
+  /// Guards one call that moves time, either up to a given time or for as long as there are events.
+  init(limits: Limits, hasEnd: Bool) {
+    self.limits = limits
+    self.hasEnd = hasEnd
   }
 
-  /// Counts an event that has fired. Returns the cause and the fix once it is one too many.
-  mutating func count(_ event: Event) -> (cause: String, fix: String)? {
-    guard event.serial >= firstNewSerial, !event.options.contains(.finite) else { return nil }
+  /// Judges calls that move time from within each other's events, before they use up the stack.
+  static func judge(nesting depth: Int) -> Verdict? {
+    guard depth > 64 else { return nil }
+    return (
+      "Events advance the timeline from within each other, 64 deep.",
+      "Schedule the later work instead of advancing inside an event."
+    )
+  }
+
+  /// Judges a chain of callbacks, each of which was set off by the last.
+  package static func judge(chain length: Int, limits: Limits) -> Verdict? {
+    guard length > max(limits.events, 1) else { return nil }
+    return (
+      "The app asks again in every callback, and the mock answers at once: "
+        + "\(Wording.count(length - 1, "callback")) came in a row with no time between them.",
+      "End the loop in the app, or make the mock with a timeline and give it a delay.\n"
+        + "If the loop does end, raise timeline.limits.events."
+    )
+  }
+
+  /// Counts an event that the call itself has set off.
+  mutating func count(_ event: Event) -> Verdict? {
+    guard !event.options.contains(.finite) else { return nil }
     fired += 1
     if event.due != instant.time { instant = (event.due, 0) }
     if event.options.contains(.immediate) { instant.fired += 1 }
     guard fired > limits.events else { return nil }
-    let count = Wording.count(limits.events, "event")
+    var count: String { Wording.count(limits.events, "event") }
     if instant.fired > limits.events {
       return (
         "Time cannot move past \(event.due.readable): more than \(count) fired at that instant.",
@@ -36,9 +56,11 @@ struct RepeatGuard {
         "Stop what repeats, or use advance(by:). If it does end, raise timeline.limits.events."
       )
     }
-    let deadline = deadline ?? .after(limits.busy)
-    self.deadline = deadline
-    guard DispatchTime.now() > deadline else { return nil }
+    // An event that took long may have waited for other tests, whose time must not count.
+    let now = Duration.uptime
+    spent += min(now - (lastReading ?? now), limits.isBusySet ? .longestDelay : .microseconds(100))
+    lastReading = now
+    guard spent > limits.busy else { return nil }
     return (
       "The timeline was still firing repeats after \(limits.busy.readable) of real time.",
       "Advance by less, repeat less often, or raise timeline.limits.busy."

@@ -4,12 +4,18 @@ extension Duration {
   /// The longest delay that a timeline or a mock accepts.
   package static let longestDelay: Duration = .seconds(100 * 365 * 86_400 as Int64)
 
+  /// A delay that never passes.
+  package static let never: Duration = longestDelay * 2
+
   /// Converts without trapping: a value that is huge, infinite or not a number becomes a duration
   /// beyond `longestDelay`, which validation then refuses.
   package init(clampingSeconds seconds: Double) {
     let bound = 1e15
     self = .seconds(seconds.isNaN ? bound : Swift.min(Swift.max(seconds, -bound), bound))
   }
+
+  /// Real time since some fixed moment. Unlike Swift's clocks, it is real inside a simulation too.
+  package static var uptime: Duration { .nanoseconds(DispatchTime.now().uptimeNanoseconds) }
 
   package var timeInterval: TimeInterval { self / .seconds(1) }
 

@@ -4,9 +4,11 @@ import Foundation
 final class RealTimer: Sendable {
   private let pending = Locked<(source: any DispatchSourceTimer, action: () -> Void)?>(nil)
 
-  init(after delay: Duration, onMain: Bool = false, action: @escaping () -> Void) {
-    // A private serial queue gets a thread even when the shared pools are blocked.
-    let queue = onMain ? DispatchQueue.main : DispatchQueue(label: "Understudy.RealTimer")
+  /// A private serial queue gets a thread even when the shared pools are blocked.
+  init(
+    after delay: Duration, on queue: DispatchQueue = DispatchQueue(label: "Understudy.RealTimer"),
+    action: @escaping () -> Void
+  ) {
     let source = DispatchSource.makeTimerSource(queue: queue)
     pending.replace(with: (source, action))
     source.setEventHandler { self.take()?() }

@@ -92,47 +92,20 @@ extension Timeline {
     }
   }
 
-  /// A failure that shows what is pending and how the transcript ends.
-  func diagnosis(_ cause: String, fix: String) -> String {
-    Wording.paragraphs(cause, pendingSummary, transcriptEnding, fix)
-  }
-
   private func fireEvents(toward goal: Goal, at site: CallSite) {
-    attend(at: site)
-    var (repeats, depth) = state.withLock { state in
-      state.drivers.synchronousDepth += 1
-      return (RepeatGuard(state, goal: goal), state.drivers.synchronousDepth)
+    reporter.checkOwner(at: site)
+    waits.enroll()
+    waits.noteProgress(movers: 1)
+    defer { waits.noteProgress(movers: -1) }
+    let depth = state.withLock { state in
+      state.turns.nesting += 1
+      return state.turns.nesting
     }
-    defer { state.withLock { $0.drivers.synchronousDepth -= 1 } }
-    guard depth <= 64 else {
-      return reporter.fail(
-        "Events advance the timeline from within each other, 64 deep. "
-          + "Schedule the later work instead of advancing inside an event.", at: site)
+    defer { state.withLock { $0.turns.nesting -= 1 } }
+    if let (cause, fix) = RepeatGuard.judge(nesting: depth) {
+      reporter.fail("\(cause) \(fix)", at: site)
+    } else if case .failed(let message) = EventLoop(self, toward: goal, turn: nil).runBlocking() {
+      reporter.fail(message, at: site)
     }
-    var next = takeEvent(toward: goal)
-    var endlessRepeat: (cause: String, fix: String)?
-    // Take one event at a time, because its action may cancel the next.
-    func fire(while belongsHere: (Event) -> Bool) {
-      while let event = next, belongsHere(event) {
-        event.action?()
-        endlessRepeat = repeats.count(event)
-        next = endlessRepeat == nil ? takeEvent(toward: goal) : nil
-      }
-    }
-    let isOnMain = MainThread.isCurrent
-    while true {
-      fire { isOnMain || !$0.options.contains(.onMain) }
-      guard let label = next?.label else { break }
-      // This thread waits meanwhile. One change of threads serves a whole run of such events.
-      guard MainThread.run(within: limits.busy, { fire { $0.options.contains(.onMain) } }) else {
-        return reporter.fail(
-          diagnosis(
-            "\"\(label)\" must fire on the main thread, which stayed blocked for "
-              + "\(limits.busy.readable) of real time.",
-            fix: "Advance the timeline from the main thread, or do not block that thread."),
-          at: site)
-      }
-    }
-    if let (cause, fix) = endlessRepeat { reporter.fail(diagnosis(cause, fix: fix), at: site) }
   }
 }

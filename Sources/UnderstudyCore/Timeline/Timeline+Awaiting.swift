@@ -69,10 +69,11 @@ extension Timeline {
     _ body: @escaping () async throws -> Value
   ) async throws -> Value {
     let site = CallSite(fileID, filePath, line)
-    attend(at: site)
+    reporter.checkOwner(at: site)
+    waits.enroll()
     let result = Locked<Result<Value, any Error>?>(nil)
-    let id = state.withLock { $0.drivers.join(isRun: true) }
-    defer { leave(id) }
+    let turn = join { $0.join(isRun: true) }
+    defer { leave(turn) }
 
     // The caller is suspended while the body runs, so they never touch its captures together. The
     // task is unstructured so that a body that ignores cancellation cannot hang the test.
@@ -84,11 +85,11 @@ extension Timeline {
       }
     }
     let task = Task {
-      await work.value()
-      announce()
+      await Self.$running.withValue(self) { await work.value() }
+      announce { _ in }
     }
-    let driver = Driver(timeline: self, goal: .idle) { result.withLock { $0 != nil } }
-    let ending = await driver.drive(as: id)
+    let loop = EventLoop(self, toward: .idle, turn: turn) { result.withLock { $0 != nil } }
+    let ending = await loop.run()
     if case .finished = ending, let result = result.value { return try result.get() }
     task.cancel()
     guard case .failed(let message) = ending else { throw CancellationError() }
@@ -98,11 +99,12 @@ extension Timeline {
   private func drive(
     toward goal: Goal, at site: CallSite, isolation: isolated (any Actor)? = #isolation
   ) async {
-    attend(at: site)
-    let id = state.withLock { $0.drivers.hasGivenUp ? nil : $0.drivers.join(isRun: false) }
-    guard let id else { return }
-    defer { leave(id) }
-    if case .failed(let message) = await Driver(timeline: self, goal: goal).drive(as: id) {
+    reporter.checkOwner(at: site)
+    waits.enroll()
+    guard !state.withLock({ $0.turns.hasGivenUp }) else { return }
+    let turn = join { $0.join(isRun: false) }
+    defer { leave(turn) }
+    if case .failed(let message) = await EventLoop(self, toward: goal, turn: turn).run() {
       reporter.fail(message, at: site)
     }
   }

@@ -22,16 +22,32 @@ extension Timeline {
     return state.withLock { $0.queue.count }
   }
 
-  var pendingSummary: String? {
+  /// A failure that shows what is pending and how the transcript ends.
+  package func diagnosis(_ cause: String, fix: String) -> String {
+    Wording.paragraphs(cause, pendingSummary, transcriptEnding, fix)
+  }
+
+  func stuckMessage(after timeout: WaitTimeout) -> String {
+    diagnosis(
+      "The timeline is stuck at \(elapsed.readable): run is still waiting, and nothing is "
+        + "\(pendingCount == 0 ? "scheduled" : "ever due").",
+      fix: """
+        Gave up after \(timeout.limit.readable) of real time (timeline.limits.stuck).
+        The code may be waiting on a real clock, or on a mock that has no timeline.
+        Pass timeline.clock to the code, and make each mock with timeline: timeline.
+        """)
+  }
+
+  private var pendingSummary: String? {
     reconcileParticipants()
-    let queue = state.withLock { $0.queue }
+    var queue = state.withLock { $0.queue }
     guard queue.count > 0 else { return nil }
-    let entries = queue.upcoming(10).map { event in
+    let entries = queue.take(first: 10).map { event in
       Transcript.Entry(
         text: event.label + (event.location.map { " (\($0))" } ?? ""),
         tick: event.due.nanoseconds, source: event.kind)
     }
-    let rest = queue.count > entries.count ? ["and \(queue.count - entries.count) more"] : []
+    let rest = queue.count > 0 ? ["and \(queue.count) more"] : []
     return (["Pending:"] + (Transcript.table(entries) + rest).map { "  " + $0 })
       .joined(separator: "\n")
   }

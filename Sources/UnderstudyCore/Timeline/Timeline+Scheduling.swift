@@ -20,8 +20,8 @@ extension Timeline {
     let site = CallSite(fileID, filePath, line)
     guard reporter.accepts(delay, as: "delay", at: site) else { return .refused }
     let options: EventOptions = MainThread.isCurrent ? .onMain : []
-    return add(
-      Event(label, kind: .event, site: site, options: options, action: action), after: delay)
+    let event = Event(label, kind: .event, site: site, options: options, action: action)
+    return add(event, order: .scheduled) { _ in delay }
   }
 
   /// Schedules `action` after a delay that exploration draws from `range`.
@@ -33,37 +33,41 @@ extension Timeline {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ action: @escaping () -> Void
   ) -> ScheduledEvent {
-    let context = MockContext(kind: .event, of: self)
-    guard context.accepts(range, as: "delay", at: CallSite(fileID, filePath, line)) else {
+    guard reporter.accepts(range, as: "delay", at: CallSite(fileID, filePath, line)) else {
       return .refused
     }
     return schedule(
-      after: context.pick(range, for: "delay of \(label)"), label: label,
+      after: choices?.pick(range, for: "delay of \(label)") ?? range.lowerBound, label: label,
       fileID: fileID, filePath: filePath, line: line, action)
   }
 
-  func add(_ event: Event, after delay: Duration, raceKey: String? = nil) -> ScheduledEvent {
-    add(event, raceKey: raceKey) { _ in delay }
-  }
-
-  func add(_ event: Event, until time: Duration, raceKey: String?) -> ScheduledEvent {
-    add(event, raceKey: raceKey) { elapsed in time - elapsed }
-  }
-
-  private func add(
-    _ event: Event, raceKey: String?, delay: (_ elapsed: Duration) -> Duration
+  func add(
+    _ event: consuming Event, order: TieOrder, delay: (_ elapsed: Duration) -> Duration
   ) -> ScheduledEvent {
-    var event = event
-    let isAwaited = event.options.contains(.releasesWaiter)
-    let (ticket, waiting) = state.withLock { state in
+    var (event, order) = (event, order)
+    // Work that runs one job at a time does not race.
+    if case .racing = order, waits.monitor.ownsWork { order = .scheduled }
+    let ticket = announce { state in
       let delay = max(delay(state.elapsed), .zero)
       if delay < .nanoseconds(1) { event.options.insert(.immediate) }
       let due = delay > .longestDelay ? Self.beyondReach : state.elapsed + delay
-      return (state.queue.add(event, due: due, raceKey: raceKey), state.drivers.takeWaiting())
+      return state.queue.add(event, due: due, order: order)
     }
-    for signal in waiting { signal.resolve(()) }
-    if isAwaited { watchForNeglect() }
     return ScheduledEvent(target: .virtual(self, ticket))
+  }
+
+  /// Adds the event that answers `wait`, and takes it off again if the wait ends in another way.
+  func add<Value>(
+    _ event: Event, awaitedBy wait: Wait<Value>, order: TieOrder, delay: (Duration) -> Duration
+  ) {
+    let handle = add(event, order: order, delay: delay)
+    wait.whenEnded { _ in handle.cancel() }
+    waits.limitUnattended(wait) { [self] limit in
+      diagnosis(
+        "A task has waited \(limit.readable) of real time, and nothing has moved the timeline.",
+        fix: "Await the work inside timeline.run { … }, or start it in a Task and advance far "
+          + "enough.\nIf the test waits for something real, raise timeline.limits.stuck.")
+    }
   }
 
   func cancel(_ ticket: EventQueue.Ticket) {

@@ -9,11 +9,15 @@ public final class Timeline: Sendable {
   public static let defaultStart: Date = Date(timeIntervalSince1970: 1_735_689_600)
 
   let state: Locked<TimelineState>
-  let reporter: FailureReporter
+  /// Gives the waits on this timeline their limits.
+  package let waits: WaitKeeper
   /// What the seed decides. Nil outside exploration.
-  let choices: Choices?
-  /// Whether it only limits a wait of a mock that has no timeline.
-  let isHidden: Bool
+  package let choices: Choices?
+
+  /// The timeline whose `run` the current task is inside.
+  @TaskLocal static var running: Timeline?
+
+  package var reporter: FailureReporter { waits.reporter }
 
   /// Makes a timeline whose wall clock reads `start`.
   public convenience init(
@@ -24,22 +28,32 @@ public final class Timeline: Sendable {
     self.init(start: start, limits: limits, reporter: reporter)
   }
 
-  init(
-    start: Date = Timeline.defaultStart, limits: Limits = Limits(), reporter: FailureReporter,
-    choices: Choices? = nil, isHidden: Bool = false
+  package init(
+    start: Date, limits: Limits, reporter: FailureReporter, choices: Choices? = nil,
+    monitor: any WorkMonitor = ProcessMonitor.shared
   ) {
-    let start = reporter.accepts(start, at: nil) ? start : Self.defaultStart
     state = Locked(
-      TimelineState(start: start, limits: reporter.accepts(limits) ? limits : Limits()))
-    self.reporter = reporter
+      TimelineState(start: reporter.accepts(start, at: nil) ? start : Self.defaultStart))
     self.choices = choices
-    self.isHidden = isHidden
+    waits = WaitKeeper(reporter: reporter, monitor: monitor)
+    waits.limits = limits
+    waits.provideTranscript { [weak self] in self?.transcript.ending(.max) }
   }
 
-  deinit { state.withLock { $0.watch.timer }?.cancel() }
+  deinit { waits.provideTranscript { [transcript] in transcript.ending(.max) } }
 
   /// The wall clock. It moves with `elapsed`, and `setDate(_:)` moves it alone.
-  public var now: Date { state.withLock { $0.now } }
+  public var now: Date {
+    state.withLock { state in
+      state.hasShownDate = true
+      return state.now
+    }
+  }
+
+  /// The wall clock, and whether `now` has ever shown it to the test or the app.
+  package var wallClock: (now: Date, wasShown: Bool) {
+    state.withLock { ($0.now, $0.hasShownDate) }
+  }
 
   /// The virtual time that has passed since the timeline was made. It never goes back.
   public var elapsed: Duration { state.withLock { $0.elapsed } }
@@ -49,14 +63,10 @@ public final class Timeline: Sendable {
 
   /// When the timeline gives up and fails the test rather than hang.
   public var limits: Limits {
-    get { state.withLock { $0.limits } }
+    get { waits.limits }
     set {
-      guard reporter.accepts(newValue) else { return }
-      state.withLock {
-        $0.limits = newValue
-        $0.drivers.hasGivenUp = false
-        if $0.watch.timer != nil { armWatch(&$0) }
-      }
+      waits.limits = newValue
+      state.withLock { $0.turns.hasGivenUp = false }
     }
   }
 
@@ -81,11 +91,21 @@ public final class Timeline: Sendable {
   /// Adds a line of the test's own to the transcript.
   public func note(_ text: String) { note(text, kind: .event, raceKey: nil) }
 
-  /// Whether this was an explored run, and that run is over.
+  /// Whether this was an explored or a simulated run, and that run is over.
   package var hasEnded: Bool { state.withLock { $0.hasEnded } }
 
   func note(_ text: String, kind: EventKind, raceKey: String?) {
+    let raceKey = waits.monitor.ownsWork ? nil : raceKey
     state.withLock { $0.note(text, kind: kind, raceKey: raceKey) }
+  }
+
+  /// Lets go of all that a finished run has left, so that memory stays flat over many runs.
+  package func end() {
+    state.withLock { $0.hasEnded = true }
+    reconcileParticipants()
+    // Both are released outside the lock.
+    _ = state.withLock { $0.queue.take(first: .max) }
+    state.replace(\.participants, with: [])
   }
 
   /// An explored run's report shows the transcript itself, so its failures leave it out.

@@ -47,22 +47,14 @@ public struct TimelineClock: Clock {
     let slack = min(max(tolerance ?? .zero, .zero), .longestDelay)
     let lateness = timeline.choices?.pick(.zero...slack, for: "lateness of \(label)") ?? .zero
 
-    let woken = OneShot<(any Error)?>()
-    let event = Event(label + " ends", kind: .clock, site: site, options: timeline.optionsForWaiter)
-    {
-      [weak timeline] in woken.resolve(timeline?.reasonToGiveUp)
-    }
+    let woken = Wait<Void>()
+    let event = Event(label + " ends", kind: .clock, site: site, options: []) { woken.answer(()) }
     // Off the main thread, tasks that fall asleep within one step get here in any order.
-    let raceKey = MainThread.isCurrent ? nil : "\(label) \(site?.line ?? 0)"
-    let handle = timeline.add(event, until: deadline.offset + lateness, raceKey: raceKey)
-    // Cancelling in the handler takes the event off the timeline before cancel() returns.
-    let outcome = await withTaskCancellationHandler {
-      await woken.wait(limit: nil)
-    } onCancel: {
-      handle.cancel()
-    }
-    guard case .value(let error) = outcome else { throw CancellationError() }
-    if let error { throw error }
+    let order: TieOrder =
+      MainThread.isCurrent ? .scheduled : .racing(key: "\(label) \(site?.line ?? 0)")
+    timeline.reporter.checkOwner(at: site)
+    timeline.add(event, awaitedBy: woken, order: order) { deadline.offset + lateness - $0 }
+    try await woken.outcome().get()
   }
 
   /// Suspends for `duration` of virtual time. A list of pending events shows the caller's line.

@@ -12,18 +12,23 @@ struct TimelineState {
   private(set) var elapsed: Duration = .zero
   private(set) var tick: Int64 = 0
   var wallClock: (date: Date, elapsed: Duration)
-  var limits: Timeline.Limits
+  var hasShownDate = false
   var queue = EventQueue()
   var participants: [any TimelineParticipant] = []
-  var drivers = Drivers()
-  var watch = NeglectWatch()
+  var turns = Turns()
+  var racingWork = RacingItems<@Sendable () -> Void>()
   var hasEnded = false
   private var log = Transcript()
   private var racingNotes = RacingItems<Transcript.Entry>()
 
-  init(start: Date, limits: Timeline.Limits) {
-    wallClock = (start, .zero)
-    self.limits = limits
+  init(start: Date) { wallClock = (start, .zero) }
+
+  /// Whether no event will ever fall due, and no work waits for the end of the step.
+  var isIdle: Bool {
+    mutating get {
+      endStep()
+      return racingWork.isEmpty && queue.nextTick() ?? EventQueue.never == EventQueue.never
+    }
   }
 
   var now: Date { wallClock.date + (elapsed - wallClock.elapsed).timeInterval }

@@ -73,11 +73,11 @@ extension RealTraffic {
     }
 
     @Test func aTurnThatNeverEndsFailsTheTestThatWaits() async throws {
-      let (began, finish) = (OneShot<Void>(), OneShot<Void>())
+      let (began, finish) = (Wait<Void>(), Wait<Void>())
       let line = #line + 2
       let holder = Task {
         try await MockNetwork().interceptSharedSession {
-          began.resolve(())
+          began.answer(())
           try await finish.awaited()
         }
       }
@@ -90,7 +90,7 @@ extension RealTraffic {
         }
         #expect(text == "late")
       }
-      finish.resolve(())
+      finish.answer(())
       try await holder.value
 
       #expect(

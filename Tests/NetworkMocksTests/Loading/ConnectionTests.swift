@@ -9,12 +9,12 @@ import Testing
   /// Sendable because `Locked` guards its state.
   final class Client: NSObject, URLProtocolClient, @unchecked Sendable {
     let calls = Locked<[String]>([])
-    let end = OneShot<[String]>()
+    let end = Wait<[String]>()
     let onRedirect = Locked<(@Sendable () -> Void)?>(nil)
 
     private func add(_ call: String, isLast: Bool = false) {
       calls.withLock { $0.append(call) }
-      if isLast { end.resolve(calls.value) }
+      if isLast { end.answer(calls.value) }
     }
 
     func urlProtocol(
@@ -125,9 +125,9 @@ import Testing
   }
 
   @Test func aStreamPastTheLimitIsRefused() async throws {
-    let outcome = OneShot<Result<URLRequest, URLError>>()
+    let outcome = Wait<Result<URLRequest, URLError>>()
     request("/a").readBody(from: InputStream(data: Data(count: 9)), limit: 8) {
-      outcome.resolve($0)
+      outcome.answer($0)
     }
     #expect(try await outcome.awaited() == .failure(URLError(.dataLengthExceedsMaximum)))
   }

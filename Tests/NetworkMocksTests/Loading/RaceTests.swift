@@ -30,11 +30,11 @@ import Testing
   }
 
   @Test func aClosureThatWaitsForTheTestDoesNotHoldUpTheWait() async throws {
-    let gate = OneShot<String>()
+    let gate = Wait<String>()
     network.stub("*").respond { _, _ in MockResponse().text(try await gate.awaited()) }
     let pending = network.start(request("/a"))
     try await network.nextRequest()
-    gate.resolve("late")
+    gate.answer("late")
     #expect(try await pending.reply().text == "late")
   }
 

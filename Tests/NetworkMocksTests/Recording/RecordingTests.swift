@@ -120,7 +120,8 @@ extension RealTraffic {
 
     @Test func aFailedRecordingLeavesTheOldFileWhole() async throws {
       let old = try scratch.file("old.har", Data("old".utf8))
-      let network = MockNetwork(timeline: Timeline(limits: .init(stuck: .milliseconds(1))))
+      let network = MockNetwork(
+        timeline: Timeline(limits: .init(stuck: .milliseconds(1), busy: .milliseconds(1))))
       func problem(_ body: () async throws -> Void) async -> String? {
         do {
           try await network.record(har: old, hosts: [server.host], body)

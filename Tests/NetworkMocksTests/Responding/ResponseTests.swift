@@ -111,11 +111,11 @@ private struct User: Codable, Equatable {
   }
 
   @Test func cancellingARequestCancelsItsComputation() async throws {
-    let (network, began, ended) = (MockNetwork(), OneShot<Void>(), OneShot<Bool>())
+    let (network, began, ended) = (MockNetwork(), Wait<Void>(), Wait<Bool>())
     network.stub("/a").respond { _, _ in
-      began.resolve(())
-      _ = await OneShot<Void>().wait(limit: .seconds(60))
-      ended.resolve(Task.isCancelled)
+      began.answer(())
+      _ = await Wait<Void>().outcome()
+      ended.answer(Task.isCancelled)
       return MockResponse()
     }
     let pending = network.start(request("/a"))

@@ -31,9 +31,9 @@ import Testing
   }
 
   @Test func byDefaultTheHandlerRunsOutsideResume() async throws {
-    let (resumed, wasOutside) = (DispatchSemaphore(value: 0), OneShot<Bool>())
+    let (resumed, wasOutside) = (DispatchSemaphore(value: 0), Wait<Bool>())
     MockURLSession().dataTask(with: request("/a")) { _, _, _ in
-      wasOutside.resolve(resumed.wait(timeout: .now() + 30) == .success)
+      wasOutside.answer(resumed.wait(timeout: .now() + 30) == .success)
     }.resume()
     resumed.signal()
     #expect(try await wasOutside.awaited())

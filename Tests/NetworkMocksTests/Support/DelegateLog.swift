@@ -4,12 +4,12 @@ import NetworkMocks
 /// A session delegate that writes down its calls. Sendable because `Locked` guards its state.
 final class DelegateLog: NSObject, URLSessionDataDelegate, @unchecked Sendable {
   private let log = Locked<[String]>([])
-  private let completion = OneShot<Void>()
+  private let completion = Wait<Void>()
   private let followsRedirects: Bool
   private let passwords: Locked<[String]>
   private let disposition: URLSession.AuthChallengeDisposition
   private let upload: String?
-  let firstData = OneShot<Void>()
+  let firstData = Wait<Void>()
 
   /// Challenges get the passwords in turn, and then `disposition`.
   init(
@@ -53,14 +53,14 @@ final class DelegateLog: NSObject, URLSessionDataDelegate, @unchecked Sendable {
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
     add("data \(String(decoding: data, as: UTF8.self))")
-    firstData.resolve(())
+    firstData.answer(())
   }
 
   func urlSession(
     _ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?
   ) {
     add(error.map { "error \(($0 as NSError).code)" } ?? "complete")
-    completion.resolve(())
+    completion.answer(())
   }
 
   func urlSession(

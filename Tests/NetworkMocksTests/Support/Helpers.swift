@@ -60,13 +60,13 @@ extension MockNetwork {
 final class Pending: Sendable {
   let task: URLSessionDataTask
   private let latest = Locked<Reply?>(nil)
-  private let arrival = OneShot<Reply>()
+  private let arrival = Wait<Reply>()
 
   init(_ request: URLRequest, in session: URLSession) {
     task = session.dataTask(with: request) { [latest, arrival] data, response, error in
       let reply = Reply(data: data ?? Data(), response: response as? HTTPURLResponse, error: error)
       latest.replace(with: reply)
-      arrival.resolve(reply)
+      arrival.answer(reply)
     }
     task.resume()
   }
@@ -76,11 +76,13 @@ final class Pending: Sendable {
   func reply() async throws -> Reply { try await arrival.awaited() }
 }
 
-extension OneShot {
+extension Wait {
   struct NeverCame: Error {}
 
   func awaited() async throws -> Value {
-    guard case .value(let value) = await wait(limit: .seconds(60)) else { throw NeverCame() }
+    let context = MockContext("wait", kind: .event, timeline: nil, at: CallSite("", "", 1))
+    guard case .answered(let value) = await context.waits.limit(self, to: .seconds(60)).outcome()
+    else { throw NeverCame() }
     return value
   }
 }

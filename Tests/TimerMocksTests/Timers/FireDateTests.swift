@@ -11,7 +11,8 @@ struct FireDateTests {
     _ date: Date, every interval: TimeInterval? = nil, virtual: Date? = nil, age: TimeInterval = 0
   ) -> Duration? {
     FireDate.delay(
-      of: bareTimer(at: date, every: interval), virtualNow: virtual, realNow: real, age: age)
+      of: bareTimer(at: date, every: interval), on: virtual.map { ($0, true) }, realNow: real,
+      age: age)
   }
 
   @Test(arguments: [(10.0, 0.099), (10, 0), (5, 0.049), (0.25, 0.049), (0.03, 0.009), (61.3, 0.05)])

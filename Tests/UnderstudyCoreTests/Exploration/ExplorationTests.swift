@@ -183,8 +183,9 @@ func raceTwoLookups(on timeline: Timeline) async -> [String] {
       kept?.expectCalled()
     }
     #expect(
-      Set(found.headlines) == [
-        "The method stub made at A.swift:2 has outlived the explored run that made it."
+      found.headlines == [
+        "The method stub made at A.swift:2 has outlived the explored run that made it.",
+        "Expected the stub to be called once, but it was never called.",
       ])
   }
 
@@ -236,7 +237,7 @@ func raceTwoLookups(on timeline: Timeline) async -> [String] {
     var result: Exploration?
     let found = await failures {
       result = await Timeline.explore(limits: .init(stuck: .milliseconds(5))) { timeline in
-        if timeline.chance(0.5, label: "lost reply") { _ = await OneShot<Void>().wait(limit: nil) }
+        if timeline.chance(0.5, label: "lost reply") { _ = await Wait<Void>().outcome() }
       }
     }
     #expect(found.headlines.map { $0.hasPrefix("The timeline is stuck at 0 s") } == [true])

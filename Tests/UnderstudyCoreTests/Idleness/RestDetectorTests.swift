@@ -15,7 +15,7 @@ import Testing
   private final class Script {
     var readings = 0
     var rounds = 0
-    var causes: [Unrest] = []
+    var causes: [BusyReason] = []
 
     func detect(
       lateRounds: Set<Int> = [], stalledRounds: Set<Int> = [],
@@ -103,10 +103,10 @@ import Testing
   }
 
   @Test func eachCauseHasItsOwnAdvice() {
-    #expect(Unrest.mainQueueBlocked.description == "the main thread was still blocked")
+    #expect(BusyReason.mainQueueBlocked.description == "the main thread was still blocked")
     #expect(
-      Unrest.mainQueueBlocked.fix.hasPrefix("Look for a semaphore, lock or sleep on the main"))
-    #expect(Unrest.poolBlocked.description == "every thread of a shared pool was still blocked")
-    #expect(Unrest.poolBlocked.fix.hasPrefix("Look for a semaphore, lock or sleep in tasks"))
+      BusyReason.mainQueueBlocked.fix.hasPrefix("Look for a semaphore, lock or sleep on the main"))
+    #expect(BusyReason.poolBlocked.description == "every thread of a shared pool was still blocked")
+    #expect(BusyReason.poolBlocked.fix.hasPrefix("Look for a semaphore, lock or sleep in tasks"))
   }
 }

@@ -46,11 +46,20 @@ final class FailingOnPurpose: XCTestCase {
 
   func test6GetsStuck() async throws {
     let timeline = Timeline(limits: .init(stuck: .milliseconds(10)))
-    try await timeline.run { _ = await OneShot<Void>().wait(limit: nil) }  // stuck
+    try await timeline.run { _ = await Wait<Void>().outcome() }  // stuck
   }
 
   func test7FailsInAnotherFile() async {
     await Timeline.explore { _ in XCTFail("helper", file: "/Helper.swift", line: 9) }  // other file
+  }
+
+  func test8LeavesWorkBehind() {
+    let timeline = Timeline()
+    timeline.note("began")
+    Task {
+      await Workload.mainActorChain.perform()
+      timeline.schedule(after: .seconds(-1)) {}  // left behind
+    }
   }
 }
 
@@ -60,6 +69,19 @@ final class FailingOnPurpose: XCTestCase {
       #expect(timeline.seed != 5)  // third exploration
     }
   }
+
+  @Test func getsStuck() async throws {
+    let timeline = Timeline(limits: .init(stuck: .milliseconds(10)))
+    try await timeline.run { _ = await Wait<Void>().outcome() }
+  }
+
+  #if compiler(>=6.1)
+    @Test(.understudy) func failsWithTheTrait() {
+      let timeline = Timeline()
+      timeline.note("began")
+      #expect(timeline.elapsed > .zero)
+    }
+  #endif
 
   @Test func makesItsMockOutsideTheTest() async {
     await Task.detached { Timeline().advanceBackwards() }.value

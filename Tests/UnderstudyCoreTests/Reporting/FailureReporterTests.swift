@@ -57,17 +57,10 @@ import Testing
         Task.detached { block() }
       }
       Thread.detachNewThread {
-        // The limits only keep a fault from hanging the run.
+        // The limit only keeps a fault from hanging the run.
         _ = arrived.wait(timeout: .now() + 5)
         for _ in 0..<2 {
-          let finished = DispatchSemaphore(value: 0)
-          let name = Locked<String?>(nil)
-          scope.run {
-            name.replace(with: Test.current?.name)
-            finished.signal()
-          }
-          _ = finished.wait(timeout: .now() + 5)
-          ran(name.value)
+          scope.run { ran(Test.current?.name) }
         }
         for _ in 0..<cores { release.signal() }
         done.resume()

@@ -32,10 +32,15 @@
             + "run is still waiting, and nothing is scheduled."
         ),
         ("other file", "test7FailsInAnotherFile", "failed - Helper.swift:9: failed - helper"),
+        (
+          "left behind", "test8LeavesWorkBehind",
+          "failed - The delay is negative: -1 s. Pass zero or more."
+        ),
       ].map { "\(try line(marked: $0)): error: FailingOnPurpose.\($1) : \($2)" }
       #expect(failures == expected)
       #expect(output.count { $0 == "  1. delay of old: 0.501 s instead of 0.01 s" } == 2)
-      #expect(output.contains { $0.contains("Executed 7 tests, with 8 failures") })
+      #expect(output.contains { $0.contains("Executed 8 tests, with 9 failures") })
+      #expect(output.contains("Transcript of FailingOnPurpose.test8LeavesWorkBehind:"))
     }
 
     @Test func swiftTestingGetsOneIssueForAnExplorationAndASeedFromTheEnvironment() async throws {
@@ -48,12 +53,23 @@
         // The runs that failed are listed too, as known issues.
         let issues = output.filter { $0.contains(" recorded an issue") }.sorted()
       #endif
-      try #require(issues.count == 2, "\(output.joined(separator: "\n"))")
+      #if compiler(>=6.1)
+        try #require(issues.count == 4, "\(output.joined(separator: "\n"))")
+        let transcript = output.drop { $0 != "Transcript of failsWithTheTrait():" }
+        #expect(transcript.dropFirst(2).first == "  0 s  event     began")
+      #else
+        try #require(issues.count == 3, "\(output.joined(separator: "\n"))")
+      #endif
+      #expect(
+        issues[issues.count - 2].hasSuffix(
+          "Expectation failed: The timeline is stuck at 0 s: run is still waiting, and nothing is "
+            + "scheduled."))
       #expect(
         issues[0].contains(
           "explores() recorded an issue at FailingOnPurpose.swift:\(try line(marked: "third exploration")):"
         ))
-      #expect(issues[1].contains("FailingOnPurpose.swift:\(try line(marked: "no test")):"))
+      #expect(
+        issues[issues.count - 1].contains("FailingOnPurpose.swift:\(try line(marked: "no test")):"))
       #expect(output.contains { $0.hasSuffix("Found in run 1 of 1, with seed 5.") })
     }
 

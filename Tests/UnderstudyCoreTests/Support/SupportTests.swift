@@ -44,16 +44,6 @@ import Testing
       ])
   }
 
-  @Test func aOneShotKeepsItsFirstOutcome() async {
-    let early = OneShot<Int>()
-    #expect([early.resolve(1), early.resolve(2)] == [true, false])
-    #expect("\(await early.wait(limit: nil))" == "value(1)")
-
-    let late = OneShot<Int>()
-    #expect("\(await late.wait(limit: .zero))" == "timedOut")
-    #expect(!late.resolve(1))
-  }
-
   @Test func aTranscriptDropsItsOlderHalfWhenFull() {
     var transcript = Transcript()
     for tick in 0..<5 {

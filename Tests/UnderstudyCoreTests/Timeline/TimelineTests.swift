@@ -135,12 +135,12 @@ import Testing
     let context = MockContext(kind: .network, of: timeline)
     for key in ["page/10", "page/2", "about"] {
       context.note("\(key) sent", raceKey: key)
-      context.schedule(after: .seconds(1), label: key, raceKey: key) {}
+      context.schedule(after: .seconds(1), label: key, order: .racing(key: key)) {}
     }
     #expect(
       timeline.transcript.entries.map(\.text) == ["about sent", "page/2 sent", "page/10 sent"])
     timeline.advance(by: .zero)
-    context.schedule(after: .seconds(1), label: "a later step", raceKey: "a") {}
+    context.schedule(after: .seconds(1), label: "a later step", order: .racing(key: "a")) {}
     timeline.runUntilIdle()
     #expect(
       timeline.transcript.entries.dropFirst(3).map(\.text)

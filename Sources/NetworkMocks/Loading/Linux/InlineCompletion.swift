@@ -15,9 +15,6 @@
       return TaskInternals.offset(of: name)
     }()
 
-    /// Whether a Swift task awaits this one. Call it on the task's queue.
-    static func isOn(for task: URLSessionTask?) -> Bool { flag(of: task)?.pointee ?? false }
-
     /// Call it on the task's queue.
     static func turnOff(for task: URLSessionTask?) { flag(of: task)?.pointee = false }
 

@@ -16,14 +16,17 @@
 
     func reconcile() { Self.pass() }
 
-    static func pass() {
+    /// Returns false if the caller is on the sessions' queue, and so must not wait.
+    @discardableResult
+    static func pass() -> Bool {
       // Another URLProtocol's code runs on that queue, which cannot wait for itself.
       let label = queueLabel.map { String(cString: $0(nil)) } ?? ""
       guard !label.hasPrefix("org.swift.URLSession"), !label.hasPrefix("URLSession<") else {
-        return
+        return false
       }
       // The getter waits its turn on the one serial queue that all sessions share.
       _ = idleTask.priority
+      return true
     }
   }
 #endif

@@ -4,7 +4,7 @@ import Testing
 import Understudy
 
 /// A test that forgets to move its timeline must not hang. The limit of real time is the subject.
-@Suite struct NeglectedTimelineTests {
+@Suite struct UnattendedTimelineTests {
   private static let limits = Timeline.Limits(stuck: .milliseconds(10))
   private let headline =
     "A task has waited 0.01 s of real time, and nothing has moved the timeline."
@@ -22,14 +22,14 @@ import Understudy
       \(headline)
 
       Pending:
-        5 s  clock     sleep of 5 s ends (NeglectedTimelineTests.swift:\(line + 1))
+        5 s  clock     sleep of 5 s ends (UnattendedTimelineTests.swift:\(line + 1))
 
       Await the work inside timeline.run { … }, or start it in a Task and advance far enough.
       If the test waits for something real, raise timeline.limits.stuck.
       """, line: line)
   }
 
-  @Test func anotherTaskGetsAnErrorAndTheTestFailsWhenItMovesTimeAgain() async {
+  @Test func anotherTaskIsNotWokenInSilence() async {
     let found = await failures {
       let timeline = Timeline()
       let task = Task { try await timeline.clock.sleep(for: .seconds(5)) }
@@ -38,10 +38,8 @@ import Understudy
       let error: (any Error)? =
         if case .failure(let error) = await task.result { error } else { nil }
       #expect(error?.localizedDescription.hasPrefix(headline) == true)
-      await timeline.settle()
     }
     #expect(found.headlines == [headline])
-    #expect(found.map(\.line) == [#line - 3])
   }
 
   @Test func eachLaterWaitIsGivenUpTooAndTheTestFailsOnce() async {
@@ -53,24 +51,30 @@ import Understudy
     #expect(found.headlines == [headline])
   }
 
-  @Test func checkingAMockShowsThatTheTestWasStillWaiting() async {
+  @Test func aLaterFailureFromAnotherThreadIsNotDropped() async throws {
+    let url = try #require(URL(string: "https://example.com"))
     let found = await failures {
       let timeline = Timeline(limits: Self.limits)
-      let center = MockNotificationCenter(timeline: timeline)
+      let network = MockNetwork(timeline: timeline)
       await Task { try? await timeline.clock.sleep(for: .seconds(5)) }.value
-      #expect(center.posted.isEmpty && center.observerCount == 0)
+      _ = try? await network.session.data(from: url)
     }
-    #expect(found.headlines == [headline])
+    #expect(found.headlines == [headline, "No stub matches GET https://example.com."])
   }
 
-  @Test func aLeftoverTaskFailsNothing() async {
+  @Test func whatAFinishedTestLeftAsleepStaysAsleep() async {
     let found = await failures {
-      let timeline = Timeline(limits: Self.limits)
-      let geocoder = MockGeocoder(timeline: timeline)
-      await Task {
-        try? await timeline.clock.sleep(for: .seconds(5))
-        _ = try? await geocoder.placemarks(for: "never stubbed")
+      // The task stands for the test's own, which ends with the test.
+      let (timeline, leftover) = await Task {
+        let timeline = Timeline()
+        return (timeline, Task { try await timeline.clock.sleep(for: .seconds(5)) })
       }.value
+      await timeline.settle()
+      timeline.limits = Self.limits
+      // Five times the limit passes at rest.
+      _ = await timeline.waits.limit(UnderstudyCore.Wait<Void>(), to: .milliseconds(50)).outcome()
+      #expect(timeline.pendingCount == 1)
+      leftover.cancel()
     }
     #expect(found.isEmpty)
   }
@@ -84,10 +88,7 @@ import Understudy
       do { _ = try await network.session.data(from: url) } catch { thrown = error }
     }
     #expect(thrown?.localizedDescription.hasPrefix(headline) == true)
-    // Only there does a request arrive in the task that awaits it.
-    #if os(Linux)
-      #expect(found.headlines == [headline])
-    #endif
+    #expect(found.headlines == [headline])
   }
 
   enum Wait: CaseIterable { case fix, updates, prompt, fullAccuracy, lookup }
@@ -98,8 +99,7 @@ import Understudy
     let found = await failures {
       do { try await perform(wait, on: Timeline(limits: Self.limits)) } catch { thrown = error }
     }
-    // Which task reads a stream is not known, so its reader only gets the error.
-    #expect(found.headlines == (wait == .updates ? [] : [headline]))
+    #expect(found.headlines == [headline])
     #expect(thrown?.localizedDescription.hasPrefix(headline) == true)
   }
 
@@ -119,12 +119,26 @@ import Understudy
     #expect(found.headlines == [headline])
   }
 
-  @Test func aStreamThatTheTestMadeAndAnotherTaskReadsFailsNothing() async {
+  @Test func aWaitOnAMockWithNoTimelineIsGivenUpToo() async {
+    let site = CallSite(#fileID, #filePath, #line)
     let found = await failures {
-      let updates = MockLocationFetcher(timeline: Timeline(limits: Self.limits)).locationUpdates()
-      _ = await Task { for try await _ in updates {} }.result
+      let context = MockContext("mock", kind: .location, timeline: nil, at: site)
+      context.waits.limits = Self.limits
+      await withCheckedContinuation { done in
+        context.scheduleAwaited(after: .never, label: "a prompt") { _ in
+          done.resume()
+        } _: {
+        }
+      }
     }
-    #expect(found.isEmpty)
+    found.expectOne(
+      """
+      A task has waited 0.01 s of real time, and nothing has answered.
+
+      Pending: a prompt
+
+      Give the answer before awaiting it, or start the work in a Task and answer then.
+      """, line: Int(site.line))
   }
 
   private func perform(_ wait: Wait, on timeline: Timeline) async throws {

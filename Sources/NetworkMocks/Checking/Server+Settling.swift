@@ -1,0 +1,17 @@
+// The user's closures may themselves be waiting for the test, so these waits also end at rest.
+extension Server {
+  /// A wait for the `respond` closures and handlers that are running to schedule their answers.
+  var answersScheduled: Wait<Void>? { closures.finished().map(limitToRest) }
+
+  /// Returns once the requests that were already resumed have been matched, or refused.
+  func takeInRequests() {
+    #if canImport(FoundationNetworking)
+      guard SessionQueueFence.pass() else { return }
+    #endif
+    _ = intake.finished().map(limitToRest)?.block()
+  }
+
+  private func limitToRest(_ wait: Wait<Void>) -> Wait<Void> {
+    context.waits.limit(wait, to: .zero)
+  }
+}

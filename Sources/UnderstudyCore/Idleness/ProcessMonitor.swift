@@ -1,0 +1,62 @@
+import Foundation
+
+/// Tells when the whole process has come to rest.
+///
+/// One thread serves all who ask, since two would each see the other running. It sleeps while
+/// nobody asks. Sendable because `condition` guards every variable.
+package final class ProcessMonitor: WorkMonitor, @unchecked Sendable {
+  package static let shared = ProcessMonitor()
+
+  private let condition = NSCondition()
+  /// By ticket, which counts up.
+  private var questions: [Int: @Sendable () -> Void] = [:]
+  private var latestTicket = 0
+  private var latestReason = BusyReason.running
+
+  private init() {
+    let thread = Thread { self.watch() }
+    thread.name = "Understudy"
+    thread.qualityOfService = .userInitiated
+    thread.start()
+  }
+
+  package var ownsWork: Bool { false }
+
+  /// What last kept the process from resting.
+  var busyReason: BusyReason { condition.withLock { latestReason } }
+
+  package func whenAtRest(_ answer: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
+    let ticket = condition.withLock {
+      latestTicket += 1
+      questions[latestTicket] = answer
+      return latestTicket
+    }
+    condition.signal()
+    return { [self] in _ = condition.withLock { questions.removeValue(forKey: ticket) } }
+  }
+
+  private func watch() {
+    let reader = makeThreadReader {
+      condition.withLock { latestReason = .outOfFiles }
+      usleep(2000)
+    }
+    var detector = RestDetector(threads: reader)
+    while true {
+      condition.withLock { while questions.isEmpty { condition.wait() } }
+      let covered = detector.awaitRest {
+        condition.withLock { latestTicket }
+      } shouldContinue: { reason in
+        condition.withLock {
+          latestReason = reason
+          return !questions.isEmpty
+        }
+      }
+      let answers = condition.withLock {
+        if covered != nil { latestReason = .running }
+        return questions.keys.filter { $0 <= covered ?? 0 }.sorted()
+          .compactMap { questions.removeValue(forKey: $0) }
+      }
+      for answer in answers { answer() }
+    }
+  }
+}

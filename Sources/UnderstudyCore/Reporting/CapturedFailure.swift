@@ -1,0 +1,63 @@
+import Foundation
+import Testing
+
+/// A failure on its way to a test framework, or held back from it.
+package struct CapturedFailure: Sendable, Equatable {
+  package let message: String
+  package let fileID: String
+  package let filePath: String
+  package let line: Int
+
+  var location: String { CallSite.describe(file: filePath, line: line) }
+
+  /// Swift Testing traps on a line below 1 and on a file ID that names no module.
+  var sourceLocation: SourceLocation {
+    let parts = fileID.split(separator: "/")
+    return SourceLocation(
+      fileID: parts.count == 2 ? parts.joined(separator: "/") : "Tests/\(parts.last ?? "unknown")",
+      filePath: filePath, line: max(line, 1), column: 1)
+  }
+
+  func recordIssue() { Issue.record(Comment(rawValue: message), sourceLocation: sourceLocation) }
+
+  /// Records the issue as `#require` does. Only this form lets the headline be our own.
+  func recordIssueAndStop() throws {
+    try __checkValue(
+      false, expression: .__fromSyntaxNode(String(message.prefix { $0 != "\n" })),
+      comments: [Comment(rawValue: message)], isRequired: true, sourceLocation: sourceLocation
+    ).get()
+  }
+
+  /// Says it without failing the test.
+  func recordWarning() {
+    #if compiler(>=6.3)
+      if Test.current != nil {
+        Issue.record(Comment(rawValue: message), severity: .warning, sourceLocation: sourceLocation)
+        return
+      }
+    #endif
+    print("\(filePath):\(line): warning: \(message)")
+  }
+}
+
+extension CapturedFailure {
+  init(_ message: String, at site: CallSite) {
+    self.init(
+      message: message, fileID: "\(site.fileID)", filePath: "\(site.filePath)",
+      line: Int(clamping: site.line))
+  }
+
+  init(_ message: String, filePath: String?, line: Int?) {
+    self.init(message: message, fileID: filePath ?? "", filePath: filePath ?? "", line: line ?? 0)
+  }
+}
+
+extension Issue {
+  var isWarning: Bool {
+    #if compiler(>=6.3)
+      severity < .error
+    #else
+      false
+    #endif
+  }
+}

@@ -1,0 +1,146 @@
+/// Gives the waits of one timeline, or of one mock that has none, their limits.
+package final class WaitKeeper: TestRun.Member {
+  private struct State {
+    var limits = Limits()
+    var progress = 0
+    var movers = 0
+    /// How to cancel each wait that only the test can end, in order.
+    var waitsForTest: [Int: @Sendable () -> Void] = [:]
+    var transcript: @Sendable () -> String? = { nil }
+  }
+
+  package let reporter: FailureReporter
+  package let monitor: any WorkMonitor
+  private let state = Locked(State())
+
+  init(reporter: FailureReporter, monitor: any WorkMonitor = ProcessMonitor.shared) {
+    self.reporter = reporter
+    self.monitor = monitor
+    enroll()
+  }
+
+  package var limits: Limits {
+    get { state.withLock { $0.limits } }
+    set {
+      guard newValue.isAccepted(by: reporter) else { return }
+      let isInUse = state.withLock { state in
+        state.limits = newValue
+        return state.progress > 0
+      }
+      if isInUse { Deadlines.shared.limitsDidChange() }
+    }
+  }
+
+  /// Has its waits cancelled when the caller's test ends.
+  func enroll() { TestRun.current?.add(self) }
+
+  /// Gives up a wait for an answer after `limit` of time at rest: by default, `limits.stuck`.
+  @discardableResult
+  package func limit<Value>(_ wait: Wait<Value>, to limit: Duration? = nil) -> Wait<Value> {
+    keep(wait) { [self] in
+      let rest = limit ?? limits.stuck
+      return Countdown.Terms(rest: rest, busy: busyLimit, blocking: rest)
+    }
+  }
+
+  /// Gives up a wait for work that may be another test's, once `progress` has long stood still.
+  @discardableResult
+  package func limitBusy<Value>(
+    _ wait: Wait<Value>, progress: @escaping @Sendable () -> Int = { 0 }
+  ) -> Wait<Value> {
+    keep(wait) { [self] in
+      Countdown.Terms(busy: busyLimit, blocking: min(limits.stuck, busyLimit), progress: progress())
+    }
+  }
+
+  /// Watches a wait that only the test can end, as by moving time. If the test does nothing for
+  /// `limits.stuck`, it fails with what `explain` says, and the wait is given up.
+  package func limitUnattended<Value>(
+    _ wait: Wait<Value>, explain: @escaping @Sendable (_ limit: Duration) -> String
+  ) {
+    // A mock in an XCTest's stored property is older than its test.
+    let (test, run) = (reporter.test, TestRun.current)
+    let id = state.withLock { state in
+      state.progress += 1
+      state.waitsForTest[state.progress] = { wait.cancel() }
+      return state.progress
+    }
+    wait.whenEnded { [state] _ in _ = state.withLock { $0.waitsForTest.removeValue(forKey: id) } }
+    guard !monitor.ownsWork else { return }
+    keep(wait) { [self] in
+      // What a finished test has left asleep holds up nobody.
+      let isOver = test.isOver || (run != nil && run?.phase != .running)
+      let rest = isOver ? Deadlines.longestWait : limits.stuck
+      let progress = state.withLock { $0.movers == 0 ? $0.progress : nil }
+      return Countdown.Terms(rest: rest, blocking: rest, progress: progress)
+    } explain: { [reporter] timeout in
+      timeout.description = explain(timeout.limit)
+      if reporter.isNew("unattended") { reporter.fail(timeout.description) }
+    }
+  }
+
+  /// Starts the limit on unattended waits again. It stands still while there are `movers` of time.
+  package func noteProgress(movers change: Int = 0) {
+    state.withLock { ($0.progress, $0.movers) = ($0.progress + 1, $0.movers + change) }
+  }
+
+  /// A wait for the work to come to rest.
+  package func rest() -> Wait<Void> {
+    let wait = Wait<Void>()
+    let withdraw = monitor.whenAtRest { wait.answer(()) }
+    guard !monitor.ownsWork else { return wait }
+    wait.whenEnded { _ in withdraw() }
+    return limitBusy(wait)
+  }
+
+  /// A wait for `action` to have run on the main thread. If it is given up, the action never runs.
+  package func onMainThread(_ action: @escaping () -> Void) -> Wait<Void> {
+    let (started, finished) = (Wait<Void>(), Wait<Void>())
+    started.whenEnded { if case .givenUp = $0 { finished.end($0) } }
+    MainThread.enqueue {
+      guard started.answer(()) else { return }
+      action()
+      finished.answer(())
+    }
+    if !monitor.ownsWork { limitBusy(started) }
+    return finished
+  }
+
+  package func awaitRest() async { _ = await rest().outcomeEvenIfCancelled() }
+
+  package func cancelWaits() -> Bool {
+    let waits = state.withLock { $0.waitsForTest }.sorted { $0.key < $1.key }
+    for (_, cancel) in waits { cancel() }
+    return !waits.isEmpty
+  }
+
+  package var transcriptText: String? { state.value.transcript() }
+
+  func provideTranscript(_ text: @escaping @Sendable () -> String?) {
+    state.withLock { $0.transcript = text }
+  }
+
+  /// XCTest runs one test at a time, so there all work is the test's own.
+  var busyLimit: Duration {
+    let (limits, test) = (limits, reporter.test)
+    return limits.isBusySet || (test.test == nil && test.run != nil)
+      ? limits.busy : Deadlines.longestWait
+  }
+
+  @discardableResult
+  private func keep<Value>(
+    _ wait: Wait<Value>, on terms: @escaping @Sendable () -> Countdown.Terms,
+    explain: @escaping @Sendable (inout WaitTimeout) -> Void = { _ in }
+  ) -> Wait<Value> {
+    let id = Deadlines.shared.add(
+      Deadlines.Deadline(terms: terms) {
+        wait.blocked
+      } expire: { timeout in
+        var timeout = timeout
+        explain(&timeout)
+        wait.end(.givenUp(timeout))
+      })
+    wait.whenEnded { _ in Deadlines.shared.remove(id) }
+    return wait
+  }
+}
