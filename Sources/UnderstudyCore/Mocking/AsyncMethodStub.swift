@@ -27,6 +27,11 @@ public final class AsyncMethodStub<Input, Output>: StubbedMethod<Input, Output>,
     always(.awaited(compute))
   }
 
+  /// Keeps later calls waiting until the test releases them. It may give the answer meanwhile.
+  ///
+  /// A held call whose task is cancelled returns the value that the stub was made with.
+  public func hold() -> AnswerHold { addHold() }
+
   /// Records a call and answers it.
   @discardableResult
   public func callAsFunction(_ input: Input, isolation: isolated (any Actor)? = #isolation) async

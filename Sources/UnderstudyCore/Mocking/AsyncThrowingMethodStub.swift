@@ -35,6 +35,11 @@ public final class AsyncThrowingMethodStub<Input, Output>: StubbedMethod<Input, 
     always(.awaited(compute))
   }
 
+  /// Keeps later calls waiting until the test releases them. It may give the answer meanwhile.
+  ///
+  /// A held call whose task is cancelled throws `CancellationError`.
+  public func hold() -> AnswerHold { addHold() }
+
   /// Records a call and answers it.
   @discardableResult
   public func callAsFunction(_ input: Input, isolation: isolated (any Actor)? = #isolation)

@@ -33,9 +33,17 @@ package struct CountCheck: Sendable {
 
   package func wantsMore(than count: Int) -> Bool { count < allowed?.lowerBound ?? 0 }
 
+  /// The misuse, or "Expected 2 requests for /a, but there was 1.", or nil if the count is right.
+  package func failure(counting noun: String, _ subject: String = "", found: Int) -> String? {
+    guard misuse == nil, !allows(found) else { return misuse }
+    let actual = found == 0 ? "was none" : found == 1 ? "was 1" : "were \(found)"
+    return "Expected \(phrase(counting: noun))\(subject), but there \(actual)."
+  }
+
   /// "no request", "2 requests", "at least 1 request".
-  package func phrase(counting noun: String) -> String {
-    allowed == 0...0 ? "no \(noun)" : phrase(unit: noun) { Wording.count($0, noun) }
+  private func phrase(counting noun: String) -> String {
+    if isOpenBelowLimit, let allowed { return "fewer than \(Wording.count(allowed.count, noun))" }
+    return allowed == 0...0 ? "no \(noun)" : phrase(unit: noun) { Wording.count($0, noun) }
   }
 
   /// "not to be called", "to be called twice", "to be called at least once".
@@ -47,7 +55,6 @@ package struct CountCheck: Sendable {
   private func phrase(unit: String, _ amount: (Int) -> String) -> String {
     switch (allowed?.lowerBound ?? 0, allowed?.upperBound ?? 0) {
     case (let least, let most) where least == most: amount(least)
-    case (0, let most) where isOpenBelowLimit: "fewer than \(Wording.count(most + 1, unit))"
     case (0, let most): "at most \(amount(most))"
     case (let least, .max): "at least \(amount(least))"
     case (let least, let most): "\(least) to \(Wording.count(most, unit))"

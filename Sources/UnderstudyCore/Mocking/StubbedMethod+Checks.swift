@@ -46,9 +46,9 @@ extension StubbedMethod {
   private func expect(
     _ count: any ExpectedCount, _ condition: String?, at site: CallSite, _ isMatch: (Input) -> Bool
   ) {
-    reporter.checkOwner(at: site)
+    context.checkOwner(at: site)
     let check = CountCheck(count)
-    if let misuse = check.misuse { return reporter.fail(misuse, at: site) }
+    if let misuse = check.misuse { return context.fail(misuse, at: site) }
     let calls = calls
     let found = calls.filter(isMatch).count
     guard !check.allows(found) else { return }
@@ -57,11 +57,11 @@ extension StubbedMethod {
     let headline =
       "Expected the stub \(expected), but it was \(actual)"
       + (condition == nil || calls.isEmpty ? "." : " that way.")
-    reporter.fail(Wording.paragraphs(headline, Self.describe(calls)), at: site)
+    context.fail(Wording.paragraphs(headline, details), at: site)
   }
 
   private func expect(_ inputs: [Input], at site: CallSite, _ areEqual: (Input, Input) -> Bool) {
-    reporter.checkOwner(at: site)
+    context.checkOwner(at: site)
     let calls = calls
     let index = zip(calls, inputs).prefix { areEqual($0, $1) }.count
     guard index < max(calls.count, inputs.count) else { return }
@@ -69,14 +69,13 @@ extension StubbedMethod {
       index < inputs.count
       ? "call \(index + 1) to be made with \(Wording.value(inputs[index]))" : "no call \(index + 1)"
     let actual = index < calls.count ? "made with \(Wording.value(calls[index]))" : "never made"
-    reporter.fail(
-      Wording.paragraphs("Expected \(expected), but it was \(actual).", Self.describe(calls)),
+    context.fail(
+      Wording.paragraphs("Expected \(expected), but it was \(actual).", details),
       at: site)
   }
 
-  private static func describe(_ calls: [Input]) -> String {
-    guard !calls.isEmpty else { return "If a task makes the call later, await that work first." }
-    return "Calls made:\n" + Wording.list(calls.lazy.map(Wording.value))
+  private var details: String {
+    listOfCalls ?? "If a task makes the call later, await that work first."
   }
 }
 

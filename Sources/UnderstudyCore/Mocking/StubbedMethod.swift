@@ -15,18 +15,61 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
     case always(Answer)
     case inOrder(ArraySlice<Answer>, total: Int, site: CallSite)
     case none
+
+    var isList: Bool { if case .inOrder = self { true } else { false } }
   }
 
-  let reporter: FailureReporter
-  private let state: Locked<(plan: Plan, calls: [Input])>
+  private struct State {
+    var plan: Plan
+    var calls: [Input] = []
+    var hold: AnswerHold?
+
+    /// Returns the plan for one call, and moves a list on to its next answer.
+    mutating func takePlan() -> Plan {
+      guard case .inOrder(let answers, let total, let site) = plan else { return plan }
+      defer { plan = .inOrder(answers.dropFirst(), total: total, site: site) }
+      return plan
+    }
+  }
+
+  let context: MockContext
+  private let state: Locked<State>
+  private let arrivals = Arrivals<Input>()
 
   init(_ answer: Answer?, at site: CallSite) {
-    reporter = FailureReporter("method stub", at: site)
-    state = Locked((answer.map(Plan.always) ?? .none, []))
+    context = MockContext("method stub", kind: .event, timeline: nil, at: site)
+    state = Locked(State(plan: answer.map(Plan.always) ?? .none))
   }
 
   /// The input of every call so far, in order.
   public var calls: [Input] { state.withLock { $0.calls } }
+
+  /// How long the stub's waits may last before they fail the test.
+  public var limits: Timeline.Limits {
+    get { context.limits }
+    set { context.waits.limits = newValue }
+  }
+
+  /// Returns the input of the oldest call that it has not returned, and waits for one if need be.
+  ///
+  /// If none comes within `limit`, by default `limits.stuck`, the test fails and this throws.
+  @discardableResult
+  public func nextCall(
+    within limit: Duration? = nil, isolation: isolated (any Actor)? = #isolation,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) async throws -> Input {
+    try await arrivals.next(within: limit, in: context, at: CallSite(fileID, filePath, line)) {
+      Wording.paragraphs(
+        "Expected another call of the stub, but \($0.reason).", listOfCalls,
+        $0.advice ?? "If the code makes the call after a delay, advance the timeline first.")
+    }
+  }
+
+  /// The calls so far for a failure to show, if there are any.
+  var listOfCalls: String? {
+    let calls = calls
+    return calls.isEmpty ? nil : "Calls made:\n" + Wording.list(calls.lazy.map(Wording.value))
+  }
 
   /// Answers every later call with `value`.
   public func returns(_ value: Output) { always(.result(.success(value))) }
@@ -40,29 +83,67 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
   }
 
   func always(_ answer: Answer) {
-    reporter.checkOwner()
+    context.checkOwner()
     state.replace(\.plan, with: .always(answer))
   }
 
   func inOrder(_ results: [Result<Output, any Error>], at site: CallSite) {
-    reporter.checkOwner(at: site)
+    context.checkOwner(at: site)
     guard !results.isEmpty else {
-      return reporter.fail("The list of answers is empty. Pass at least one.", at: site)
+      return context.fail("The list of answers is empty. Pass at least one.", at: site)
     }
     state.replace(
       \.plan, with: .inOrder(results.map(Answer.result)[...], total: results.count, site: site))
   }
 
-  func respond(to input: Input) throws -> Output { try give(takeAnswer(for: input), to: input) }
+  func addHold() -> AnswerHold {
+    context.checkOwner()
+    let hold = AnswerHold()
+    state.replace(\.hold, with: hold)
+    return hold
+  }
+
+  func respond(to input: Input) throws -> Output {
+    let (plan, number) = record(input)
+    arrivals.add(input)
+    return try give(answer(by: plan, to: input, number: number), to: input)
+  }
 
   func respond(
     awaiting input: Input, isolation: isolated (any Actor)? = #isolation
   ) async throws -> Output {
-    let answer = try takeAnswer(for: input)
+    var (plan, number) = record(input)
+    let release = waitForRelease(ofCall: number)
+    arrivals.add(input)
+    if let release {
+      try await release.outcome().get().get()
+      // The test may have given the answer meanwhile. A call keeps its place in a list, though.
+      if !plan.isList { plan = state.withLock { $0.takePlan() } }
+    }
+    let answer = try answer(by: plan, to: input, number: number)
     guard case .awaited(let compute) = answer else { return try give(answer, to: input) }
     // This task hands the input over and waits for the output, so neither is used twice at once.
     let call = UncheckedSendable { UncheckedSendable(try await compute(input)) }
     return try await call.value().value
+  }
+
+  private func record(_ input: Input) -> (Plan, number: Int) {
+    state.withLock { state in
+      state.calls.append(input)
+      return (state.takePlan(), state.calls.count)
+    }
+  }
+
+  /// Returns nil unless a hold keeps the call.
+  private func waitForRelease(ofCall number: Int) -> Wait<Result<Void, any Error>>? {
+    guard let hold = state.withLock({ $0.hold }) else { return nil }
+    let release = Wait<Result<Void, any Error>>()
+    guard hold.keeps({ release.answer(.success(())) }) else { return nil }
+    let limit = context.scheduleAwaited(
+      after: .never, label: "call \(number) of the stub is held: call release()",
+      giveUp: { release.answer(.failure($0)) }, {})
+    release.whenEnded { _ in limit.cancel() }
+    return release
   }
 
   private func give(_ answer: Answer, to input: Input) throws -> Output {
@@ -73,28 +154,20 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
     }
   }
 
-  private func takeAnswer(for input: Input) throws -> Answer {
-    let (plan, number) = state.withLock { state in
-      state.calls.append(input)
-      let plan = state.plan
-      if case .inOrder(let answers, let total, let site) = plan {
-        state.plan = .inOrder(answers.dropFirst(), total: total, site: site)
-      }
-      return (plan, state.calls.count)
-    }
+  private func answer(by plan: Plan, to input: Input, number: Int) throws -> Answer {
     var call: String { "Call \(number), with \(Wording.value(input)), has no answer" }
     switch plan {
     case .always(let answer): return answer
     case .inOrder(let answers, let total, let site):
       if let answer = answers.first { return answer }
-      reporter.fail(
+      context.fail(
         """
         \(call): the stub has already given the \(Wording.count(total, "answer")) in its list.
 
         If the call is right, add an answer, or use returns(_:) to answer every call.
         """, at: site)
     case .none:
-      reporter.fail(
+      context.fail(
         """
         \(call): the stub was given none.
 

@@ -128,6 +128,60 @@ import Testing
       ])
   }
 
+  @Test func theTestAnswersAHeldCallLater() async throws {
+    let load = AsyncThrowingMethodStub<String, Int>()
+    let hold = load.hold()
+    let (first, second) = (Task { try await load("a") }, Task { try await load("a") })
+    for _ in 1...2 { #expect(try await load.nextCall() == "a") }
+    second.cancel()
+    await #expect(throws: CancellationError.self) { try await second.value }
+    load.returns(7)
+    hold.release()
+    #expect(try await first.value == 7)
+  }
+
+  @Test func aHeldCallKeepsItsPlaceInAList() async throws {
+    let load = AsyncMethodStub<Void, Int>(returning: 0)
+    load.returns(inOrder: [1, 2])
+    let hold = load.hold()
+    let first = Task { await load() }
+    try await load.nextCall()
+    hold.release(at: 1)
+    #expect(await load() == 2)
+    hold.release(at: 0)
+    #expect(await first.value == 1)
+  }
+
+  @Test func aWaitThatNothingEndsFailsTheTest() async throws {
+    let found = try await failures {
+      let load = AsyncMethodStub<String, Void>()
+      load.limits.stuck = .milliseconds(1)
+      _ = load.hold()
+      await load("a")
+      try await load.nextCall()
+      try await load.nextCall()
+    }
+    #expect(found.map(\.line) == [#line - 7, #line - 2])
+    #expect(
+      found.map(\.message) == [
+        """
+        A task has waited 0.001 s of real time, and nothing has answered.
+
+        Pending: call 1 of the stub is held: call release()
+
+        Give the answer before awaiting it, or start the work in a Task and answer then.
+        """,
+        """
+        Expected another call of the stub, but none came in 0.001 s of real time.
+
+        Calls made:
+          1. "a"
+
+        If the code makes the call after a delay, advance the timeline first.
+        """,
+      ])
+  }
+
   @Test func aCountMayBeARange() {
     let found = failures {
       let save = MethodStub<Void, Void>()
@@ -138,7 +192,7 @@ import Testing
     }
     #expect(
       found.headlines
-        == ["at least 4 times", "at most twice", "fewer than 3 times", "1 to 2 times"].map {
+        == ["at least 4 times", "at most twice", "at most twice", "1 to 2 times"].map {
           "Expected the stub to be called \($0), but it was called 3 times."
         } + [
           "The count is an empty range. Pass a number, or a range such as 1...3.",
