@@ -54,6 +54,12 @@ public final class MockNotificationCenter: NotificationPoster, NotificationObser
     return state.withLock { $0.posted }.map(\.notification)
   }
 
+  /// The limits that its recorders start with. With a timeline, they are the timeline's.
+  public var limits: Timeline.Limits {
+    get { context.limits }
+    set { context.waits.limits = newValue }
+  }
+
   /// How many observations have not ended. Recorders and expectations do not count.
   public var observerCount: Int {
     context.checkOwner()

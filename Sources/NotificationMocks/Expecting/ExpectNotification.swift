@@ -67,29 +67,31 @@ public func expectNotification<Payload>(
 
 /// Fails the test unless a key is posted `count` times with `payload` while `body` runs.
 @discardableResult
-public func expectNotification<Payload: Equatable & Sendable>(
+public func expectNotification<Payload: Equatable>(
   _ key: NotificationKey<Payload>, on center: any NotificationObserver, count: any PostCount = 1,
   from sender: AnyObject? = nil, payload: Payload,
   fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
   _ body: () throws -> Void
 ) rethrows -> [Payload] {
-  let filter = NotificationFilter(key, from: sender, payload: payload)
+  let filter = NotificationFilter(key, from: sender, naming: payload)
   let recorder = NotificationRecorder(filter, on: center, at: CallSite(fileID, filePath, line))
   try body()
+  recorder.stop(keeping: { $0 == payload }, else: "another payload")
   return recorder.finish(expecting: count)
 }
 
 /// Fails the test unless a key is posted `count` times with `payload` before `body` returns.
 @discardableResult
-public func expectNotification<Payload: Equatable & Sendable>(
+public func expectNotification<Payload: Equatable>(
   _ key: NotificationKey<Payload>, on center: any NotificationObserver, count: any PostCount = 1,
   from sender: AnyObject? = nil, payload: Payload,
   isolation: isolated (any Actor)? = #isolation,
   fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
   _ body: () async throws -> Void
 ) async rethrows -> [Payload] {
-  let filter = NotificationFilter(key, from: sender, payload: payload)
+  let filter = NotificationFilter(key, from: sender, naming: payload)
   let recorder = NotificationRecorder(filter, on: center, at: CallSite(fileID, filePath, line))
   try await body()
+  recorder.stop(keeping: { $0 == payload }, else: "another payload")
   return recorder.finish(expecting: count)
 }

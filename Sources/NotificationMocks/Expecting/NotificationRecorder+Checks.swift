@@ -20,43 +20,30 @@ extension NotificationRecorder {
   }
 
   private var posts: String {
-    sightings.paragraph(during: "while the closure ran", missing: filter.names)
+    log.paragraph(during: "while the closure ran", missing: filter.names)
   }
 
   private var adviceWhenMissing: String {
-    "Check the \(sightings.hasNearMiss ? "sender and payload" : "name"). If a task posts it later, "
+    "Check the \(log.hasNearMiss ? "sender and payload" : "name"). If a task posts it later, "
       + "await that work inside the closure."
   }
 
   private func failure(expecting count: any PostCount, found: Int) -> String? {
-    guard let allowed = count.allowedPostCounts, allowed.lowerBound >= 0 else {
-      return "The count is negative or an empty range. Pass zero or more, or a range such as 1...3."
-    }
-    guard allowed != 0...Int.max else {
-      return
-        "The count 0... allows anything, so this check cannot fail. Pass 1... for at least one."
-    }
-    guard !allowed.contains(found) else { return nil }
+    let check =
+      (count as? any ExpectedCount).map(CountCheck.init)
+      ?? CountCheck(allowing: count.allowedPostCounts)
+    if let misuse = check.misuse { return misuse }
+    guard !check.allows(found) else { return nil }
     let outcome =
       found > 0
       ? "it was posted \(Wording.times(found))"
-      : sightings.hasNearMiss ? "no post matched" : "it was never posted"
+      : log.hasNearMiss ? "no post matched" : "it was never posted"
     return Wording.paragraphs(
-      "Expected \(filter.description) \(Self.phrase(for: allowed)), but \(outcome).", posts,
-      found < allowed.lowerBound
+      "Expected \(filter.description) \(check.phrase(toBe: "posted")), but \(outcome).", posts,
+      check.wantsMore(than: found)
         ? adviceWhenMissing
         : "If some of these posts are right, change the count or narrow the check with from: or "
           + "where:.")
-  }
-
-  private static func phrase(for allowed: ClosedRange<Int>) -> String {
-    switch (allowed.lowerBound, allowed.upperBound) {
-    case (0, 0): "not to be posted"
-    case (0, let most): "to be posted at most \(Wording.times(most))"
-    case (let least, .max): "to be posted at least \(Wording.times(least))"
-    case (let least, let most) where least < most: "to be posted \(least) to \(most) times"
-    case (let exact, _): "to be posted \(Wording.times(exact))"
-    }
   }
 
   private func orderFailure(found: [Notification.Name]) -> String? {

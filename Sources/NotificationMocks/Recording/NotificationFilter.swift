@@ -51,11 +51,9 @@ extension NotificationFilter {
     self.init(key, from: sender, detail: "") { Self.judge($0, by: test) }
   }
 
-  init(_ key: NotificationKey<Value>, from sender: AnyObject?, payload: Value)
-  where Value: Equatable & Sendable {
-    self.init(key, from: sender, detail: " with \(Wording.value(payload))") {
-      $0 == payload ? .match($0) : .nearMiss("another payload")
-    }
+  /// Matches any payload. The caller compares it later, since its `==` may be tied to an actor.
+  init(_ key: NotificationKey<Value>, from sender: AnyObject?, naming payload: Value) {
+    self.init(key, from: sender, detail: " with \(Wording.value(payload))") { .match($0) }
   }
 
   /// Also matches a post whose payload cannot be read, so that it cannot slip past a check for none.

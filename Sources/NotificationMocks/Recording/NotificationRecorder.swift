@@ -9,16 +9,17 @@ import UnderstudyCore
 public final class NotificationRecorder<Value>: Sendable {
   private struct State {
     var received: [Value] = []
-    /// How many matches `next()` has handed out.
-    var taken = 0
-    var waiters: [Wait<Void>] = []
-    var sightings = Sightings()
+    /// The place of each match in the log.
+    var places: [Int] = []
+    var hasHandedOut = false
+    var log = PostLog()
     var token: NotificationToken?
   }
 
   let filter: NotificationFilter<Value>
   let context: MockContext
   private let state = Locked(State())
+  private let arrivals = Arrivals<Value>()
 
   /// Starts to record the notifications of a name.
   public convenience init(
@@ -46,9 +47,10 @@ public final class NotificationRecorder<Value>: Sendable {
   init(_ filter: NotificationFilter<Value>, on center: any NotificationObserver, at site: CallSite)
   {
     self.filter = filter
+    let mock = (center as? MockNotificationCenter)?.context
     context = MockContext(
-      "NotificationRecorder", kind: .notification,
-      timeline: (center as? MockNotificationCenter)?.context.timeline, at: site)
+      "NotificationRecorder", kind: .notification, timeline: mock?.timeline, at: site)
+    if let mock, mock.timeline == nil { context.waits.limits = mock.limits }
     let token = center.spy(at: site) { [weak self] in self?.consider($0) }
     state.withLock { $0.token = token }
   }
@@ -59,100 +61,90 @@ public final class NotificationRecorder<Value>: Sendable {
     return state.withLock { $0.received }
   }
 
-  var sightings: Sightings { state.withLock { $0.sightings } }
+  var log: PostLog { state.withLock { $0.log } }
+
+  /// How long `nextPost` may wait. These are the timeline's, or else start as the center's.
+  public var limits: Timeline.Limits {
+    get { context.limits }
+    set { context.waits.limits = newValue }
+  }
 
   /// Stops recording. What was received stays.
   public func stop() {
-    let (token, waiters) = state.withLock { state in
-      defer { (state.token, state.waiters) = (nil, []) }
-      return (state.token, state.waiters)
-    }
-    token?.cancel()
-    for waiter in waiters { waiter.answer(()) }
+    state.replace(\.token, with: nil)?.cancel()
+    arrivals.close(because: "the recorder was stopped", advice: "Call nextPost() before stop().")
   }
 
-  /// Returns the oldest match that it has not returned before, waiting for one if need be.
+  /// Returns the oldest match that it has not returned before, and waits for one if need be.
   ///
   /// So a post that comes before this call is not missed. This does not move a timeline: to wait for
-  /// a later post, call it inside `timeline.run`.
-  ///
-  /// - Parameters:
-  ///   - timeout: The real time at rest after which the test fails: by default the timeline's
-  ///     `limits.stuck`, or 10 seconds.
-  ///   - isolation: The caller's actor.
-  ///   - fileID: The caller's file.
-  ///   - filePath: The caller's path.
-  ///   - line: The caller's line.
-  /// - Returns: The match, or `nil` if the test has failed or the task was cancelled.
+  /// a later post, call it inside `timeline.run`. If none comes within `limit`, by default
+  /// `limits.stuck`, the test fails and this throws.
+  @discardableResult
+  public func nextPost(
+    within limit: Duration? = nil, isolation: isolated (any Actor)? = #isolation,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) async throws -> Value {
+    let site = CallSite(fileID, filePath, line)
+    let match = try await arrivals.next(within: limit, in: context, at: site) {
+      let again = state.withLock { $0.hasHandedOut } ? " again" : ""
+      return Wording.paragraphs(
+        "Expected \(filter.description) to be posted\(again), but \($0.reason).",
+        log.paragraph(during: "since the recorder was made", missing: filter.names),
+        $0.advice ?? advice)
+    }
+    state.withLock { $0.hasHandedOut = true }
+    return match
+  }
+
+  /// Does what `nextPost(within:)` does, but returns `nil` in place of throwing.
+  @available(*, deprecated, message: "Use try await nextPost(within:).")
   @discardableResult
   public func next(
     timeout: Duration? = nil, isolation: isolated (any Actor)? = #isolation,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async -> Value? {
-    let site = CallSite(fileID, filePath, line)
-    let limit = timeout ?? context.limits.stuck
-    context.checkOwner(at: site)
-    guard context.accepts(limit, as: "timeout", at: site) else { return nil }
-    while true {
-      let arrival = Wait<Void>()
-      let (match, isRecording) = takeMatch(orElseSignal: arrival)
-      if let match { return match }
-      guard isRecording else {
-        failToArrive("the recorder was stopped", advice: "Call next() before stop().", at: site)
-        return nil
-      }
-      switch await context.waits.limit(arrival, to: timeout).outcome() {
-      case .answered: continue
-      case .cancelled: return nil
-      case .givenUp(let timeout):
-        failToArrive(
-          "none came in \(timeout.limit.readable) of real time",
-          advice: timeout.advice() ?? advice, at: site)
-        return nil
+    try? await nextPost(within: timeout, fileID: fileID, filePath: filePath, line: line)
+  }
+
+  /// Stops recording, and takes back the matches that fail a test which must run on this actor.
+  func stop(keeping isWanted: (Value) -> Bool, else flaw: String) {
+    stop()
+    var kept = state.value
+    let matches = zip(kept.received, kept.places)
+    kept.received = []
+    for (value, place) in matches {
+      if isWanted(value) {
+        kept.received.append(value)
+      } else if let name = filter.names.first {
+        let text = "\(name.quoted) with \(Wording.value(value))"
+        kept.log.reject(at: place, as: PostLog.Line(name: name, text: text, flaw: flaw))
       }
     }
+    state.replace(with: kept)
   }
 
   private var advice: String {
     if let timeline = context.timeline, timeline.pendingCount > 0 {
-      return "Events are pending on the timeline. Advance it, or call next() inside timeline.run."
+      return "Events are pending on the timeline. Advance it, or call nextPost() inside "
+        + "timeline.run."
     }
-    return "Check the \(sightings.hasNearMiss ? "filter" : "name"), and make the recorder before "
-      + "the post."
-  }
-
-  private func takeMatch(orElseSignal arrival: Wait<Void>) -> (Value?, isRecording: Bool) {
-    state.withLock { state in
-      guard state.taken < state.received.count else {
-        state.waiters.append(arrival)
-        return (nil, state.token != nil)
-      }
-      state.taken += 1
-      return (.some(state.received[state.taken - 1]), true)
-    }
-  }
-
-  private func failToArrive(_ reason: String, advice: String, at site: CallSite) {
-    let again = state.withLock { $0.taken } > 0 ? " again" : ""
-    context.fail(
-      Wording.paragraphs(
-        "Expected \(filter.description) to be posted\(again), but \(reason).",
-        sightings.paragraph(during: "since the recorder was made", missing: filter.names), advice),
-      at: site)
+    return
+      "Check the \(log.hasNearMiss ? "filter" : "name"), and make the recorder before the post."
   }
 
   private func consider(_ notification: Notification) {
     let verdict = filter.verdict(on: notification)
     let flaw: String? = if case .nearMiss(let flaw) = verdict { flaw } else { nil }
-    let isShown = state.withLock { $0.sightings.hasRoom(forNearMiss: flaw != nil) }
+    let isShown = state.withLock { $0.log.hasRoom(forNearMiss: flaw != nil) }
     let text = isShown ? NotificationWording.describe(notification) : ""
-    let waiters = state.withLock { state -> [Wait<Void>] in
-      state.sightings.add(Sightings.Line(name: notification.name, text: text, flaw: flaw))
-      guard case .match(let value) = verdict else { return [] }
-      state.received.append(value)
-      defer { state.waiters = [] }
-      return state.waiters
+    state.withLock { state in
+      if case .match(let value) = verdict {
+        state.received.append(value)
+        state.places.append(state.log.total)
+      }
+      state.log.add(PostLog.Line(name: notification.name, text: text, flaw: flaw))
     }
-    for waiter in waiters { waiter.answer(()) }
+    if case .match(let value) = verdict { arrivals.add(value) }
   }
 }

@@ -42,12 +42,12 @@ struct LaterPostTests {
     #expect(onMain.received == [1])
   }
 
-  @Test func withoutATimelineTheDelayIsReal() async {
+  @Test func withoutATimelineTheDelayIsReal() async throws {
     let center = MockNotificationCenter()
     let recorder = NotificationRecorder(itemCount, on: center)
     let start = ContinuousClock.now
     center.post(itemCount, 1, after: .milliseconds(5))
-    #expect(await recorder.next(timeout: .seconds(60)) == 1)
+    #expect(try await recorder.nextPost(within: .seconds(60)) == 1)
     #expect(ContinuousClock.now - start >= .milliseconds(5))
   }
 

@@ -203,11 +203,11 @@ struct ExpectNotificationTests {
       for count in counts { expectNotification(cartChanged, on: center, count: count) {} }
     }
     #expect(found.map(\.line) == Array(repeating: #line - 2, count: 5))
-    let empty =
-      "The count is negative or an empty range. Pass zero or more, or a range such as 1...3."
+    let empty = "The count is an empty range. Pass a number, or a range such as 1...3."
     #expect(
-      found.map(\.message) == Array(repeating: empty, count: 4) + [
-        "The count 0... allows anything, so this check cannot fail. Pass 1... for at least one."
+      found.map(\.message) == [
+        "The count is negative: -1. Pass zero or more.", empty, empty, empty,
+        "The count allows any number, so this check cannot fail. Pass 1... for at least one.",
       ])
   }
 

@@ -51,7 +51,7 @@ struct NotificationsArticleTests {
     #expect(center.posted(keyboardShown) == [0.25])
   }
 
-  @Test func awaitingAPost() async {
+  @Test func awaitingAPost() async throws {
     let center = MockNotificationCenter()
     let basket = Basket(poster: center)
 
@@ -60,7 +60,7 @@ struct NotificationsArticleTests {
       basket.add("tea")
       basket.add("milk")
     }
-    #expect(await recorder.next() == 2)
+    #expect(try await recorder.nextPost() == 2)
   }
 
   @Test func postingLater() {

@@ -37,7 +37,7 @@ struct NotificationRecorderTests {
     #expect(recorder.received == [1])
   }
 
-  @Test func theFilterRunsOnThePostingThread() async {
+  @Test func theFilterRunsOnThePostingThread() async throws {
     let center = MockNotificationCenter()
     let recorder = NotificationRecorder(itemCount, on: center) { _ in
       Thread.current.threadDictionary["isPoster"] != nil
@@ -46,7 +46,7 @@ struct NotificationRecorderTests {
       Thread.current.threadDictionary["isPoster"] = true
       center.post(itemCount, 1)
     }
-    #expect(await recorder.next(timeout: .seconds(60)) == 1)
+    #expect(try await recorder.nextPost(within: .seconds(60)) == 1)
   }
 
   @MainActor @Test func nextReturnsEarlierMatchesThenWaits() async throws {
@@ -55,37 +55,37 @@ struct NotificationRecorderTests {
     let recorder = NotificationRecorder(cartChanged, on: center)
     center.post(itemCount, 1)
     center.post(itemCount, 2, after: .seconds(60))
-    #expect(await recorder.next().flatMap(itemCount.payload) == 1)
-    #expect(try await timeline.run { await recorder.next().flatMap(itemCount.payload) } == 2)
+    #expect(itemCount.payload(of: try await recorder.nextPost()) == 1)
+    #expect(try await timeline.run { itemCount.payload(of: try await recorder.nextPost()) } == 2)
     #expect(timeline.elapsed == .seconds(60))
   }
 
-  @Test func eachWaiterGetsAMatchOfItsOwn() async {
+  @Test func eachWaiterGetsAMatchOfItsOwn() async throws {
     let center = MockNotificationCenter()
     let recorder = NotificationRecorder(itemCount, on: center)
-    async let first = recorder.next(timeout: .seconds(60))
-    async let second = recorder.next(timeout: .seconds(60))
+    async let first = recorder.nextPost(within: .seconds(60))
+    async let second = recorder.nextPost(within: .seconds(60))
     await Timeline().settle()
     center.post(itemCount, 1)
     center.post(itemCount, 2)
-    #expect(await Set([first, second]) == [1, 2])
+    #expect(try await Set([first, second]) == [1, 2])
   }
 
-  @Test func aCancelledWaitEndsWithoutAFailure() async {
+  @Test func aCancelledWaitEndsWithoutAFailure() async throws {
     let recorder = NotificationRecorder(itemCount, on: MockNotificationCenter())
-    let task = Task { await recorder.next() }
+    let task = Task { try await recorder.nextPost() }
     task.cancel()
-    #expect(await task.value == nil)
+    await #expect(throws: CancellationError.self) { try await task.value }
   }
 
-  @Test func nextFailsWhenNothingComes() async {
-    let found = await failures {
+  @Test func nextFailsWhenNothingComes() async throws {
+    let found = try await failures {
       let center = MockNotificationCenter()
       let recorder = NotificationRecorder(itemCount, on: center) { $0 > 1 }
       center.post(itemCount, 1)
       center.post(itemCount, 2)
-      await recorder.next()
-      await recorder.next(timeout: .milliseconds(1))
+      try await recorder.nextPost()
+      try await recorder.nextPost(within: .milliseconds(1))
     }
     let line = #line - 2
     found.expectOne(
@@ -100,11 +100,11 @@ struct NotificationRecorderTests {
       """, line: line)
   }
 
-  @Test func nextPointsToATimelineThatNobodyMoves() async {
-    let found = await failures {
+  @Test func nextPointsToATimelineThatNobodyMoves() async throws {
+    let found = try await failures {
       let center = MockNotificationCenter(timeline: Timeline(limits: .init(stuck: .zero)))
       center.post(itemCount, 1, after: .seconds(1))
-      await NotificationRecorder(itemCount, on: center).next()
+      try await NotificationRecorder(itemCount, on: center).nextPost()
     }
     let line = #line - 2
     found.expectOne(
@@ -113,15 +113,15 @@ struct NotificationRecorderTests {
 
       Nothing was posted on this center since the recorder was made.
 
-      Events are pending on the timeline. Advance it, or call next() inside timeline.run.
+      Events are pending on the timeline. Advance it, or call nextPost() inside timeline.run.
       """, line: line)
   }
 
-  @Test func nextFailsAtOnceOnAStoppedRecorder() async {
-    let found = await failures {
+  @Test func nextFailsAtOnceOnAStoppedRecorder() async throws {
+    let found = try await failures {
       let recorder = NotificationRecorder(itemCount, on: MockNotificationCenter())
       recorder.stop()
-      await recorder.next()
+      try await recorder.nextPost()
     }
     let line = #line - 2
     found.expectOne(
@@ -130,27 +130,40 @@ struct NotificationRecorderTests {
 
       Nothing was posted on this center since the recorder was made.
 
-      Call next() before stop().
+      Call nextPost() before stop().
       """, line: line)
   }
 
-  @Test func stoppingEndsAWaitThatHasBegun() async {
-    let found = await failures {
+  @Test func stoppingEndsAWaitThatHasBegun() async throws {
+    let found = try await failures {
       let recorder = NotificationRecorder(itemCount, on: MockNotificationCenter())
-      async let match = recorder.next(timeout: .seconds(60))
+      async let match = recorder.nextPost(within: .seconds(60))
       await Timeline().settle()
       recorder.stop()
-      #expect(await match == nil)
+      _ = try await match
     }
     #expect(
       found.headlines == [#"Expected "cart.changed" to be posted, but the recorder was stopped."#])
   }
 
-  @Test func aNegativeTimeoutFails() async {
-    let found = await failures {
-      await NotificationRecorder(itemCount, on: NotificationCenter()).next(timeout: .seconds(-1))
+  @Test func aNegativeTimeoutFails() async throws {
+    let found = try await failures {
+      try await NotificationRecorder(itemCount, on: NotificationCenter())
+        .nextPost(within: .seconds(-1))
     }
     let line = #line - 2
-    found.expectOne("The timeout is negative: -1 s. Pass zero or more.", line: line)
+    found.expectOne("The time to wait is negative: -1 s. Pass zero or more.", line: line)
+  }
+
+  @Test func aCenterWithNoTimelineHasLimits() async throws {
+    let found = try await failures {
+      let center = MockNotificationCenter()
+      center.limits.stuck = .milliseconds(2)
+      try await NotificationRecorder(itemCount, on: center).nextPost()
+    }
+    #expect(
+      found.headlines == [
+        #"Expected "cart.changed" to be posted, but none came in 0.002 s of real time."#
+      ])
   }
 }

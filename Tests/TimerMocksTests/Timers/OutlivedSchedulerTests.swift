@@ -3,21 +3,19 @@ import TestSupport
 import Testing
 import TimerMocks
 
-/// The test that runs first makes the mock, and the other misuses it.
 struct OutlivedSchedulerTests {
-  private static let leaked = Locked<(mock: MockTimerScheduler, owner: String)?>(nil)
-
-  @Test func one() { use(in: #function) }
-  @Test func another() { use(in: #function) }
-
-  private func use(in test: String) {
-    let (mock, owner) = Self.leaked.withLock { leaked in
-      let made = leaked ?? (MockTimerScheduler(fileID: "App/Shared.swift", line: 4), test)
-      leaked = made
-      return made
+  @Test func aMockFromAnEarlierTestFailsThisOneOnce() {
+    let earlier = TestRun()
+    let mock = TestRun.$scoped.withValue(earlier) {
+      MockTimerScheduler(fileID: "App/Shared.swift", line: 4)
     }
+    earlier.end(as: "its test, earlier()")
+
     let found = failures { for _ in 1...2 { mock.schedule(after: .zero) {} } }
-    let expected = "The MockTimerScheduler made at Shared.swift:4 has outlived its test, \(owner)."
-    #expect(found.headlines == (owner == test ? [] : [expected]))
+
+    #expect(
+      found.headlines == [
+        "The MockTimerScheduler made at Shared.swift:4 has outlived its test, earlier()."
+      ])
   }
 }

@@ -150,7 +150,7 @@ struct MigratingTests {
     #expect(ticks.calls.count == 6)
   }
 
-  @Test func notifications() async {
+  @Test func notifications() async throws {
     let center = MockNotificationCenter()
     let (first, second) = (Notification.Name("first"), Notification.Name("second"))
     #expect(center.posted.isEmpty)
@@ -163,7 +163,7 @@ struct MigratingTests {
 
     let recorder = NotificationRecorder(first, on: center)
     Task { center.post(name: first) }
-    #expect(await recorder.next()?.name == first)
+    #expect(try await recorder.nextPost().name == first)
   }
 
   @Test func waitingForACallback() async throws {

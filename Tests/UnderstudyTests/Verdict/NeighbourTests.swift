@@ -39,7 +39,7 @@ final class NeighbourTests: XCTestCase {
       network.stub("/turn")
       let sleeper = Task { try await timeline.clock.sleep(for: .seconds(60)) }
       let reader = Task { try await fetcher.locationUpdates().first { _ in true } }
-      let post = Task { await recorder.next() != nil }
+      let post = Task { (try? await recorder.nextPost()) != nil }
       neighbour {
         network.session.dataTask(with: Self.url).resume()
         center.post(name: .init("a"), object: nil)

@@ -2,7 +2,7 @@ import Foundation
 import UnderstudyCore
 
 /// What a recorder saw posted, matching or not, kept as text for a failure to show.
-struct Sightings {
+struct PostLog {
   struct Line {
     let name: Notification.Name
     let text: String
@@ -13,7 +13,7 @@ struct Sightings {
   private static let shown = 10
 
   private var first: [Line] = []
-  private var total = 0
+  private(set) var total = 0
   private var firstNearMiss: (index: Int, line: Line)?
   private var firstOfName: [Notification.Name: Int] = [:]
 
@@ -29,6 +29,16 @@ struct Sightings {
     if line.flaw != nil, !hasNearMiss { firstNearMiss = (total, line) }
     if firstOfName[line.name] == nil { firstOfName[line.name] = total }
     total += 1
+  }
+
+  /// Says why a post that seemed to match does not after all. `line` is for one that was not kept.
+  mutating func reject(at index: Int, as line: Line) {
+    var line = line
+    if index < first.count {
+      line = Line(name: line.name, text: first[index].text, flaw: line.flaw)
+      first[index] = line
+    }
+    if index < firstNearMiss?.index ?? .max { firstNearMiss = (index, line) }
   }
 
   /// A numbered list with the nearest miss marked, even if it lies past where the list is cut.
