@@ -27,6 +27,10 @@ final class CallbackQueue: @unchecked Sendable {
     var action: (() -> Void)?
   }
 
+  /// What a failure calls the mock.
+  let mockName: String
+  /// Set once a wait for the main thread has failed the test, so that no other is begun.
+  let hasGivenUpOnMainThread = Locked(false)
   private let context: MockContext
   private let lock = NSLock()
   private var affinity: Affinity
@@ -39,7 +43,8 @@ final class CallbackQueue: @unchecked Sendable {
   /// Answered when they next stop.
   private var turnEnds: [Wait<Void>] = []
 
-  init(context: MockContext, affinity: Affinity) {
+  init(of mockName: String, context: MockContext, affinity: Affinity) {
+    self.mockName = mockName
     self.context = context
     self.affinity = affinity
   }

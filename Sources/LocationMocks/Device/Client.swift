@@ -2,9 +2,13 @@
 // Unchecked because its variables are used only under the device's lock.
 final class Client: @unchecked Sendable {
   let queue: CallbackQueue
-  /// The limit on the task that awaits a sibling. The app's own fetcher has none.
-  let wait: SiblingWait?
-  weak var fetcher: MockLocationFetcher?
+  /// Whether it was made for one of the async methods, and not by the app.
+  let isSibling: Bool
+  /// Whether a task still waits for the sibling's answer.
+  var isAwaited: Bool
+  /// What the task waits for, and the event that gives the wait up.
+  var limit: (label: String, event: ScheduledEvent)?
+  weak var fetcher: (any LocationFetcher)?
   weak var delegate: (any LocationFetcherDelegate)?
   var hasHadDelegate = false
 
@@ -21,13 +25,11 @@ final class Client: @unchecked Sendable {
   var isUpdatingHeading = false
   var lastHeading: Heading?
 
-  var isSibling: Bool { wait != nil }
-
   init(context: MockContext, isSibling: Bool) {
-    wait = isSibling ? SiblingWait(context: context) : nil
+    (self.isSibling, isAwaited) = (isSibling, isSibling)
     let affinity: CallbackQueue.Affinity =
       isSibling ? .mainAtOnce : MainThread.isCurrent ? .main : .anyThread
-    queue = CallbackQueue(context: context, affinity: affinity)
+    queue = CallbackQueue(of: "fetcher", context: context, affinity: affinity)
   }
 }
 
@@ -38,7 +40,7 @@ final class Subscription {
   var lastFix: Location?
   /// The virtual time of `lastFix`.
   var lastFixTime = Duration.zero
-  var wait: Delay?
+  var delay: Delay?
 }
 
 /// An outstanding `requestLocation()`.
@@ -48,5 +50,5 @@ final class FixRequest {
   }
 
   var stage = Stage.awaitingAuthorization
-  var wait: Delay?
+  var delay: Delay?
 }

@@ -1,14 +1,19 @@
 import Foundation
 
-/// The model of a phone and its location daemon. Each service extends it in a folder of its own.
+/// The model of a phone and its location daemon. Each service extends it in a file of its own.
 ///
 /// Everything here runs under the lock of `SharedDevice`, so nothing here calls the user's code.
 final class Device {
+  /// What a change leaves to be done once the lock is released.
+  struct Outcome {
+    var failures: [(message: String, site: CallSite?)] = []
+    var requests: [Double] = []
+  }
+
   let context: MockContext
   weak var shared: SharedDevice?
   var clients: [Client] = []
-  /// Failures to report once the lock is released.
-  var failures: [(message: String, site: CallSite?)] = []
+  var outcome = Outcome()
 
   var permissions: Permissions
   var prompts = Prompts()
@@ -41,7 +46,7 @@ final class Device {
     client.delegate = delegate
     guard delegate != nil, !client.hasHadDelegate else { return }
     client.hasHadDelegate = true
-    send(to: client) { $0.locationFetcherDidChangeAuthorization($1) }
+    send(.authorizationChanged, to: client)
   }
 
   /// Forgets a fetcher that was released, which stops its services as it does in Core Location.
@@ -53,63 +58,57 @@ final class Device {
   }
 
   func fail(_ message: String, at site: CallSite? = nil) {
-    failures.append((message, site))
+    outcome.failures.append((message, site))
   }
 
-  /// Queues a call to a client's delegate. `record` runs under the lock just before it.
+  /// Queues a call to the app. Stopping `service` withdraws it.
   func send(
-    to client: Client, for service: CallbackQueue.Service? = nil,
-    record: @escaping (Device) -> Void = { _ in },
-    call: @escaping (any LocationFetcherDelegate, MockLocationFetcher) -> Void
+    _ call: DelegateCall, to client: Client, for service: CallbackQueue.Service? = nil,
+    isNoted: Bool = true
+  ) {
+    queueStep(of: client, for: service) { $0.deliver(call, to: $1, isNoted: isNoted) }
+  }
+
+  /// Queues a step that runs outside the lock, in turn with the client's callbacks.
+  func queueStep(
+    of client: Client, for service: CallbackQueue.Service? = nil,
+    _ step: @escaping (SharedDevice, Client) -> Void
   ) {
     client.queue.add(for: service) { [weak shared, weak client] in
-      let parties = shared?.access { device in
-        record(device)
-        return (client?.delegate, client?.fetcher)
-      }
-      if case (let delegate?, let fetcher?)? = parties { call(delegate, fetcher) }
+      if let shared, let client { step(shared, client) }
     }
   }
 
-  func send(_ error: any Error, to client: Client, for service: CallbackQueue.Service?) {
-    send(to: client, for: service) {
-      $0.context.note("failed: \(describe(error))")
-    } call: {
-      $0.locationFetcher($1, didFailWithError: error)
-    }
-  }
-
-  /// Returns a wait that runs `body` under the lock after a delay, unless it is released first.
-  func wait(
-    _ delay: Duration, label: String, at site: CallSite? = nil, options: EventOptions = [],
+  /// Makes a change after a delay, unless the result is released first.
+  func after(
+    _ duration: Duration, label: String, at site: CallSite? = nil, options: EventOptions = [],
     then body: @escaping (Device) -> Void
   ) -> Delay {
-    let wait = Delay(body)
+    let delay = Delay(body)
     let needsMain = context.timeline == nil || clients.contains { $0.queue.needsMainThread }
-    wait.event = context.schedule(
-      after: delay, label: label, at: site,
+    delay.event = context.schedule(
+      after: duration, label: label, at: site,
       options: options.union(needsMain ? [.silent, .onMain] : .silent)
-    ) { [weak shared, weak wait] in
-      shared?.change(.now) { wait?.body($0) }
+    ) { [weak shared, weak delay] in
+      shared?.change(by: .time) { delay?.body($0) }
     }
-    return wait
+    return delay
   }
 }
 
 /// Something that the device will do later. Releasing it calls it off.
 // Unchecked because it is used only under the device's lock.
 final class Delay: @unchecked Sendable {
-  fileprivate let body: (Device) -> Void
-  fileprivate var event: ScheduledEvent?
+  let body: (Device) -> Void
+  var event: ScheduledEvent?
+  /// Whether it waits for a hold to be released, and not for a time.
+  var isHeld = false
+  /// The delay that must pass before the hold, which is called off together with this one.
+  var earlier: Delay?
 
-  fileprivate init(_ body: @escaping (Device) -> Void) {
+  init(_ body: @escaping (Device) -> Void) {
     self.body = body
   }
 
   deinit { event?.cancel() }
-}
-
-/// Names an error for the transcript, without running the user's code or showing an address.
-func describe(_ error: any Error) -> String {
-  (error as? LocationError)?.description ?? "\(type(of: error))"
 }

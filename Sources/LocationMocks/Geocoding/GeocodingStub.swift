@@ -7,12 +7,8 @@ public final class GeocodingStub: Sendable {
 
   struct Settings {
     var error: (any Error)?
-    var fault: (error: any Error, probability: Double)?
-    var delay: ClosedRange<Duration>?
-    var limit: Int?
-    var uses = 0
-
-    var isUsedUp: Bool { limit.map { uses >= $0 } ?? false }
+    var rules = AnswerRules<any Error>()
+    var counter = UseCounter()
   }
 
   let subject: Subject
@@ -35,16 +31,17 @@ public final class GeocodingStub: Sendable {
     return self
   }
 
+  /// Answers with one of Core Location's errors, such as `.network`.
+  @discardableResult
+  public func fail(_ error: LocationError) -> GeocodingStub { fail(error as any Error) }
+
   /// Lets exploration answer with an error. Outside exploration the stub never fails this way.
   @discardableResult
   public func mayFail(
     probability: Double, with error: any Error = LocationError.network,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> GeocodingStub {
-    if context.accepts(probability: probability, at: CallSite(fileID, filePath, line)) {
-      settings.withLock { $0.fault = (error, probability) }
-    }
-    return self
+    follow(.mayFail(probability: probability, with: [error]), at: CallSite(fileID, filePath, line))
   }
 
   /// Delays the answer, in place of the geocoder's own delay.
@@ -62,10 +59,7 @@ public final class GeocodingStub: Sendable {
     _ range: ClosedRange<Duration>,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> GeocodingStub {
-    if context.accepts(range, as: "delay", at: CallSite(fileID, filePath, line)) {
-      settings.withLock { $0.delay = range }
-    }
-    return self
+    follow(.delay(range), at: CallSite(fileID, filePath, line))
   }
 
   /// Answers this many lookups. After that, a stub that was added earlier takes over.
@@ -74,13 +68,20 @@ public final class GeocodingStub: Sendable {
     _ count: Int,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> GeocodingStub {
-    if count > 0 {
-      settings.withLock { $0.limit = count }
-    } else {
-      context.fail(
-        "times(\(count)) leaves the stub nothing to answer. Pass 1 or more.",
-        at: CallSite(fileID, filePath, line))
-    }
+    let misuse = settings.withLock { $0.counter.setTimes(count, orCheckWith: "expectNoLookup") }
+    if let misuse { context.fail(misuse, at: CallSite(fileID, filePath, line)) }
+    return self
+  }
+
+  /// Holds the answer back, after its delay, until the test releases it. Chain this last.
+  public func hold() -> AnswerHold {
+    let hold = AnswerHold()
+    settings.withLock { $0.rules.set(.hold(hold)) }
+    return hold
+  }
+
+  private func follow(_ rule: AnswerRules<any Error>.Rule, at site: CallSite) -> GeocodingStub {
+    if rule.isAccepted(by: context, at: site) { settings.withLock { $0.rules.set(rule) } }
     return self
   }
 }

@@ -26,75 +26,69 @@ extension MockGeocoder: Geocoder {
 
   private func lookUp(_ query: GeocodingQuery) async throws -> [Placemark] {
     if Task.isCancelled { throw LocationError.geocodeCanceled }
-    let (answer, delay) = plan(query)
-    let outcome = Wait<PendingLookup.Answer>()
-    let lookup = PendingLookup(query, context: context) { outcome.answer($0) }
-    if delay == .zero {
-      lookup.end(with: answer)
-    } else {
-      lookup.end(with: answer, after: delay, isAwaited: true)
-    }
-    let result = await withTaskCancellationHandler {
-      await outcome.outcomeEvenIfCancelled()
-    } onCancel: {
-      lookup.cancel()
-    }
-    return try result.get().get()
+    let lookup = PendingLookup(query, context: context, isAwaited: true)
+    lookup.follow(plan(lookup, for: query))
+    arrivals.add(query)
+    return try await lookup.placemarks()
   }
 
   private func lookUp(_ query: GeocodingQuery, completion: @escaping Completion) -> GeocodingRequest
   {
-    let (answer, delay) = plan(query)
+    let lookup = PendingLookup(query, context: context, isAwaited: false)
     let isCancelling = Locked(false)
-    let lookup = PendingLookup(query, context: context) { [queue] answer in
+    lookup.whenEnded { [queue, context] answer in
       queue.add { MainActor.assumeIsolated { completion(answer) } }
-      if isCancelling.value { queue.runLater() } else { queue.run() }
+      if isCancelling.value { queue.runLater() } else { [queue].run(for: context) }
     }
-    if delay == .zero {
-      queue.add(counts: false) { lookup.end(with: answer) }
+    let plan = plan(lookup, for: query)
+    if plan.delay == .zero {
+      queue.add(counts: false) { lookup.follow(plan) }
       queue.runLater()
     } else {
-      lookup.end(with: answer, after: delay, isAwaited: false)
+      lookup.follow(plan)
     }
+    arrivals.add(query)
     return GeocodingRequest {
       isCancelling.replace(with: true)
       lookup.cancel()
     }
   }
 
-  /// Records a lookup, and decides its answer and its delay.
-  private func plan(_ query: GeocodingQuery) -> (PendingLookup.Answer, Duration) {
+  /// Records a lookup, and decides what becomes of it.
+  private func plan(_ lookup: PendingLookup, for query: GeocodingQuery) -> PendingLookup.Plan {
     context.checkOwner()
-    let now = context.timeline?.elapsed ?? start.duration(to: .now)
+    let now = context.timeline?.elapsed ?? .uptime
     var complaint: String?
-    let (answer, delay) = state.withLock { state -> (PendingLookup.Answer, ClosedRange<Duration>) in
+    let (plan, index) = state.withLock { state in
+      state.pending[state.lookups.count] = lookup
       state.lookups.append(query)
-      if state.isOffline || state.rateLimit?.admits(at: now) == false {
-        return (.failure(LocationError.network), state.delay)
-      }
-      guard let (stub, placemarks) = state.gazetteer.match(query) else {
-        complaint = state.gazetteer.complaint(about: query)
-        return (.failure(LocationError.geocodeFoundNoResult), .zero ... .zero)
-      }
-      let settings = stub.settings.withLock { settings in
-        settings.uses += 1
-        return settings
-      }
-      let error =
-        error(from: settings, for: query)
-        ?? (placemarks.isEmpty ? LocationError.geocodeFoundNoResult : nil)
-      return (error.map { .failure($0) } ?? .success(placemarks), settings.delay ?? state.delay)
+      let isRefused = state.isOffline || state.rateLimit?.admits(at: now) == false
+      let plan = self.plan(query, in: state, isRefused: isRefused)
+      if plan == nil { complaint = state.stubs.complaint(about: query) }
+      return (plan, state.lookups.count - 1)
     }
+    lookup.whenEnded { [weak state] _ in state?.replace(\.pending[index], with: nil) }
     if let complaint { context.fail(complaint, cause: complaint) }
-    return (answer, context.pick(delay, for: "delay of the lookup of \(query)"))
+    return plan ?? PendingLookup.Plan(answer: .failure(LocationError.geocodeFoundNoResult))
   }
 
-  private func error(
-    from settings: GeocodingStub.Settings, for query: GeocodingQuery
-  ) -> (any Error)? {
-    guard let (fault, probability) = settings.fault,
-      context.happens(probability: probability, "failure of the lookup of \(query)")
-    else { return settings.error }
-    return fault
+  /// Returns nil if no stub matches.
+  private func plan(_ query: GeocodingQuery, in state: State, isRefused: Bool)
+    -> PendingLookup.Plan?
+  {
+    var settings = GeocodingStub.Settings(error: LocationError.network)
+    var found: [Placemark] = []
+    if !isRefused {
+      guard let (stub, placemarks) = state.stubs.match(query) else { return nil }
+      stub.settings.withLock { $0.counter.use() }
+      (settings, found) = (stub.settings.value, placemarks)
+    }
+    let (rules, subject) = (settings.rules, "the lookup of \(query)")
+    let error =
+      rules.drawFault(in: context, label: "failure of \(subject)") { _ in "happened" }
+      ?? settings.error ?? (found.isEmpty ? LocationError.geocodeFoundNoResult : nil)
+    return PendingLookup.Plan(
+      answer: error.map { .failure($0) } ?? .success(found),
+      delay: rules.drawDelay(in: context, for: subject, otherwise: state.delay), hold: rules.hold)
   }
 }

@@ -4,17 +4,19 @@
 /// there is a delay: that is virtual with a timeline, and real without.
 public final class MockGeocoder: Sendable {
   struct State {
-    var gazetteer = Gazetteer()
+    var stubs = GeocodingStubTable()
     var lookups: [GeocodingQuery] = []
     var delay: ClosedRange<Duration> = .zero ... .zero
     var isOffline = false
     var rateLimit: RateLimit?
+    /// The lookups that have not ended, by their index in `lookups`.
+    var pending: [Int: PendingLookup] = [:]
   }
 
   let context: MockContext
   let state = Locked(State())
   let queue: CallbackQueue
-  let start = ContinuousClock.now
+  let arrivals = Arrivals<GeocodingQuery>()
 
   /// Makes a geocoder that knows no places.
   public init(
@@ -23,7 +25,7 @@ public final class MockGeocoder: Sendable {
   ) {
     context = MockContext(
       "MockGeocoder", kind: .geocoding, timeline: timeline, at: CallSite(fileID, filePath, line))
-    queue = CallbackQueue(context: context, affinity: .main)
+    queue = CallbackQueue(of: "geocoder", context: context, affinity: .main)
   }
 
   /// What the app has looked up, in order.
@@ -33,6 +35,28 @@ public final class MockGeocoder: Sendable {
   public var isOffline: Bool {
     get { state.withLock { $0.isOffline } }
     set { arrange(at: nil) { $0.isOffline = newValue } }
+  }
+
+  /// How long the geocoder's waits may last. With a timeline, these are the timeline's.
+  public var limits: Timeline.Limits {
+    get { context.limits }
+    set { context.waits.limits = newValue }
+  }
+
+  /// Fails the lookups that are under way, and later ones, with `LocationError.network`.
+  ///
+  /// Those are still recorded, but use up no stub.
+  public func goOffline() {
+    isOffline = true
+    context.note("went offline")
+    let pending = state.withLock { $0.pending }.sorted { $0.key < $1.key }
+    for (_, lookup) in pending { lookup.end(with: .failure(LocationError.network)) }
+  }
+
+  /// Lets lookups through again after `goOffline()`.
+  public func goOnline() {
+    isOffline = false
+    context.note("went online")
   }
 
   /// Answers the lookups of an address, whatever their case, accents and spacing.
@@ -76,11 +100,7 @@ public final class MockGeocoder: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> GeocodingStub {
     let site = CallSite(fileID, filePath, line)
-    if !coordinate.isValid {
-      context.fail(Coordinate.advice(on: coordinate), at: site)
-    } else if !(radius >= 0) {
-      context.fail("The radius must be 0 or more metres, not \(radius).", at: site)
-    } else {
+    if acceptsArea(around: coordinate, radius: radius, at: site) {
       checkCoordinates(of: placemarks, at: site)
     }
     return add(.area(center: coordinate, radius: radius), placemarks, at: site)
@@ -119,6 +139,15 @@ public final class MockGeocoder: Sendable {
     arrange(at: site) { $0.rateLimit = RateLimit(count: count, window: window) }
   }
 
+  func acceptsArea(around center: Coordinate, radius: Double, at site: CallSite) -> Bool {
+    if !center.isValid {
+      context.fail(Coordinate.advice(on: center), at: site)
+    } else if !(radius >= 0) {
+      context.fail("The radius must be 0 or more metres, not \(radius).", at: site)
+    }
+    return center.isValid && radius >= 0
+  }
+
   private func checkCoordinates(of placemarks: [Placemark], at site: CallSite) {
     guard let stray = placemarks.first(where: { !$0.coordinate.isValid }) else { return }
     context.fail(Coordinate.advice(on: stray.coordinate), at: site)
@@ -128,7 +157,7 @@ public final class MockGeocoder: Sendable {
     _ subject: GeocodingStub.Subject, _ placemarks: [Placemark], at site: CallSite
   ) -> GeocodingStub {
     let stub = GeocodingStub(subject, placemarks: placemarks, context: context, site: site)
-    arrange(at: site) { $0.gazetteer.add(stub) }
+    arrange(at: site) { $0.stubs.add(stub) }
     return stub
   }
 

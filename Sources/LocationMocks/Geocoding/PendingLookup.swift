@@ -1,56 +1,78 @@
-/// A lookup whose answer is on its way. It ends exactly once: answered or cancelled.
+/// A lookup whose answer is on its way. It ends exactly once: answered, cancelled or given up.
 final class PendingLookup: Sendable {
   typealias Answer = Result<[Placemark], any Error>
 
-  private struct State {
-    var finish: (@Sendable (Answer) -> Void)?
-    var event: ScheduledEvent?
+  /// What the geocoder has decided about a lookup.
+  struct Plan {
+    var answer: Answer
+    var delay = Duration.zero
+    var hold: AnswerHold?
   }
 
   private let query: GeocodingQuery
   private let context: MockContext
-  private let state: Locked<State>
+  /// Whether a task waits for the answer, and not a completion handler.
+  private let isAwaited: Bool
+  private let ending = Wait<Answer>()
 
-  init(
-    _ query: GeocodingQuery, context: MockContext, finish: @escaping @Sendable (Answer) -> Void
-  ) {
+  init(_ query: GeocodingQuery, context: MockContext, isAwaited: Bool) {
     self.query = query
     self.context = context
-    state = Locked(State(finish: finish))
+    self.isAwaited = isAwaited
+    whenEnded { answer in
+      switch answer {
+      case .success(let places):
+        context.note("\(query) found \(Wording.count(places.count, "place"))")
+      case .failure(let error): context.note("\(query) failed: \(describe(error))")
+      }
+    }
   }
 
-  /// - Parameter isAwaited: Whether a task waits for the answer, and not a completion handler.
-  func end(with answer: Answer, after delay: Duration, isAwaited: Bool) {
-    // Tasks that look things up side by side get here in any order.
-    context.note("\(query) asked", raceKey: isAwaited ? query.description : nil)
-    let label = "answer for \(query)"
+  /// Calls `observer` on the thread that ends the lookup.
+  func whenEnded(_ observer: @escaping @Sendable (Answer) -> Void) {
+    ending.whenEnded { if case .answered(let answer) = $0 { observer(answer) } }
+  }
+
+  /// Waits for the answer. Cancelling the task cancels the lookup.
+  func placemarks() async throws -> [Placemark] {
+    try await withTaskCancellationHandler {
+      try await ending.outcomeEvenIfCancelled().get().get()
+    } onCancel: {
+      cancel()
+    }
+  }
+
+  /// Takes the lookup through its delay and its hold to its answer.
+  func follow(_ plan: Plan) {
+    if plan.delay > .zero || plan.hold != nil {
+      // Tasks that look things up side by side get here in any order.
+      context.note("\(query) asked", raceKey: isAwaited ? query.description : nil)
+    }
+    guard plan.delay > .zero else { return passHold(of: plan) }
+    schedule(after: plan.delay, label: "answer for \(query)") { self.passHold(of: plan) }
+  }
+
+  func end(with answer: Answer) { ending.answer(answer) }
+
+  func cancel() { end(with: .failure(LocationError.geocodeCanceled)) }
+
+  private func passHold(of plan: Plan) {
+    let isHeld = plan.hold?.keeps { [answer = plan.answer] in self.end(with: answer) }
+    guard isHeld == true else { return end(with: plan.answer) }
+    if isAwaited {
+      schedule(after: .never, label: "the answer for \(query) is held: call release()") {}
+    }
+  }
+
+  private func schedule(
+    after delay: Duration, label: String, _ action: @escaping @Sendable () -> Void
+  ) {
     let event =
       isAwaited
       ? context.scheduleAwaited(
         after: delay, label: label, options: .silent, order: .racing(key: query.description),
-        giveUp: { $0 is CancellationError ? self.cancel() : self.end(with: .failure($0)) },
-        { self.end(with: answer) })
-      : context.schedule(after: delay, label: label, options: [.silent, .onMain]) {
-        self.end(with: answer)
-      }
-    let hasEnded = state.withLock { state in
-      if state.finish != nil { state.event = event }
-      return state.finish == nil
-    }
-    if hasEnded { event.cancel() }
+        giveUp: { $0 is CancellationError ? self.cancel() : self.end(with: .failure($0)) }, action)
+      : context.schedule(after: delay, label: label, options: [.silent, .onMain], action)
+    ending.whenEnded { _ in event.cancel() }
   }
-
-  func end(with answer: Answer) {
-    let taken = state.replace(with: State())
-    taken.event?.cancel()
-    guard let finish = taken.finish else { return }
-    switch answer {
-    case .success(let places):
-      context.note("\(query) found \(Wording.count(places.count, "place"))")
-    case .failure(let error): context.note("\(query) failed: \(describe(error))")
-    }
-    finish(answer)
-  }
-
-  func cancel() { end(with: .failure(LocationError.geocodeCanceled)) }
 }

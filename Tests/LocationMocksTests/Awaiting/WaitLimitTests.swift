@@ -4,17 +4,28 @@ import TestSupport
 import Testing
 
 struct WaitLimitTests {
-  /// Real time is the subject.
-  @Test func aStreamThatGetsFixesOutlastsTheLimit() async throws {
-    let timeline = Timeline(limits: .init(stuck: .milliseconds(500)))
-    let fetcher = MockLocationFetcher(timeline: timeline)
-    let reader = Task { try await fetcher.locationUpdates().prefix(8).reduce(0) { n, _ in n + 1 } }
-    await timeline.settle()
-    for _ in 0..<8 {
-      try await Task.sleep(for: .milliseconds(100))
-      fetcher.move(to: home)
+  /// Real time is the subject. The bound is a lower one, so a slow machine cannot break it.
+  @Test func eachFixStartsTheLimitOver() async throws {
+    let limit = Duration.milliseconds(100)
+    _ = try await failures {
+      let fetcher = MockLocationFetcher()
+      fetcher.limits.stuck = limit
+      let stream = fetcher.locationUpdates()
+      let reader = Task {
+        var count = 0
+        do { for try await _ in stream { count += 1 } } catch { #expect(error is WaitTimeout) }
+        return (count, ContinuousClock.now)
+      }
+      var moves: [ContinuousClock.Instant] = []
+      for _ in 0..<30 {
+        moves.append(.now)
+        fetcher.move(to: home)
+        try await Task.sleep(for: limit / 10)
+      }
+      let (count, end) = await reader.value
+      // The very last fix may have crossed the giving up.
+      #expect(count < 2 || end - moves[count - 2] >= limit)
     }
-    #expect(try await reader.value == 8)
   }
 
   @Test func theLabelOfAWaitFollowsItsCause() {

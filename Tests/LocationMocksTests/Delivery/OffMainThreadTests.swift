@@ -27,7 +27,7 @@ struct OffMainThreadTests {
     fetcher.move(to: work)
     #expect(spy.take() == [homeFix])
     fetcher.requestLocation()
-    fetcher.fail(with: LocationError.network)
+    fetcher.fail(.network)
     #expect(spy.take() == ["LocationError.network"])
   }
 

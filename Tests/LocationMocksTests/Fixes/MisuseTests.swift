@@ -39,6 +39,6 @@ struct MisuseTests {
 
       Let the app start first. To fail its next request, throw from fetcher.handleRequestLocation.
       """
-    expectFailure(text) { fetcher.fail(with: LocationError.network) }
+    expectFailure(text) { fetcher.fail(.network) }
   }
 }

@@ -117,7 +117,7 @@ struct RequestTests {
     let rig = Rig()
     rig.fetcher.delayFirstFix(by: .seconds(1))
     rig.fetcher.requestLocation()
-    rig.fetcher.fail(with: LocationError.network)
+    rig.fetcher.fail(.network)
     #expect(rig.events(after: 5) == ["LocationError.network"])
   }
 

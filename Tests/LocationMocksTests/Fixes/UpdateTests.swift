@@ -115,7 +115,7 @@ struct UpdateTests {
   @Test func updatesGoOnAfterAnInjectedError() {
     let rig = Rig()
     rig.fetcher.startUpdatingLocation()
-    rig.fetcher.fail(with: LocationError.network)
+    rig.fetcher.fail(.network)
     rig.fetcher.move(to: home)
     #expect(rig.events() == ["LocationError.network", homeFix])
   }

@@ -209,7 +209,7 @@ struct MockGeocoderTests {
     let delay = "The delay is negative: -1 s. Pass zero or more."
     expectFailure(delay) { MockGeocoder().delay(.seconds(-1)) }
     expectFailure(delay) { MockGeocoder().stub("A").delay(.seconds(-1)) }
-    let times = "times(0) leaves the stub nothing to answer. Pass 1 or more."
+    let times = "A stub cannot answer 0 times. Pass 1 or more, or check with expectNoLookup."
     expectFailure(times) { MockGeocoder().stub("A").times(0) }
     let radius = "The radius must be 0 or more metres, not nan."
     expectFailure(radius) { MockGeocoder().stub(at: home.coordinate, radius: .nan) }

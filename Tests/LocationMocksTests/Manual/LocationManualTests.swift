@@ -2,6 +2,8 @@ import Foundation
 import LocationMocks
 import Testing
 
+import struct LocationMocks.Route
+
 /// The examples of the article on location.
 struct LocationManualTests {
   private let store = Coordinate(latitude: 37.3293, longitude: -121.8893)
@@ -13,6 +15,39 @@ struct LocationManualTests {
     let location = try await fetcher.currentLocation()
 
     #expect(location.coordinate.latitude == 37.3293)
+  }
+
+  @MainActor final class MapModel: @preconcurrency LocationFetcherDelegate {
+    private(set) var here: Location?
+
+    init(fetcher: any LocationFetcher) {
+      fetcher.locationFetcherDelegate = self
+      fetcher.startUpdatingLocation()
+    }
+
+    func locationFetcher(_: any LocationFetcher, didUpdateLocations locations: [Location]) {
+      here = locations.last
+    }
+  }
+
+  @MainActor @Test func aDelegate() {
+    let fetcher = MockLocationFetcher()
+    let model = MapModel(fetcher: fetcher)
+    fetcher.move(to: store)
+    #expect(model.here?.coordinate == store)
+  }
+
+  @Test func aLoadingState() async throws {
+    let fetcher = MockLocationFetcher()
+    let hold = fetcher.hold()
+    let fix = Task { try await fetcher.currentLocation() }
+
+    try await fetcher.nextRequest()
+    #expect(fetcher.isRequestingLocation)
+
+    fetcher.move(to: store)
+    hold.release()
+    #expect(try await fix.value.coordinate == store)
   }
 
   @Test func aPrompt() {

@@ -2,15 +2,14 @@
 extension Device {
   func requestFix(for client: Client) {
     guard client.request == nil, client.updates == nil else { return }
-    context.note("fix requested")
-    requestedAccuracies.append(client.desiredAccuracy)
+    noteRequest("fix requested", of: client)
     let request = FixRequest()
     client.request = request
     guard permissions.authorization == .notDetermined else { return beginRequest(of: client) }
     // The app may be about to ask for authorization, in the same breath.
-    client.queue.add(for: .request) { [weak shared, weak client, weak request] in
-      shared?.change(.later) { device in
-        if let client, request?.stage == .awaitingAuthorization { device.beginRequest(of: client) }
+    queueStep(of: client, for: .request) { [weak request] shared, client in
+      shared.change(by: .app) {
+        if request?.stage == .awaitingAuthorization { $0.beginRequest(of: client) }
       }
     }
   }
@@ -25,20 +24,19 @@ extension Device {
     if permissions.authorization == .notDetermined, prompts.visible != nil { return }
     guard hasAccess else { return finishRequest(of: client, with: .failure(LocationError.denied)) }
     client.request?.stage = .measuring
-    let wait = afterTimeToFix(for: client) { [weak client] in client.map($0.attemptRequest) }
-    client.request?.wait = wait
+    let delay = afterTimeToFix { [weak client] in client.map($0.attemptRequest) }
+    client.request?.delay = delay
   }
 
   /// Tries for a fix from the client's queue, since the test's handler must run outside the lock.
   func attemptRequest(of client: Client) {
-    client.queue.add(for: .request) { [weak shared, weak client, weak request = client.request] in
-      guard let shared, let client else { return }
-      let (hasSignal, handler) = shared.access { device in
+    queueStep(of: client, for: .request) { [weak request = client.request] shared, client in
+      let (hasSignal, handler) = shared.read { device in
         let canMeasure = request != nil && device.hasAccess && device.receiver.hasSignal
         return (canMeasure && !device.losesFix(), device.receiver.handler)
       }
       let answer = hasSignal ? handler.map { Result(catching: $0) } : nil
-      shared.change(.later) { device in
+      shared.change(by: .app) { device in
         guard let request, request === client.request else { return }
         // The app may have left for the background since it asked.
         guard device.hasAccess else {
@@ -80,7 +78,7 @@ extension Device {
     }
     guard request.stage == .measuring else { return }
     request.stage = .awaitingBetterFix
-    request.wait = wait(receiver.requestTimeout, label: "timeout of the request for a fix") {
+    request.delay = after(receiver.requestTimeout, label: "timeout of the request for a fix") {
       [weak client] device in
       client?.request?.stage = .outOfTime
       client.map(device.attemptRequest)
@@ -90,8 +88,8 @@ extension Device {
   private func finishRequest(of client: Client, with result: Result<Location, any Error>) {
     client.request = nil
     switch result {
-    case .success(let fix): send(fix, to: client, for: .request)
-    case .failure(let error): send(error, to: client, for: .request)
+    case .success(let fix): send(.fix(fix), to: client, for: .request)
+    case .failure(let error): send(.failure(error), to: client, for: .request)
     }
   }
 }

@@ -6,12 +6,12 @@ extension Device {
   func startUpdates(_ client: Client) {
     cancelRequest(of: client)
     guard client.updates == nil else { return }
-    context.note("updates started")
-    requestedAccuracies.append(client.desiredAccuracy)
+    noteRequest("updates started", of: client)
     beginSubscription(.updates, \.updates, of: client)
   }
 
   func stopUpdates(_ client: Client) {
+    stopAwaiting(client)
     cancelRequest(of: client)
     guard client.updates != nil else { return }
     context.note("updates stopped")
@@ -41,12 +41,12 @@ extension Device {
     client[keyPath: slot] = subscription
     if permissions.authorization == .notDetermined { return }
     guard permissions.authorization.isAuthorized else {
-      return send(LocationError.denied, to: client, for: service)
+      return send(.failure(LocationError.denied), to: client, for: service)
     }
     if hasAccess, let cached = receiver.cachedFix {
-      send(cached.limited(to: permissions.accuracy), to: client, for: service, isCached: true)
+      send(.fix(cached.limited(to: permissions.accuracy), isCached: true), to: client, for: service)
     }
-    subscription.wait = afterTimeToFix(for: client) { [weak client] device in
+    subscription.delay = afterTimeToFix { [weak client] device in
       guard let client else { return }
       client[keyPath: slot]?.isReady = true
       if service == .updates {
@@ -79,7 +79,7 @@ extension Device {
       if permissions.accuracy == .reducedAccuracy, fix.coordinate == last.coordinate { return }
     }
     updates.lastFix = fix
-    send(fix, to: client, for: .updates)
+    send(.fix(fix), to: client, for: .updates)
   }
 
   func offerSignificantChange(_ fix: Location, to client: Client) {
@@ -88,8 +88,8 @@ extension Device {
       guard fix.distance(to: last) >= Self.significantDistance else { return }
       let due = changes.lastFixTime + Self.significantInterval
       if let now = context.timeline?.elapsed, now < due {
-        if changes.wait == nil {
-          changes.wait = wait(due - now, label: "significant change") { [weak client] device in
+        if changes.delay == nil {
+          changes.delay = after(due - now, label: "significant change") { [weak client] device in
             client.map(device.reviewSignificantChange)
           }
         }
@@ -97,16 +97,16 @@ extension Device {
       }
     }
     (changes.lastFix, changes.lastFixTime) = (fix, context.timeline?.elapsed ?? .zero)
-    changes.wait = nil
+    changes.delay = nil
     passOnMonitoringEvent { [weak client] device in
       guard let client, client.significantChanges != nil else { return }
-      device.send(fix, to: client, for: .significantChanges)
+      device.send(.fix(fix), to: client, for: .significantChanges)
     }
   }
 
   /// Looks at where the device is now: at the start, or once a move is no longer too soon.
   private func reviewSignificantChange(for client: Client) {
-    client.significantChanges?.wait = nil
+    client.significantChanges?.delay = nil
     guard receiver.hasSignal, let position = currentPosition() else { return }
     offerSignificantChange(measure(position), to: client)
   }

@@ -39,7 +39,7 @@ extension Device {
   func reportNoFix(to clients: [Client]) {
     for client in clients where isListening(client) {
       client.updates?.lastFix = nil
-      send(LocationError.locationUnknown, to: client, for: .updates)
+      send(.failure(LocationError.locationUnknown), to: client, for: .updates)
     }
   }
 
@@ -50,7 +50,7 @@ extension Device {
     }
     for client in running {
       client.request = nil
-      send(error, to: client, for: nil)
+      send(.failure(error), to: client)
     }
     return !running.isEmpty
   }
@@ -81,24 +81,34 @@ extension Device {
       && context.happens(probability: receiver.lossProbability, "loss of the location signal")
   }
 
-  /// Runs `body` after the time to a fix: at once if that is zero, or else through the wait.
-  func afterTimeToFix(for client: Client, _ body: @escaping (Device) -> Void) -> Delay? {
-    let delay = context.pick(receiver.timeToFix, for: "time to a location fix")
-    guard delay == .zero else {
-      return wait(delay, label: "first fix", then: body)
-    }
-    body(self)
-    return nil
+  /// Records a request for a fix, or a start of updates.
+  func noteRequest(_ text: String, of client: Client) {
+    context.note(text)
+    requestedAccuracies.append(client.desiredAccuracy)
+    outcome.requests.append(client.desiredAccuracy)
   }
 
-  func send(
-    _ fix: Location, to client: Client, for service: CallbackQueue.Service, isCached: Bool = false
-  ) {
-    send(to: client, for: service) { device in
-      device.receiver.deliveredFix = fix
-      device.context.note(isCached ? "cached fix \(fix)" : "fix \(fix)")
-    } call: {
-      $0.locationFetcher($1, didUpdateLocations: [fix])
+  /// Runs `body` after the time to a fix and any hold: at once if there is neither.
+  func afterTimeToFix(_ body: @escaping (Device) -> Void) -> Delay? {
+    let time = context.pick(receiver.timeToFix, for: "time to a location fix")
+    let (fix, hold) = (Delay(body), receiver.hold)
+    func passHold(_ device: Device, _ fix: Delay) {
+      fix.isHeld =
+        hold?.keeps { [weak shared = device.shared, weak fix] in
+          shared?.change(by: .test) { device in
+            fix?.isHeld = false
+            fix?.body(device)
+          }
+        } ?? false
+      if !fix.isHeld { fix.body(device) }
     }
+    guard time > .zero else {
+      passHold(self, fix)
+      return fix.isHeld ? fix : nil
+    }
+    fix.earlier = after(time, label: "first fix") { [weak fix] device in
+      if let fix { passHold(device, fix) }
+    }
+    return fix
   }
 }

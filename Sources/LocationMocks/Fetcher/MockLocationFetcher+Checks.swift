@@ -1,40 +1,75 @@
 extension MockLocationFetcher {
   /// Whether the device has a compass. It starts as true.
   public var headingAvailable: Bool {
-    get { device.access { $0.hasCompass } }
-    set { arrange { $0.hasCompass = newValue } }
+    get { device.read { $0.hasCompass } }
+    set { device.change(by: .setUp) { $0.hasCompass = newValue } }
   }
 
   /// The largest radius that can be monitored. It varies between devices, and starts at 100 km.
   public var maximumRegionMonitoringDistance: Double {
-    get { device.access { $0.largestRadius } }
-    set { arrange { $0.largestRadius = newValue } }
+    get { device.read { $0.largestRadius } }
+    set { device.change(by: .setUp) { $0.largestRadius = newValue } }
   }
 
   /// Whether continuous updates are running, for the delegate or for a stream.
   public var isUpdatingLocation: Bool {
-    device.access { $0.clients.contains { $0.updates != nil } }
+    device.read { $0.clients.contains { $0.updates != nil } }
   }
 
   /// Whether a request for one fix is outstanding.
   ///
   /// Off the main thread this needs a timeline, or the main queue may have answered already.
   public var isRequestingLocation: Bool {
-    device.access { $0.clients.contains { $0.request != nil } }
+    device.read { $0.clients.contains { $0.request != nil } }
   }
 
   /// Whether significant changes are being monitored.
   public var isMonitoringSignificantLocationChanges: Bool {
-    device.access { $0.clients.contains { $0.significantChanges != nil } }
+    device.read { $0.clients.contains { $0.significantChanges != nil } }
   }
 
   /// Whether heading updates are running.
   public var isUpdatingHeading: Bool {
-    device.access { $0.clients.contains(where: \.isUpdatingHeading) }
+    device.read { $0.clients.contains(where: \.isUpdatingHeading) }
   }
 
   /// The `desiredAccuracy` at each request for a fix and each start of updates, in order.
-  public var requestedAccuracies: [Double] { device.access { $0.requestedAccuracies } }
+  public var requestedAccuracies: [Double] { device.read { $0.requestedAccuracies } }
+
+  /// How long the fetcher's waits may last. With a timeline, these are the timeline's.
+  public var limits: Timeline.Limits {
+    get { device.context.limits }
+    set { device.context.waits.limits = newValue }
+  }
+
+  /// Waits until the app asks for a fix or starts updates, and returns the accuracy that it wants.
+  ///
+  /// It takes the oldest such request that no earlier call returned, and does not move virtual time.
+  /// If none comes within `limit`, by default `limits.stuck`, the test fails and this throws.
+  @discardableResult
+  public func nextRequest(
+    within limit: Duration? = nil,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) async throws -> Double {
+    let site = CallSite(fileID, filePath, line)
+    return try await device.requests.next(within: limit, in: device.context, at: site) {
+      Wording.paragraphs(
+        "Expected another request for a location, but \($0.reason).",
+        $0.advice ?? "If the app asks after a delay, advance the timeline first.")
+    }
+  }
+
+  /// Fails the test unless the app has asked for a fix, or started updates, `count` times.
+  public func expectRequest(
+    count: any ExpectedCount = 1,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    device.context.checkOwner(at: site)
+    let failure = CountCheck(count).failure(
+      counting: "request", " for a location", found: requestedAccuracies.count)
+    if let failure { device.context.fail(failure, at: site) }
+  }
 
   /// Fails the test if updates of any kind, or a request, are still running.
   ///
@@ -45,7 +80,7 @@ extension MockLocationFetcher {
   ) {
     let site = CallSite(fileID, filePath, line)
     device.context.checkOwner(at: site)
-    let running = device.access { $0.clients.flatMap(\.runningServices) }
+    let running = device.read { $0.clients.flatMap(\.runningServices) }
     guard !running.isEmpty else { return }
     device.context.fail(
       Wording.paragraphs(
@@ -59,23 +94,7 @@ extension MockLocationFetcher {
   public func deliverCallbacks(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    happen(at: CallSite(fileID, filePath, line)) { _ in }
-  }
-
-  /// Changes how the device will behave, which the app cannot see yet.
-  func arrange(at site: CallSite? = nil, _ body: (Device) -> Void) {
-    device.context.checkOwner(at: site)
-    device.access(body)
-    device.renewWaits()
-  }
-
-  /// Lets something happen to the device, and tells the app.
-  func happen(at site: CallSite? = nil, _ body: (Device) -> Void) {
-    device.context.checkOwner(at: site)
-    // What the app asked for earlier is answered first, as it would have been on a device.
-    device.act(at: site) { _ in }
-    device.act(at: site, body)
-    device.renewWaits()
+    device.change(by: .test, at: CallSite(fileID, filePath, line))
   }
 }
 

@@ -11,11 +11,7 @@ extension Device {
 
   func startMonitoring(_ region: CircularRegion, for client: Client) {
     if let error = refusal(of: region) {
-      return send(to: client) {
-        $0.context.note("monitoring \(region.name) failed: \(error)")
-      } call: {
-        $0.locationFetcher($1, monitoringDidFailFor: region, withError: error)
-      }
+      return send(.monitoringFailed(region, error), to: client)
     }
     context.note("monitoring \(region.name)")
     // A device that is nowhere yet is outside, so that a test's first move can enter the region.
@@ -23,7 +19,7 @@ extension Device {
     if let trackedCoordinate { _ = geofence.move(to: trackedCoordinate, along: nil) }
     geofences.removeAll { $0.region.identifier == region.identifier }
     geofences.append(geofence)
-    send(to: client) { $0.locationFetcher($1, didStartMonitoringFor: region) }
+    send(.monitoringStarted(region), to: client)
   }
 
   func stopMonitoring(_ region: CircularRegion) {
@@ -35,7 +31,7 @@ extension Device {
 
   func requestState(of region: CircularRegion, for client: Client) {
     let state = trackedCoordinate.map { region.contains($0) ? RegionState.inside : .outside }
-    send(to: client) { $0.locationFetcher($1, didDetermineState: state ?? .unknown, for: region) }
+    send(.state(state ?? .unknown, of: region), to: client)
   }
 
   /// Reports the boundaries crossed on the way to the present position: from `start`, or in a jump.
@@ -64,25 +60,10 @@ extension Device {
   }
 
   private func report(_ crossing: Geofence.Crossing) {
-    let (region, isEntry) = (crossing.region, crossing.isEntry)
     // Regions belong to the app, so all of its fetchers hear of them.
     for client in clients {
-      let isNoted = client === clients.first
-      send(to: client) {
-        if isNoted { $0.context.note("\(isEntry ? "entered" : "left") \(region.name)") }
-      } call: { delegate, fetcher in
-        if isEntry {
-          delegate.locationFetcher(fetcher, didEnterRegion: region)
-        } else {
-          delegate.locationFetcher(fetcher, didExitRegion: region)
-        }
-        delegate.locationFetcher(
-          fetcher, didDetermineState: isEntry ? .inside : .outside, for: region)
-      }
+      let call = DelegateCall.crossing(crossing.region, isEntry: crossing.isEntry)
+      send(call, to: client, isNoted: client === clients.first)
     }
   }
-}
-
-extension CircularRegion {
-  fileprivate var name: String { "region \(identifier.debugDescription)" }
 }

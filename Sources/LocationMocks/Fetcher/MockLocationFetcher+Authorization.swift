@@ -4,42 +4,42 @@ extension MockLocationFetcher {
   /// Off the main thread and without a timeline, call `deliverCallbacks()` before reading the
   /// outcome of a prompt.
   public var authorization: LocationAuthorization {
-    get { device.access { $0.permissions.authorization } }
-    set { happen { $0.changePermissions { $0.authorization = newValue } } }
+    get { device.read { $0.permissions.authorization } }
+    set { device.change(by: .test) { $0.changePermissions { $0.authorization = newValue } } }
   }
 
   /// The Precise Location switch. Set it to play a change in Settings, or in the first prompt.
   public var accuracyAuthorization: AccuracyAuthorization {
-    get { device.access { $0.permissions.accuracy } }
-    set { happen { $0.changePermissions { $0.accuracy = newValue } } }
+    get { device.read { $0.permissions.accuracy } }
+    set { device.change(by: .test) { $0.changePermissions { $0.accuracy = newValue } } }
   }
 
   /// The switch for the whole device. While it is off, `authorization` reads `.denied`.
   public var locationServicesEnabled: Bool {
-    get { device.access { $0.permissions.servicesEnabled } }
-    set { happen { $0.changePermissions { $0.servicesEnabled = newValue } } }
+    get { device.read { $0.permissions.servicesEnabled } }
+    set { device.change(by: .test) { $0.changePermissions { $0.servicesEnabled = newValue } } }
   }
 
   /// How the user answers each prompt from now on. A prompt fails the test while this is nil.
   public var promptAnswer: PromptAnswer? {
-    get { device.access { $0.prompts.answer } }
-    set { arrange { $0.prompts.answer = newValue } }
+    get { device.read { $0.prompts.answer } }
+    set { device.change(by: .setUp) { $0.prompts.answer = newValue } }
   }
 
   /// Whether Info.plist has the usage descriptions. Without them, no prompt appears.
   public var hasUsageDescriptions: Bool {
-    get { device.access { $0.prompts.hasUsageDescription } }
-    set { arrange { $0.prompts.hasUsageDescription = newValue } }
+    get { device.read { $0.prompts.hasUsageDescription } }
+    set { device.change(by: .setUp) { $0.prompts.hasUsageDescription = newValue } }
   }
 
   /// The prompts that the user has been shown, in order.
-  public var prompts: [LocationPrompt] { device.access { $0.prompts.shown } }
+  public var prompts: [LocationPrompt] { device.read { $0.prompts.shown } }
 
   /// The prompt that is waiting for an answer, if any.
   ///
   /// Off the main thread this needs a timeline or `.noAnswerYet`, or the main queue may have
   /// answered already.
-  public var visiblePrompt: LocationPrompt? { device.access { $0.prompts.visible } }
+  public var visiblePrompt: LocationPrompt? { device.read { $0.prompts.visible } }
 
   /// Answers the prompt that `.noAnswerYet` left on the screen. The test fails if there is none.
   public func answerPrompt(
@@ -47,7 +47,7 @@ extension MockLocationFetcher {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     let site = CallSite(fileID, filePath, line)
-    happen(at: site) { device in
+    device.change(by: .test, at: site) { device in
       guard device.prompts.visible == nil else { return device.answerPrompt(answer) }
       device.fail(
         """
@@ -68,13 +68,13 @@ extension MockLocationFetcher {
   public func enterBackground(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    happen(at: CallSite(fileID, filePath, line)) { $0.setForeground(false) }
+    device.change(by: .test, at: CallSite(fileID, filePath, line)) { $0.setForeground(false) }
   }
 
   /// Brings the app back to the foreground, where its updates go on.
   public func enterForeground(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    happen(at: CallSite(fileID, filePath, line)) { $0.setForeground(true) }
+    device.change(by: .test, at: CallSite(fileID, filePath, line)) { $0.setForeground(true) }
   }
 }

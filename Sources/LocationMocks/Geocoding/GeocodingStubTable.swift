@@ -1,7 +1,7 @@
 import Foundation
 
 /// The stubs of a geocoder, and the search for the one that answers.
-struct Gazetteer {
+struct GeocodingStubTable {
   /// How near, in metres, a reverse lookup must be to a place, unless its stub says otherwise.
   static let defaultRadius = 100.0
 
@@ -31,11 +31,13 @@ struct Gazetteer {
   func match(_ query: GeocodingQuery) -> (stub: GeocodingStub, placemarks: [Placemark])? {
     switch query {
     case .address(let address):
-      addresses[Self.key(for: address)]?.last { !$0.settings.value.isUsedUp }
+      addresses[Self.key(for: address)]?.last { !$0.settings.value.counter.isUsedUp }
         .map { ($0, $0.placemarks) }
     case .coordinate(let coordinate):
-      places(around: coordinate).filter { $1 <= $0.radius && !$0.stub.settings.value.isUsedUp }
-        .min { $0.metres < $1.metres }.map { ($0.place.stub, $0.place.placemarks) }
+      places(around: coordinate).filter {
+        $1 <= $0.radius && !$0.stub.settings.value.counter.isUsedUp
+      }
+      .min { $0.metres < $1.metres }.map { ($0.place.stub, $0.place.placemarks) }
     }
   }
 
@@ -84,7 +86,7 @@ struct Gazetteer {
   /// Returns the address without case, accents and spacing.
   ///
   /// A space between two digits stays, as "1 23rd St" is not "12 3rd St".
-  private static func key(for address: String) -> String {
+  static func key(for address: String) -> String {
     var key = ""
     var isAfterSpace = false
     let options: String.CompareOptions = [
@@ -116,7 +118,7 @@ extension Character {
 
 extension GeocodingStub {
   fileprivate var origin: String {
-    let settings = settings.value
-    return settings.isUsedUp ? "(\(site), used up by times(\(settings.uses)))" : "(\(site))"
+    let counter = settings.value.counter
+    return counter.isUsedUp ? "(\(site), used up by times(\(counter.uses)))" : "(\(site))"
   }
 }

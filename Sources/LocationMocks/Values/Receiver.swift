@@ -9,6 +9,7 @@ struct Receiver {
   var hasSignal = true
   var lossProbability = 0.0
   var timeToFix: ClosedRange<Duration> = .zero ... .zero
+  var hold: AnswerHold?
   var requestTimeout = Duration.zero
   var noise: (metres: Double, generator: SeededGenerator)?
   /// An old fix that comes first, until a new one has been measured.

@@ -24,7 +24,6 @@ extension MockLocationFetcher {
             + "10 million fixes. Pass a longer interval.", at: site)
       }
     }
-    happen(at: site) { _ in }
     device.follow(RouteCursor(route, interval: interval), at: site)
   }
 
@@ -32,6 +31,6 @@ extension MockLocationFetcher {
   public func stopMoving(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    arrange(at: CallSite(fileID, filePath, line)) { $0.endRoute() }
+    device.change(by: .setUp, at: CallSite(fileID, filePath, line)) { $0.endRoute() }
   }
 }

@@ -6,10 +6,12 @@ extension MockLocationFetcher {
   /// An error that it throws goes to the app. It is not called without authorization or signal.
   /// Continuous updates and regions do not use it: they need `move(to:)`.
   public var handleRequestLocation: (@Sendable () throws -> Location)? {
-    get { device.access { $0.receiver.handler } }
+    get { device.read { $0.receiver.handler } }
     set {
       // The old closure must be released outside the lock.
-      withExtendedLifetime(handleRequestLocation) { arrange { $0.receiver.handler = newValue } }
+      withExtendedLifetime(handleRequestLocation) {
+        device.change(by: .setUp) { $0.receiver.handler = newValue }
+      }
     }
   }
 
@@ -21,7 +23,7 @@ extension MockLocationFetcher {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     let site = CallSite(fileID, filePath, line)
-    if accepts(location, at: site) { happen(at: site) { $0.jump(to: location) } }
+    if accepts(location, at: site) { device.change(by: .test, at: site) { $0.jump(to: location) } }
   }
 
   /// Puts the device at a coordinate, in one jump, and gives running updates an exact fix.
@@ -47,7 +49,16 @@ extension MockLocationFetcher {
   ) {
     let site = CallSite(fileID, filePath, line)
     guard device.context.accepts(range, as: "delay", at: site) else { return }
-    arrange(at: site) { $0.receiver.timeToFix = range }
+    device.change(by: .setUp, at: site) { $0.receiver.timeToFix = range }
+  }
+
+  /// Holds back the first fix of each later request, and start of updates, until it is released.
+  ///
+  /// So the app can ask first. The fix is measured at the release, so `move(to:)` can come between.
+  public func hold() -> AnswerHold {
+    let hold = AnswerHold()
+    device.change(by: .setUp) { $0.receiver.hold = hold }
+    return hold
   }
 
   /// Lets a request wait this much longer for a signal, or for the accuracy that it wants.
@@ -59,7 +70,7 @@ extension MockLocationFetcher {
   ) {
     let site = CallSite(fileID, filePath, line)
     guard device.context.accepts(timeout, as: "timeout", at: site) else { return }
-    arrange(at: site) { $0.receiver.requestTimeout = timeout }
+    device.change(by: .setUp, at: site) { $0.receiver.requestTimeout = timeout }
   }
 
   /// Leaves an old fix in the system's cache. Updates deliver it first, until there is a new one.
@@ -71,9 +82,10 @@ extension MockLocationFetcher {
     guard accepts(location, at: site), device.context.accepts(age, as: "age", at: site) else {
       return
     }
-    var fix = location
-    fix.timestamp = device.context.now - age.timeInterval
-    arrange(at: site) { $0.receiver.cachedFix = fix }
+    device.change(by: .setUp, at: site) { device in
+      device.receiver.cachedFix = location
+      device.receiver.cachedFix?.timestamp = device.now - age.timeInterval
+    }
   }
 
   /// Scatters fixes evenly within `metres` of the true place, and makes their accuracy say so.
@@ -88,7 +100,7 @@ extension MockLocationFetcher {
       return device.context.fail(
         "The noise must be from 0 to 1,000,000 m, not \(metres).", at: site)
     }
-    arrange(at: site) {
+    device.change(by: .setUp, at: site) {
       $0.receiver.noise = metres > 0 ? (metres, SeededGenerator(seed: seed)) : nil
     }
   }
@@ -97,7 +109,7 @@ extension MockLocationFetcher {
   public func loseSignal(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    happen(at: CallSite(fileID, filePath, line)) { $0.setSignal(false) }
+    device.change(by: .test, at: CallSite(fileID, filePath, line)) { $0.setSignal(false) }
   }
 
   /// Lets exploration turn each fix into `locationUnknown`. Outside exploration none is lost.
@@ -107,14 +119,14 @@ extension MockLocationFetcher {
   ) {
     let site = CallSite(fileID, filePath, line)
     guard device.context.accepts(probability: probability, at: site) else { return }
-    arrange(at: site) { $0.receiver.lossProbability = probability }
+    device.change(by: .setUp, at: site) { $0.receiver.lossProbability = probability }
   }
 
   /// Restores the signal. Updates and regions catch up with where the device is now.
   public func regainSignal(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    happen(at: CallSite(fileID, filePath, line)) { $0.setSignal(true) }
+    device.change(by: .test, at: CallSite(fileID, filePath, line)) { $0.setSignal(true) }
   }
 
   /// Reports an error, such as `LocationError.network`, to whatever is running.
@@ -122,12 +134,11 @@ extension MockLocationFetcher {
   /// That ends a request, while updates go on. The test fails if nothing is running. To fail
   /// a request off the main thread, use a timeline: without one, it may have been answered already.
   public func fail(
-    with error: any Error,
+    _ error: any Error,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     let site = CallSite(fileID, filePath, line)
-    device.context.checkOwner(at: site)
-    device.act(at: site) { device in
+    device.change(by: .interruption, at: site) { device in
       guard !device.failServices(with: error) else { return }
       device.fail(
         """
@@ -136,6 +147,23 @@ extension MockLocationFetcher {
         Let the app start first. To fail its next request, throw from fetcher.handleRequestLocation.
         """, at: site)
     }
+  }
+
+  /// Reports one of Core Location's errors, such as `.network`, to whatever is running.
+  public func fail(
+    _ error: LocationError,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    fail(error as any Error, fileID: fileID, filePath: filePath, line: line)
+  }
+
+  /// Reports an error to whatever is running.
+  @available(*, deprecated, renamed: "fail(_:fileID:filePath:line:)")
+  public func fail(
+    with error: any Error,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    fail(error, fileID: fileID, filePath: filePath, line: line)
   }
 
   private func accepts(_ location: Location, at site: CallSite) -> Bool {

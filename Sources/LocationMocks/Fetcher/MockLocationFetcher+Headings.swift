@@ -25,6 +25,6 @@ extension MockLocationFetcher {
     let heading = Heading(
       magneticHeading: onCompass(degrees - declination), trueHeading: onCompass(degrees),
       headingAccuracy: accuracy)
-    happen(at: site) { $0.turn(to: heading) }
+    device.change(by: .test, at: site) { $0.turn(to: heading) }
   }
 }

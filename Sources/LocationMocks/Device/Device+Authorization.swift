@@ -4,7 +4,7 @@ struct Prompts {
   var hasUsageDescription = true
   var shown: [LocationPrompt] = []
   var visible: LocationPrompt?
-  var completions: [(queue: CallbackQueue, call: @Sendable ((any Error)?) -> Void)] = []
+  var completions: [(client: Client, call: DelegateCall.Completion)] = []
   /// Background events that reach the app only if the user confirms a provisional "always".
   var heldEvents: [(Device) -> Void] = []
 }
@@ -20,18 +20,25 @@ extension Device {
     guard isInForeground, prompts.hasUsageDescription, prompts.visible == nil,
       let prompt = permissions.prompt(for: request)
     else { return }
-    show(prompt, answeringOn: client.queue)
+    show(prompt, for: client)
   }
 
   func requestFullAccuracy(
-    purposeKey: String, for client: Client, completion: @escaping @Sendable ((any Error)?) -> Void
+    purposeKey: String, for client: Client, completion: @escaping DelegateCall.Completion
   ) {
     request(.fullAccuracy(purposeKey: purposeKey), for: client)
     if case .fullAccuracy = prompts.visible {
-      prompts.completions.append((client.queue, completion))
+      prompts.completions.append((client, completion))
     } else {
-      client.queue.add { completion(LocationError.promptDeclined) }
+      complete(completion, of: client, with: LocationError.promptDeclined)
     }
+  }
+
+  func complete(
+    _ call: @escaping DelegateCall.Completion, of client: Client, with error: (any Error)?
+  ) {
+    stopAwaiting(client)
+    send(.completion(call, error), to: client)
   }
 
   func answerPrompt(_ answer: PromptAnswer) {
@@ -49,7 +56,7 @@ extension Device {
     if hasChanged {
       context.note(
         "authorization is \(authorization)" + (accuracy == .fullAccuracy ? "" : ", \(accuracy)"))
-      for client in clients { send(to: client) { $0.locationFetcherDidChangeAuthorization($1) } }
+      for client in clients { send(.authorizationChanged, to: client) }
     }
     if dismissingPrompt || authorization != before.authorization { dismissPrompt() }
     if authorization.isAuthorized && before.authorization.isAuthorized {
@@ -79,12 +86,12 @@ extension Device {
     guard hasAccess else { return }
     guard !isInUse, permissions.isProvisional else { return event(self) }
     prompts.heldEvents.append(event)
-    if prompts.visible == nil, let queue = clients.first?.queue {
-      show(.upgradeToAlways, answeringOn: queue)
+    if prompts.visible == nil, let client = clients.first {
+      show(.upgradeToAlways, for: client)
     }
   }
 
-  private func show(_ prompt: LocationPrompt, answeringOn queue: CallbackQueue) {
+  private func show(_ prompt: LocationPrompt, for client: Client) {
     prompts.shown.append(prompt)
     prompts.visible = prompt
     context.note("prompt shown: \(prompt)")
@@ -99,15 +106,15 @@ extension Device {
     }
     // Denying lets whatever waits for the answer go on.
     let (answer, count) = (prompts.answer ?? .deny, prompts.shown.count)
-    queue.add { [weak shared] in
-      shared?.change(.now) { if $0.prompts.shown.count == count { $0.answerPrompt(answer) } }
+    queueStep(of: client) { shared, _ in
+      shared.change(by: .time) { if $0.prompts.shown.count == count { $0.answerPrompt(answer) } }
     }
   }
 
   private func dismissPrompt() {
     let ended = prompts
     (prompts.visible, prompts.completions, prompts.heldEvents) = (nil, [], [])
-    for (queue, call) in ended.completions { queue.add { call(nil) } }
+    for (client, call) in ended.completions { complete(call, of: client, with: nil) }
     if permissions.authorization == .authorizedAlways {
       for event in ended.heldEvents { event(self) }
     }

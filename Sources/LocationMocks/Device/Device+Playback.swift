@@ -5,30 +5,12 @@ final class Playback {
   var cursor: RouteCursor
   let site: CallSite
   let start: Date
-  var wait: Delay?
+  var nextPoint: Delay?
 
   init(_ cursor: RouteCursor, site: CallSite, start: Date) {
     self.cursor = cursor
     self.site = site
     self.start = start
-  }
-}
-
-extension SharedDevice {
-  func follow(_ cursor: RouteCursor, at site: CallSite) {
-    guard context.timeline == nil else { return act(at: site) { $0.start(cursor, at: site) } }
-    runWhereCallbacksCome(at: site) { [self] in
-      weak var playback: Playback?
-      change(.now) { device in
-        device.start(cursor, at: site)
-        playback = device.playback
-      }
-      // One step at a time, so that the app reacts to each fix before the next is measured.
-      while playback != nil {
-        change(.now) { if playback === $0.playback { $0.takeNextStep() } }
-      }
-    }
-    act(at: site) { _ in }
   }
 }
 
@@ -41,12 +23,12 @@ extension Device {
     receiver.position?.speedAccuracy = 0
   }
 
-  fileprivate func start(_ cursor: RouteCursor, at site: CallSite) {
+  func startRoute(_ cursor: RouteCursor, at site: CallSite) {
     playback = Playback(cursor, site: site, start: now)
     takeNextStep()
   }
 
-  fileprivate func takeNextStep() {
+  func takeNextStep() {
     if let step = playback?.cursor.next() { take(step) } else { endRoute() }
   }
 
@@ -62,7 +44,7 @@ extension Device {
     guard context.timeline != nil else { return }
     guard let next = playback.cursor.next() else { return endRoute() }
     // Only the next point is on the timeline, so a route of any length is one pending event.
-    playback.wait = wait(
+    playback.nextPoint = after(
       next.offset - step.offset, label: "next point of the route", at: playback.site,
       options: .finite
     ) { $0.take(next) }

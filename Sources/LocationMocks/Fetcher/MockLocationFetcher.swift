@@ -32,26 +32,22 @@ public final class MockLocationFetcher: LocationFetcher {
     self.device = device
     client = Client(context: device.context, isSibling: isSibling)
     // The first callback waits for a delegate: here there is no run loop to hold it back.
-    device.access { device in
+    device.change(by: .app) { device in
       client.fetcher = self
       device.clients.append(client)
     }
-    client.wait?.begin(for: self)
   }
 
-  deinit {
-    client.wait?.end()
-    device.change(.later) { [client] in $0.remove(client) }
-  }
+  deinit { device.change(by: .app) { [client] in $0.remove(client) } }
 
   /// The object that receives the callbacks. It is held weakly.
   ///
   /// The first delegate is told the authorization once, although it has not changed.
   public var locationFetcherDelegate: (any LocationFetcherDelegate)? {
-    get { device.access { _ in client.delegate } }
+    get { device.read { _ in client.delegate } }
     set {
       if MainThread.isCurrent { client.queue.bindToMainThread() }
-      ask { $0.setDelegate(newValue, of: client) }
+      device.change(by: .request) { $0.setDelegate(newValue, of: client) }
     }
   }
 
@@ -62,57 +58,58 @@ public final class MockLocationFetcher: LocationFetcher {
 
   /// Shows the prompt if the real one would appear. The user gives `promptAnswer`.
   public func requestWhenInUseAuthorization() {
-    ask { $0.request(.whenInUse, for: client) }
+    device.change(by: .request) { $0.request(.whenInUse, for: client) }
   }
 
   /// Shows the first prompt or the upgrade, if the real one would appear.
   public func requestAlwaysAuthorization() {
-    ask { $0.request(.always, for: client) }
+    device.change(by: .request) { $0.request(.always, for: client) }
   }
 
   /// Shows the prompt if accuracy is reduced, and otherwise ends with `promptDeclined`.
   public func requestTemporaryFullAccuracyAuthorization(
     withPurposeKey purposeKey: String, completion: @escaping @Sendable ((any Error)?) -> Void
   ) {
-    let completion = client.wait?.ending(with: completion) ?? completion
-    ask { $0.requestFullAccuracy(purposeKey: purposeKey, for: client, completion: completion) }
+    device.change(by: .request) {
+      $0.requestFullAccuracy(purposeKey: purposeKey, for: client, completion: completion)
+    }
   }
 
   /// The accuracy that the app wants. It starts as `LocationAccuracy.best`.
   public var desiredAccuracy: Double {
-    get { device.access { _ in client.desiredAccuracy } }
-    set { device.access { _ in client.desiredAccuracy = newValue } }
+    get { device.read { _ in client.desiredAccuracy } }
+    set { device.change(by: .app) { _ in client.desiredAccuracy = newValue } }
   }
 
   /// The least move, in metres, that gives an update, unless the accuracy has improved.
   public var distanceFilter: Double {
-    get { device.access { _ in client.distanceFilter } }
-    set { device.access { _ in client.distanceFilter = newValue } }
+    get { device.read { _ in client.distanceFilter } }
+    set { device.change(by: .app) { _ in client.distanceFilter = newValue } }
   }
 
   /// What the app says the user is doing. It changes nothing in the mock.
   public var activityType: LocationActivity {
-    get { device.access { _ in client.activityType } }
-    set { device.access { _ in client.activityType = newValue } }
+    get { device.read { _ in client.activityType } }
+    set { device.change(by: .app) { _ in client.activityType = newValue } }
   }
 
   /// Whether continuous updates go on after `enterBackground()`.
   public var allowsBackgroundLocationUpdates: Bool {
-    get { device.access { _ in client.allowsBackgroundUpdates } }
-    set { device.access { _ in client.allowsBackgroundUpdates = newValue } }
+    get { device.read { _ in client.allowsBackgroundUpdates } }
+    set { device.change(by: .app) { _ in client.allowsBackgroundUpdates = newValue } }
   }
 
   /// Whether the app lets updates pause. The mock never pauses them.
   public var pausesLocationUpdatesAutomatically: Bool {
-    get { device.access { _ in client.pausesAutomatically } }
-    set { device.access { _ in client.pausesAutomatically = newValue } }
+    get { device.read { _ in client.pausesAutomatically } }
+    set { device.change(by: .app) { _ in client.pausesAutomatically = newValue } }
   }
 
   /// The fix that was delivered last, or else the cached one. It is nil without authorization.
   ///
   /// Off the main thread and without a timeline, call `deliverCallbacks()` before reading it.
   public var location: Location? {
-    device.access { device in
+    device.read { device in
       guard device.permissions.authorization.isAuthorized else { return nil }
       return (device.receiver.deliveredFix ?? device.receiver.cachedFix)?.limited(
         to: device.permissions.accuracy)
@@ -121,76 +118,67 @@ public final class MockLocationFetcher: LocationFetcher {
 
   /// Answers with one fix or error. It does nothing while a request or updates are under way.
   public func requestLocation() {
-    ask { $0.requestFix(for: client) }
+    device.change(by: .request) { $0.requestFix(for: client) }
   }
 
   /// Starts updates, which wait for authorization if that is not determined.
   public func startUpdatingLocation() {
-    ask { $0.startUpdates(client) }
+    device.change(by: .request) { $0.startUpdates(client) }
   }
 
   /// Stops updates and any request. Fixes that are still on their way are dropped.
   public func stopUpdatingLocation() {
-    client.wait?.end()
-    stop { $0.stopUpdates(client) }
+    device.change(by: .app) { $0.stopUpdates(client) }
   }
 
   /// Starts updates for moves of 500 m. On a timeline they are at least five minutes apart.
   public func startMonitoringSignificantLocationChanges() {
-    ask { $0.startSignificantChanges(client) }
+    device.change(by: .request) { $0.startSignificantChanges(client) }
   }
 
   /// Stops the updates for significant changes.
   public func stopMonitoringSignificantLocationChanges() {
-    stop { $0.stopSignificantChanges(client) }
+    device.change(by: .app) { $0.stopSignificantChanges(client) }
   }
 
   /// The least turn, in degrees, that gives an update. It starts at 1.
   public var headingFilter: Double {
-    get { device.access { _ in client.headingFilter } }
-    set { device.access { _ in client.headingFilter = newValue } }
+    get { device.read { _ in client.headingFilter } }
+    set { device.change(by: .app) { _ in client.headingFilter = newValue } }
   }
 
   /// The heading that was delivered last.
-  public var heading: Heading? { device.access { $0.deliveredHeading } }
+  public var heading: Heading? { device.read { $0.deliveredHeading } }
 
   /// Starts heading updates, if `headingAvailable` is true.
   public func startUpdatingHeading() {
-    ask { $0.startHeading(client) }
+    device.change(by: .request) { $0.startHeading(client) }
   }
 
   /// Stops heading updates.
   public func stopUpdatingHeading() {
-    stop { $0.stopHeading(client) }
+    device.change(by: .app) { $0.stopHeading(client) }
   }
 
   /// The regions that are being monitored.
   public var monitoredRegions: Set<CircularRegion> {
-    device.access { Set($0.geofences.map(\.region)) }
+    device.read { Set($0.geofences.map(\.region)) }
   }
 
   /// Starts to monitor a region. The 21st fails, as does one that is too large.
   ///
   /// Being inside already is no entry. If the device has no position yet, its first one can be.
   public func startMonitoring(for region: CircularRegion) {
-    ask { $0.startMonitoring(region, for: client) }
+    device.change(by: .request) { $0.startMonitoring(region, for: client) }
   }
 
   /// Stops monitoring the region that has this region's identifier.
   public func stopMonitoring(for region: CircularRegion) {
-    stop { $0.stopMonitoring(region) }
+    device.change(by: .app) { $0.stopMonitoring(region) }
   }
 
   /// Tells the delegate whether the device is in a region, or that this is unknown.
   public func requestState(for region: CircularRegion) {
-    ask { $0.requestState(of: region, for: client) }
-  }
-
-  /// Apps stop services as they are torn down, which may be after the test. That is no misuse.
-  private func stop(_ request: (Device) -> Void) { device.change(.later, request) }
-
-  private func ask(_ request: (Device) -> Void) {
-    device.context.checkOwner()
-    device.change(.later, request)
+    device.change(by: .request) { $0.requestState(of: region, for: client) }
   }
 }

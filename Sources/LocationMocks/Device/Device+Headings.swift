@@ -28,11 +28,6 @@ extension Device {
     // True north depends on where the device is.
     if !hasAccess { heading.trueHeading = -1 }
     client.lastHeading = heading
-    send(to: client, for: .heading) { [heading] device in
-      device.deliveredHeading = heading
-      device.context.note("heading \(heading.magneticHeading)°")
-    } call: { [heading] in
-      $0.locationFetcher($1, didUpdateHeading: heading)
-    }
+    send(.heading(heading), to: client, for: .heading)
   }
 }
