@@ -51,7 +51,10 @@ public final class NotificationRecorder<Value>: Sendable {
     context = MockContext(
       "NotificationRecorder", kind: .notification, timeline: mock?.timeline, at: site)
     if let mock, mock.timeline == nil { context.waits.limits = mock.limits }
-    let token = center.spy(at: site) { [weak self] in self?.consider($0) }
+    let token = center.spy(at: site) { [weak self, context] notification in
+      // The filter is the user's closure, and may hold an `#expect`.
+      context.inTest { self?.consider(notification) }
+    }
     state.withLock { $0.token = token }
   }
 

@@ -96,6 +96,28 @@ struct MockNotificationCenterTests {
     #expect(center.posted(itemCount).sorted() == Array(0..<100))
   }
 
+  @Test func theDeepestNestingFitsTheStackOfASecondaryThread() async {
+    let found = await failures {
+      let center = MockNotificationCenter()
+      let recorder = NotificationRecorder(itemCount, on: center)
+      let token = center.observe(itemCount) { center.notificationCenter.post(itemCount, $0 + 1) }
+      await withCheckedContinuation { continuation in
+        let thread = Thread {
+          center.post(itemCount, 1)
+          continuation.resume()
+        }
+        thread.stackSize = 512 * 1024
+        thread.start()
+      }
+      token.cancel()
+      #expect(recorder.received.count == 100)
+    }
+    #expect(
+      found.headlines == [
+        #""cart.changed" was posted from within 100 other posts, so it was dropped."#
+      ])
+  }
+
   @Test func endlessPostingFailsOnceAndTheCenterLivesOn() {
     let line = #line + 3
     let found = failures {

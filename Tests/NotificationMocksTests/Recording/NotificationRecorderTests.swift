@@ -155,6 +155,17 @@ struct NotificationRecorderTests {
     found.expectOne("The time to wait is negative: -1 s. Pass zero or more.", line: line)
   }
 
+  @Test func aFilterRunsInItsTestOnAnyThread() async throws {
+    let (center, test) = (MockNotificationCenter(), Locked<Test.ID?>(nil))
+    let recorder = NotificationRecorder(itemCount, on: center) { _ in
+      test.replace(with: Test.current?.id)
+      return true
+    }
+    Thread.detachNewThread { center.post(itemCount, 1) }
+    try await recorder.nextPost()
+    #expect(test.value == Test.current?.id)
+  }
+
   @Test func aCenterWithNoTimelineHasLimits() async throws {
     let found = try await failures {
       let center = MockNotificationCenter()
