@@ -25,7 +25,8 @@ public final class MockNetwork: Sendable {
     let site = CallSite(fileID, filePath, line)
     server = Server(MockContext("MockNetwork", kind: .network, timeline: timeline, at: site))
     #if canImport(FoundationNetworking)
-      _ = timeline?.participant { SessionQueueFence() }
+      _ = PrivateDetails.missing
+      _ = server.context.timeline?.participant { SessionQueueFence() }
     #elseif os(watchOS)
       server.context.fail(
         "On watchOS, URLSession ignores a custom URLProtocol, so requests would reach the real "
@@ -36,7 +37,9 @@ public final class MockNetwork: Sendable {
   /// A session whose requests go to this network. It keeps the network's stubs alive.
   public var session: URLSession {
     sharedSession.withLock { stored in
-      let session = stored ?? URLSession(configuration: configuration(using: server.protocolClass))
+      if let stored { return stored }
+      let base = server.template.value.copy() as? URLSessionConfiguration ?? .ephemeral
+      let session = URLSession(configuration: connect(base, through: server.protocolClass))
       stored = session
       return session
     }
@@ -46,10 +49,13 @@ public final class MockNetwork: Sendable {
   ///
   /// Change what you like but `protocolClasses`. Its `urlCache` stores nothing and keeps the stubs
   /// alive, so if you replace that, hold on to the network yourself.
-  public var configuration: URLSessionConfiguration { configuration(using: server.shareClass()) }
+  public var configuration: URLSessionConfiguration {
+    connect(.ephemeral, through: server.shareClass())
+  }
 
-  private func configuration(using protocolClass: AnyClass) -> URLSessionConfiguration {
-    let configuration = URLSessionConfiguration.ephemeral
+  private func connect(_ configuration: URLSessionConfiguration, through protocolClass: AnyClass)
+    -> URLSessionConfiguration
+  {
     configuration.protocolClasses = [protocolClass]
     configuration.httpCookieStorage = server.cookieStorage
     configuration.urlCache = ServerAnchor(server)
@@ -109,7 +115,7 @@ public final class MockNetwork: Sendable {
     return server.addStub(method, pattern, at: CallSite(fileID, filePath, line))
   }
 
-  /// Gives every later response a latency and a bandwidth, unless its stub has its own.
+  /// Gives every later request a latency and a bandwidth, unless its stub has its own.
   public func simulate(
     _ conditions: NetworkConditions,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
@@ -120,25 +126,34 @@ public final class MockNetwork: Sendable {
     server.state.withLock { $0.conditions = conditions }
   }
 
-  /// Fails the requests in flight with `networkConnectionLost`, and later ones with
-  /// `notConnectedToInternet`. Those are still recorded, but use up no stub.
+  /// Whether a request that is sent while the network is offline waits for `goOnline()`.
+  ///
+  /// Set it for code whose session has `waitsForConnectivity`, which no platform shows to a mock.
+  /// The request then times out only by `timeoutIntervalForResource`.
+  public var waitsForConnectivity: Bool {
+    get { server.state.withLock { $0.waitsForConnectivity } }
+    set { server.state.withLock { $0.waitsForConnectivity = newValue } }
+  }
+
+  /// Fails the requests in flight and the open sockets with `networkConnectionLost`, and later ones
+  /// with `notConnectedToInternet`. Those are still recorded, but use up no stub.
   public func goOffline() {
-    server.context.checkOwner()
-    server.context.note("went offline")
-    let inFlight = server.state.withLock { state in
-      state.isOffline = true
-      return state.inFlight.sorted { $0.key < $1.key }
-    }
-    for (_, exchange) in inFlight {
-      exchange.setRacing(true)
-      exchange.fail(with: .networkConnectionLost)
-    }
+    for exchange in setOffline(true) { exchange.networkWentAway() }
   }
 
   /// Lets requests through again after `goOffline()`.
   public func goOnline() {
+    for exchange in setOffline(false) { exchange.networkCameBack() }
+  }
+
+  /// Returns the exchanges in flight, in order. Those that were just resumed are among them.
+  private func setOffline(_ isOffline: Bool) -> [Exchange] {
     server.context.checkOwner()
-    server.context.note("went online")
-    server.state.withLock { $0.isOffline = false }
+    server.takeInRequests()
+    server.context.note(isOffline ? "went offline" : "went online")
+    return server.state.withLock { state in
+      state.isOffline = isOffline
+      return state.inFlight.sorted { $0.key < $1.key }.map(\.value)
+    }
   }
 }

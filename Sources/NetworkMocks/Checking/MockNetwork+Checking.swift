@@ -5,7 +5,7 @@ extension MockNetwork {
   ///
   /// Each has its `httpBody` filled in, however it was sent. A redirect or a challenge that is
   /// followed adds a request.
-  public var requests: [URLRequest] { current(\.requests) }
+  public var requests: [URLRequest] { current(\.requests).map(\.urlRequest) }
 
   /// The requests that the client cancelled before their response was complete.
   public var cancelledRequests: [URLRequest] { current(\.cancelledRequests) }
@@ -55,7 +55,7 @@ extension MockNetwork {
         "The list of requests is empty. To check that none was made, use expectNoRequest().",
         at: site)
     }
-    var rest = requests.map(ReceivedRequest.init)[...]
+    var rest = current(\.requests)[...]
     var previous: RequestPattern?
     for (method, url) in expected {
       guard let pattern = checkedPattern(method, url, at: site) else { return }
@@ -114,7 +114,7 @@ extension MockNetwork {
 
   /// The requests that were made and, if none matches the pattern, how the nearest differs.
   func requestList(explaining pattern: RequestPattern?) -> String {
-    let received = requests.map(ReceivedRequest.init)
+    let received = current(\.requests)
     guard !received.isEmpty else { return "The network got no requests." }
     let misses = received.map { pattern?.differences(from: $0) ?? [] }
     let weights = misses.map { $0.reduce(0) { $0 + $1.weight } }
@@ -137,7 +137,7 @@ extension MockNetwork {
         "The count allows any number, so this check cannot fail. Pass 1... for at least one.",
         at: site)
     }
-    let found = requests.filter { pattern.matches(ReceivedRequest($0)) }
+    let found = current(\.requests).filter(pattern.matches).map(\.urlRequest)
     if !count.contains(found.count) {
       let subject = pattern.summary == "*" ? "" : " for \(pattern.summary)"
       let actual = found.isEmpty ? "was none" : found.count == 1 ? "was 1" : "were \(found.count)"

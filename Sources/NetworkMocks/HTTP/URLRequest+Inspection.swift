@@ -1,5 +1,6 @@
 import Foundation
 
+// Each way to read the body first undoes gzip or deflate, as a server would.
 extension URLRequest {
   /// The URL's query items in order, decoded as a server would: `+` and `%20` are both a space.
   public var decodedQuery: [URLQueryItem] {
@@ -18,26 +19,42 @@ extension URLRequest {
 
   /// The parts of a `multipart/form-data` body, in order. It is empty for any other body.
   public var multipartParts: [MultipartPart] {
-    MultipartPart.parse(httpBody ?? Data(), contentType: value(forHTTPHeaderField: "Content-Type"))
-      .map(\.part)
+    MultipartPart.parse(
+      readableBody ?? Data(), contentType: value(forHTTPHeaderField: "Content-Type")
+    )
+    .map(\.part)
   }
 
-  /// The body read as UTF-8, or `nil` if there is no body.
+  /// The body, decompressed and read as UTF-8, or `nil` if there is no body.
   public var bodyText: String? {
-    httpBody.map { String(decoding: $0, as: UTF8.self) }
+    readableBody.map { String(decoding: $0, as: UTF8.self) }
   }
 
   /// Decodes the JSON body.
   public func decodeBody<Value: Decodable>(
     as type: Value.Type = Value.self, decoder: JSONDecoder = JSONDecoder()
   ) throws -> Value {
-    try decoder.decode(type, from: httpBody ?? Data())
+    try decoder.decode(type, from: decodedBody())
   }
 
   var formFields: [Field] {
     let parts = multipartParts
-    guard !parts.isEmpty else { return Field.list(urlEncoded: Array(httpBody ?? Data())[...]) }
+    guard !parts.isEmpty else { return Field.list(urlEncoded: Array(readableBody ?? Data())[...]) }
     return parts.filter { $0.filename == nil }
       .map { Field(name: $0.name, value: String(decoding: $0.data, as: UTF8.self)) }
   }
+
+  /// Throws a `Misuse` that says why the body cannot be decoded.
+  func decodedBody() throws -> Data {
+    guard let body = httpBody, !body.isEmpty,
+      let coding = ContentCoding(value(forHTTPHeaderField: "Content-Encoding"))
+    else { return httpBody ?? Data() }
+    do {
+      return try coding.decode(body)
+    } catch {
+      throw Misuse("The request's body cannot be read. \(Misuse.message(of: error))")
+    }
+  }
+
+  private var readableBody: Data? { httpBody.map { (try? decodedBody()) ?? $0 } }
 }

@@ -2,6 +2,7 @@ import Foundation
 
 /// One task's dealings with a server, from its first request to its last byte.
 ///
+/// It takes four steps, each in a file of its own: receiving, matching, planning and delivering.
 /// Each step runs on the thread that ended the one before, and only the user's closures are moved
 /// elsewhere. So a timeline event has scheduled the next one by the time it returns.
 final class Exchange: Sendable {
@@ -10,7 +11,7 @@ final class Exchange: Sendable {
     case step, closure, upstream, idleTimeout, resourceTimeout
   }
 
-  private struct State {
+  struct State {
     var request: ReceivedRequest?
     /// What tells it from the exchanges that race it, the same on every run.
     var raceKey: String?
@@ -19,6 +20,7 @@ final class Exchange: Sendable {
     /// The key in the server's requests in flight.
     var number: Int?
     var isOver = false
+    var isWaitingForConnectivity = false
     var pending: [Pending: @Sendable () -> Void] = [:]
     var redirects = 0
     var challenges = 0
@@ -27,7 +29,7 @@ final class Exchange: Sendable {
   let server: Server
   let connection: any Connection
   let context: MockContext
-  private let state = Locked(State())
+  let state = Locked(State())
 
   var isOver: Bool { state.withLock { $0.isOver } }
 
@@ -37,62 +39,7 @@ final class Exchange: Sendable {
     self.connection = connection
   }
 
-  func start() {
-    server.intake.begin()
-    connection.open {
-      self.cancel()
-    } then: { result in
-      defer { self.server.intake.end() }
-      switch result {
-      case .success(let request): self.send(request)
-      case .failure(let error): self.fail(error)
-      }
-    }
-  }
-
-  /// Puts a request to the server: the first one, or one that follows a redirect or a challenge.
-  func send(_ urlRequest: URLRequest) {
-    let request = ReceivedRequest(urlRequest)
-    if request.method == .get, urlRequest.httpBody?.isEmpty == false {
-      return fail(request.error(.dataLengthExceedsMaximum, "A GET request must not have a body."))
-    }
-    // The exchange's lock is held so that it cannot end between the check and the filing.
-    let routes = state.withLock { state -> Routes? in
-      guard !state.isOver else { return nil }
-      state.request = request
-      return server.state.withLock { server in
-        let number = state.number ?? server.requests.count
-        state.number = number
-        server.inFlight[number] = self
-        server.requests.append(urlRequest)
-        return Routes(server, for: request)
-      }
-    }
-    guard let routes else { return }
-    if context.timeline != nil, raceKey == nil {
-      state.replace(\.raceKey, with: routes.raceKey(for: request))
-    }
-    note("sent")
-    route(request, by: routes)
-  }
-
   var raceKey: String? { state.withLock { $0.raceKey } }
-
-  /// Counts one more redirect and returns the total.
-  func countRedirect() -> Int {
-    state.withLock { state in
-      state.redirects += 1
-      return state.redirects
-    }
-  }
-
-  /// Counts one more challenge and returns how many came before it.
-  func countChallenge() -> Int {
-    state.withLock { state in
-      defer { state.challenges += 1 }
-      return state.challenges
-    }
-  }
 
   /// Keeps the means to cancel something, in place of the last of its kind, which is cancelled.
   func track(_ kind: Pending, cancel: (@Sendable () -> Void)?) {
@@ -135,7 +82,7 @@ final class Exchange: Sendable {
     fail(state.withLock { $0.request }?.error(code) ?? URLError(code))
   }
 
-  private func cancel() {
+  func cancel() {
     guard end(), let request = state.withLock({ $0.request }) else { return }
     server.state.withLock { $0.cancelledRequests.append(request.urlRequest) }
     setRacing(true)

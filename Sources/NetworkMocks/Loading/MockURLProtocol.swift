@@ -1,7 +1,7 @@
 import Foundation
 
 /// Where `URLSession` hands a request over. Each subclass leads to one server.
-class MockURLProtocol: URLProtocol {
+class MockURLProtocol: URLProtocol, MockingProtocol {
   /// Foundation calls `startLoading()` and `stopLoading()` on one thread or serial queue.
   private var connection: PlatformConnection?
   private var hasStarted = false
@@ -48,8 +48,12 @@ class MockURLProtocol: URLProtocol {
     if let refusal = connection.refusal ?? (server == nil ? absence : nil) {
       let request = ReceivedRequest(request)
       let message = "\(request.summary) was not sent. \(refusal)"
-      server?.record(request, refusedWith: message)
-      connection.deliver([.failure(request.error(.unsupportedURL, message))])
+      if connection.isBroken {
+        server?.context.fail(message, cause: refusal)
+      } else {
+        server?.record(request, refusedWith: message)
+      }
+      connection.refuse(with: request.error(.unsupportedURL, message))
     } else if let server {
       Exchange(server: server, connection: connection, context: sender).start()
     }

@@ -12,8 +12,9 @@ final class Server: Sendable {
     var handler: Handler?
     var conditions = NetworkConditions.instant
     var isOffline = false
+    var waitsForConnectivity = false
     var passThroughs: [PassThrough] = []
-    var requests: [URLRequest] = []
+    var requests: [ReceivedRequest] = []
     var cancelledRequests: [URLRequest] = []
     /// By order of arrival.
     var inFlight: [Int: Exchange] = [:]
@@ -24,7 +25,9 @@ final class Server: Sendable {
   }
 
   /// For work that may run the user's code, and so must stay off Foundation's queue.
-  static let cleanUp = DispatchQueue(label: "Understudy.CleanUp")
+  ///
+  /// Without a target, Dispatch would start a thread each time the queue wakes on a busy machine.
+  static let cleanUp = DispatchQueue(label: "Understudy.CleanUp", target: .global())
 
   let context: MockContext
   let state = Locked(State())
@@ -34,7 +37,10 @@ final class Server: Sendable {
   /// The requests that have been resumed, and not yet matched or refused.
   let intake = WorkCount()
   let protocolClass: AnyClass
-  let cookieStorage: HTTPCookieStorage? = URLSessionConfiguration.ephemeral.httpCookieStorage
+  /// The only public way to a cookie storage of one's own. It is never changed, only copied.
+  let template = UncheckedSendable(URLSessionConfiguration.ephemeral)
+
+  var cookieStorage: HTTPCookieStorage? { template.value.httpCookieStorage }
 
   init(_ context: MockContext) {
     self.context = context
@@ -73,14 +79,14 @@ final class Server: Sendable {
   /// Files a request that cannot be mocked, and fails the test if it had not provided for it.
   func record(_ request: ReceivedRequest, refusedWith message: String) {
     let routes = state.withLock { state in
-      state.requests.append(request.urlRequest)
+      state.requests.append(request)
       return Routes(state, for: request)
     }
     let isExpected =
       routes.handler != nil
       || routes.stubs.contains { $0.state.value.pattern?.matchesMethodAndURL(of: request) == true }
     if !isExpected { context.fail(message, cause: request.summary) }
-    arrivals.add(request.urlRequest)
+    arrivals.add(request)
   }
 
   /// Fails the test, unless the same cause has been reported, and returns the request's error.

@@ -9,7 +9,12 @@ final class ServerAnchor: URLCache, @unchecked Sendable {
 
   init(_ server: Server) {
     self.server = server
-    super.init(memoryCapacity: 0, diskCapacity: 0, diskPath: nil)
+    #if canImport(FoundationNetworking)
+      // Given no path, Foundation would find and make a folder for each cache. This one cannot be.
+      super.init(memoryCapacity: 0, diskCapacity: 0, diskPath: "/dev/null")
+    #else
+      super.init(memoryCapacity: 0, diskCapacity: 0, diskPath: nil)
+    #endif
   }
 
   #if canImport(FoundationNetworking)

@@ -23,14 +23,14 @@ extension RequestMatcher {
   /// Requires fields in a URL-encoded or multipart form. Others are allowed unless `exact`.
   public static func form(_ fields: [String: String], exact: Bool = false) -> RequestMatcher {
     let pattern = FieldsPattern(fields, isExact: exact)
-    return RequestMatcher { pattern.difference(from: $0.urlRequest.formFields, noun: "form field") }
+    return onBody { pattern.difference(from: $0.urlRequest.formFields, noun: "form field") }
   }
 
   /// Requires a part in a multipart body. What you leave out may be anything.
   public static func multipart(
     _ name: String, filename: String? = nil, contentType: String? = nil, data: Data? = nil
   ) -> RequestMatcher {
-    RequestMatcher { request in
+    onBody { request in
       let differences = request.urlRequest.multipartParts.filter { $0.name == name }.map {
         part -> Difference? in
         let subject = "of the part \(name.quoted)"
@@ -49,9 +49,11 @@ extension RequestMatcher {
     }
   }
 
-  /// Requires a body of exactly these bytes.
+  /// Requires a body of exactly these bytes, as it was sent or once it is decompressed.
   public static func body(_ data: Data) -> RequestMatcher {
-    RequestMatcher { difference(of: $0.urlRequest.httpBody ?? Data(), from: data, in: "body") }
+    onBody {
+      $0.urlRequest.httpBody == data ? nil : difference(of: $0.body, from: data, in: "body")
+    }
   }
 
   /// Requires a GraphQL operation by name, sent as JSON or in the query, with at least `variables`.
@@ -62,7 +64,7 @@ extension RequestMatcher {
   {
     checked {
       let expected = try JSON(encoding: JSONLiteral(variables))
-      return RequestMatcher { request in
+      return onBody { request in
         let calls = GraphQLCall.all(in: request)
         let differences = calls.filter { $0.operation == operation }
           .map { expected.difference(from: $0.variables, exact: false) }
@@ -77,7 +79,7 @@ extension RequestMatcher {
   ///
   /// The response to a batch is an array in the same order.
   public static func graphQL(batch operations: [String]) -> RequestMatcher {
-    RequestMatcher { request in
+    onBody { request in
       guard case .array? = request.json else { return Difference("The body is not a batch.") }
       let calls = GraphQLCall.all(in: request)
       return calls.map { $0.operation ?? "" } == operations
@@ -93,8 +95,17 @@ extension RequestMatcher {
       expected: operations.joined(separator: ", "), isSecret: false)
   }
 
-  private static func matching(_ expected: JSON, exact: Bool) -> RequestMatcher {
+  /// A matcher that blames the body's coding for a miss, if that could not be undone.
+  private static func onBody(_ difference: @escaping @Sendable (ReceivedRequest) -> Difference?)
+    -> RequestMatcher
+  {
     RequestMatcher { request in
+      difference(request).map { request.codingProblem.map { Difference($0) } ?? $0 }
+    }
+  }
+
+  private static func matching(_ expected: JSON, exact: Bool) -> RequestMatcher {
+    onBody { request in
       guard let actual = request.json else { return Difference("The body is not JSON.") }
       return expected.difference(from: actual, exact: exact)
         .map { Difference("In the JSON body, \($0)") }

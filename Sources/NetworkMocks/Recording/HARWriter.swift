@@ -72,7 +72,7 @@ enum HARWriter {
       return Entry(
         record: record, status: response.statusCode, url: url.text,
         request: Message(
-          Field.list(request.allHTTPHeaderFields ?? [:]), decodedBody(of: record.request),
+          Field.list(request.allHTTPHeaderFields ?? [:]), record.request.body,
           redactor: &redactor),
         response: Message(
           HeaderFields(of: response).fields.flatMap(separateCookies), data, redactor: &redactor))
@@ -85,12 +85,6 @@ enum HARWriter {
     case nil:
       throw HARError(file, "It was not written, because \(record.request.summary) never finished.")
     }
-  }
-
-  /// HAR holds bodies decoded, and only then can credentials be found in them.
-  private static func decodedBody(of request: ReceivedRequest) -> Data {
-    let body = request.urlRequest.httpBody ?? Data()
-    return (try? ContentCoding(request.header("Content-Encoding"))?.decode(body)) ?? body
   }
 
   /// Foundation joins `Set-Cookie` headers with commas, which also occur in their dates.

@@ -131,7 +131,7 @@ import Testing
         ["*", host].contains($0.host) && model($0.path[...], path[...])
           && $0.query.isSubset(of: query)
       }
-      let found = network.server.state.value.stubs.candidates(for: sent).joined()
+      let found = network.server.state.value.stubs.candidates(for: sent)
         .filter { $0.state.value.pattern?.url.matches(sent.url) == true }
       #expect(found.map(ObjectIdentifier.init) == expected.map { ObjectIdentifier($0.stub) })
       matches += found.count

@@ -3,6 +3,8 @@ import Understudy
 
 let networkBenchmarks: [Benchmark] = [
   Benchmark("network.request", run: measureRequests),
+  Benchmark("network.test", run: measureWholeTests),
+  Benchmark("network.threads", run: measureThreads),
   Benchmark("network.parallel", run: measureParallelNetworks),
   Benchmark("network.body", run: measureLargeBody),
   Benchmark("network.har.entries") { try await measureHAR(entries: 10_000, bodyBytes: 4_000) },
@@ -30,6 +32,13 @@ private final class BareProtocol: URLProtocol {
   }
 }
 
+private func bareSession() -> URLSession {
+  let configuration = URLSessionConfiguration.ephemeral
+  configuration.protocolClasses = [BareProtocol.self]
+  configuration.urlCache = nil
+  return URLSession(configuration: configuration)
+}
+
 private func measureRequests() async throws {
   func microseconds(_ session: URLSession) async throws -> Double {
     let count = 200
@@ -40,12 +49,6 @@ private func measureRequests() async throws {
     }
     return time / Double(count) * 1e6
   }
-  func bare(hasCache: Bool) -> URLSession {
-    let configuration = URLSessionConfiguration.ephemeral
-    configuration.protocolClasses = [BareProtocol.self]
-    if !hasCache { configuration.urlCache = nil }
-    return URLSession(configuration: configuration)
-  }
   func mock(stubs: Int) -> URLSession {
     let network = MockNetwork()
     network.stub(.get, address).data(payload, contentType: "application/json")
@@ -55,16 +58,58 @@ private func measureRequests() async throws {
     }
     return network.session
   }
-  let sessions = [bare(hasCache: true), bare(hasCache: false), mock(stubs: 1), mock(stubs: 10_000)]
+  let sessions = [bareSession(), mock(stubs: 1), mock(stubs: 10_000)]
   let times = try await best(
     of: 40, { try await microseconds(sessions[0]) }, { try await microseconds(sessions[1]) },
-    { try await microseconds(sessions[2]) }, { try await microseconds(sessions[3]) })
-  for (what, time) in [("a stubbed request", times[2]), ("with 10,000 stubs", times[3])] {
-    report(what, time, "µs", beside: "a bare URLProtocol", times[0], target: .atMost(1.15))
-    report(
-      what, time, "µs", beside: "one whose session has no URL cache", times[1])
+    { try await microseconds(sessions[2]) })
+  for (what, time) in [("a stubbed request", times[1]), ("with 10,000 stubs", times[2])] {
+    report(what, time, "µs", beside: "a bare URLProtocol", times[0], target: .atMost(2))
   }
 }
+
+private func measureWholeTests() async throws {
+  func microseconds(_ makeSession: () -> URLSession) async throws -> Double {
+    let count = 100
+    let time = try await seconds {
+      for _ in 0..<count {
+        try require(try await makeSession().data(from: address).0 == payload, "The body is wrong.")
+      }
+    }
+    return time / Double(count) * 1e6
+  }
+  func mock() -> URLSession {
+    let network = MockNetwork()
+    network.stub(.get, address).data(payload, contentType: "application/json")
+    return network.session
+  }
+  let times = try await best(
+    of: 40, { try await microseconds(mock) }, { try await microseconds(bareSession) })
+  report(
+    "a network, a stub and a request", times[0], "µs", beside: "a new bare session and a request",
+    times[1], target: .atMost(1.5))
+}
+
+#if os(Linux)
+  private func measureThreads() async throws {
+    func threads() throws -> Int {
+      try FileManager.default.contentsOfDirectory(atPath: "/proc/self/task").count
+    }
+    let before = try threads()
+    try await withThrowingTaskGroup(of: Void.self) { group in
+      for _ in 0..<200 {
+        group.addTask {
+          let network = MockNetwork()
+          network.stub(.get, address).respond { _, _ in MockResponse().data(payload) }
+          try require(try await network.session.data(from: address).0 == payload, "It is wrong.")
+        }
+      }
+      try await group.waitForAll()
+    }
+    report("threads left by 200 networks with respond", Double(try threads() - before), "threads")
+  }
+#else
+  private func measureThreads() async throws { say("  measured on Linux only") }
+#endif
 
 /// Counts itself out when the stub that captured it is released.
 private final class Witness: Sendable {

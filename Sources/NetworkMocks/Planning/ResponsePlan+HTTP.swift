@@ -21,7 +21,10 @@ extension ResponsePlan {
   private var allowsBody: Bool { statusCode != 204 && statusCode != 304 }
 
   private var hasKnownLength: Bool {
-    if case .leftOpen = ending { false } else { allowsBody && streamed == nil }
+    switch ending {
+    case .leftOpen, .live: false
+    case .complete, .dropped: allowsBody && streamed == nil
+    }
   }
 
   /// The request that a client sends next, if this is a redirect.
@@ -31,13 +34,19 @@ extension ResponsePlan {
     else { return nil }
     var next = request.urlRequest
     next.url = url
-    var dropped: [String] = []
+    // Apple's session is reported to drop this on every redirect, also within one host.
+    var dropped = ["Authorization"]
     if statusCode == 303 && request.method != .head || statusCode < 303 && request.method == .post {
       (next.httpMethod, next.httpBody) = ("GET", nil)
-      dropped += ["Content-Type", "Content-Length"]
+      dropped += [
+        "Content-Type", "Content-Length", "Content-Encoding", "Content-Language",
+        "Content-Location",
+        "Digest", "Last-Modified",
+      ]
     }
-    if URLParts(url.absoluteString).host != request.url.host {
-      dropped += ["Authorization", "Cookie"]
+    let (target, origin) = (URLParts(url.absoluteString), request.url)
+    if target.host != origin.host || origin.scheme == "https" && target.scheme != "https" {
+      dropped += ["Cookie"]
     } else if headers["Set-Cookie"] != nil {
       dropped += ["Cookie"]
     }

@@ -31,8 +31,8 @@
       #expect(receivers == ["sessionDelegate", "completionHandler(taskDelegate: nil)"])
     }
 
-    @Test func theFlagForInlineCompletionIsFound() {
-      #expect(InlineCompletion.offset != nil)
+    @Test func thisToolchainHasEveryDetail() {
+      #expect(PrivateDetails.missing == [])
     }
   }
 #endif

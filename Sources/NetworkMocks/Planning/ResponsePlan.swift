@@ -20,6 +20,7 @@ struct ResponsePlan: Sendable {
     case complete
     case dropped(afterBytes: Int?)
     case leftOpen
+    case live(LiveStream)
   }
 
   var source = Source.fixed
@@ -37,6 +38,8 @@ struct ResponsePlan: Sendable {
   var fault: (probability: Double, failures: [NetworkFailure])?
   /// The response that a `requestHandler` made, which is delivered as it is.
   var prebuilt: HTTPURLResponse?
+  /// Whether the body has been decoded already, whatever `Content-Encoding` says.
+  var isDecoded = false
   var pathParameters: [String: String] = [:]
 
   /// What a response gives after it has failed the test by being set up wrongly.

@@ -1,6 +1,8 @@
 /// A mistake in how a test set a mock up. The message names the cause and the fix.
-struct Misuse: Error {
+struct Misuse: Error, CustomStringConvertible {
   let message: String
+
+  var description: String { message }
 
   init(_ message: String) {
     self.message = message

@@ -1,9 +1,9 @@
-/// How slow a network is: the wait before a response, and the rate at which its body arrives.
+/// How slow a network is: the wait before a response, and the rate at which bodies travel.
 public struct NetworkConditions: Hashable, Sendable {
   /// The wait that is added to a stub's delay. `Timeline.explore` draws it from this range, and
   /// elsewhere it is the lower bound.
   public var latency: ClosedRange<Duration>
-  /// The rate of each response's body. `nil` is no limit.
+  /// The rate of each request's body and each response's. `nil` is no limit.
   public var bytesPerSecond: Int?
 
   /// Makes conditions with a fixed latency.

@@ -133,7 +133,7 @@ import Testing
   }
 
   #if canImport(FoundationNetworking)
-    @Test func withoutFoundationsInternalsChunksAreJoinedAndRedirectsFollowed() async throws {
+    @Test func withoutASessionChunksAreJoinedAndRedirectsFollowed() async throws {
       network.stub("/old").redirect(to: "/new")
       network.stub("/new").chunks([Data("a".utf8), Data("b".utf8)])
       let loader = MockURLProtocol(request: request("/old"), cachedResponse: nil, client: client)
@@ -159,14 +159,15 @@ import Testing
       #expect(connection.internals.workQueue?.sync { client.calls.value } == [])
     }
 
-    @Test func withoutFoundationsInternalsAnUploadIsRefused() {
-      let task = network.session.uploadTask(with: request("/a", method: "POST"), from: Data([1]))
-      let loader = MockURLProtocol(task: task, cachedResponse: nil, client: client)
-      let connection = EmulatedConnection(loader, cookieStorage: nil, internals: TaskInternals(nil))
+    @Test func aDetailThatFoundationLacksIsNamedAndNothingIsSent() {
+      let loader = MockURLProtocol(request: request("/a"), cachedResponse: nil, client: client)
+      let connection = EmulatedConnection(loader, cookieStorage: nil, missing: ["knownBody"])
+      #expect(connection.isBroken)
       #expect(
-        connection.refusal?.hasPrefix("On Linux, this version of Foundation hides the body") == true
-      )
-      task.cancel()
+        connection.refusal == "This toolchain's Foundation lacks what MockNetwork needs on Linux: "
+          + "knownBody. Update Understudy, or use MockURLSession.")
+      connection.refuse(with: URLError(.unsupportedURL))
+      #expect(client.calls.value == ["fail"])
     }
   #endif
 }

@@ -6,11 +6,13 @@ import Foundation
 public final class NetworkStub: MockResponse, @unchecked Sendable {
   // Sendable because `Locked` guards all that changes.
 
+  typealias Observer = @Sendable (URLRequest) -> Void
+
   enum Answer {
     case declined
     /// Deciding takes a closure of the user's, which may not run on this thread.
     case needsUserCode
-    case plan(ResponsePlan)
+    case plan(ResponsePlan, observers: [Observer] = [])
   }
 
   struct State {
@@ -22,6 +24,7 @@ public final class NetworkStub: MockResponse, @unchecked Sendable {
     var times: Int?
     var uses = 0
     var authentication: BasicAuthentication?
+    var observers: [Observer] = []
     var isBroken = false
 
     var earlierUses: Int { earlier.last?.end ?? 0 }
@@ -63,6 +66,15 @@ public final class NetworkStub: MockResponse, @unchecked Sendable {
   @discardableResult
   public func exactQuery() -> Self {
     state.withLock { $0.pattern?.url.query.isExact = true }
+    return self
+  }
+
+  /// Calls a closure with each request that the stub answers, before the response is sent.
+  ///
+  /// It runs on a thread of its own, and an `#expect` inside it counts for this test.
+  @discardableResult
+  public func onRequest(_ observe: @escaping @Sendable (URLRequest) -> Void) -> Self {
+    state.withLock { $0.observers.append(observe) }
     return self
   }
 
@@ -143,7 +155,7 @@ public final class NetworkStub: MockResponse, @unchecked Sendable {
       if case .computed = plan.source {
         plan.pathParameters = pattern.url.path.parameters(in: request.url.segments)
       }
-      return .plan(plan)
+      return .plan(plan, observers: state.observers)
     }
   }
 

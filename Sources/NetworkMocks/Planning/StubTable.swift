@@ -34,12 +34,26 @@ struct StubTable {
   }
 
   /// The stubs that may match a request, the newest first.
-  func candidates(for request: ReceivedRequest) -> [StubIndex.Candidates] {
-    var found: [StubIndex.Candidates] = []
-    for layer in layers.reversed() {
-      found.append(layer.added.candidates(for: request.url))
-      if let source = layer.source { found += source.candidates(for: request) }
+  func candidates(for request: ReceivedRequest) -> Candidates {
+    var (groups, index) = ([StubIndex.Candidates](), 0)
+    while index < layers.count {
+      if let source = layers[index].source { groups += source.candidates(for: request).reversed() }
+      groups.append(layers[index].added.candidates(for: request.url))
+      index += 1
     }
-    return found
+    return Candidates(groups: groups)
+  }
+
+  struct Candidates: Sequence, IteratorProtocol, Sendable {
+    /// The last one is tried first.
+    var groups: [StubIndex.Candidates]
+
+    mutating func next() -> NetworkStub? {
+      while !groups.isEmpty {
+        if let stub = groups[groups.count - 1].next() { return stub }
+        groups.removeLast()
+      }
+      return nil
+    }
   }
 }

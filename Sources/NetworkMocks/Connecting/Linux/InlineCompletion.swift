@@ -8,7 +8,7 @@
   /// queue guards the session's table of tasks. So it clears the flag, and Foundation completes the
   /// task on the delegate queue, as it does for a completion handler.
   enum InlineCompletion {
-    /// Nil, and `TaskInternalsTests` fails, if a toolchain has no such flag.
+    /// Nil if a toolchain has no such flag.
     static let offset: Int? = {
       let name = "_callCompletionHandlerInline"
       guard TaskInternals.property(name, of: URLSessionTask()) is Bool else { return nil }

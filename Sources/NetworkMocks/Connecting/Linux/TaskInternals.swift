@@ -3,8 +3,7 @@
 
   /// What swift-corelibs-foundation keeps from a `URLProtocol`, read through `Mirror`.
   ///
-  /// Each value is `nil` if a toolchain has renamed it. The callers then do the safe thing, and
-  /// `TaskInternalsTests` fails.
+  /// `PrivateDetails` checks once that this toolchain has all of it.
   struct TaskInternals {
     enum Body {
       case none
@@ -24,48 +23,22 @@
     let session: URLSession?
     private let task: URLSessionTask?
 
-    /// Where each property sits among a task's. Searching by name costs a tenth of a request.
+    /// Where each property sits among a task's.
     private static let positions: [String: Int] = {
       let labels = Mirror(reflecting: URLSessionTask()).children
       let pairs = labels.enumerated().map { ($1.label ?? "", $0) }
       return Dictionary(pairs) { first, _ in first }
     }()
 
-    private static let knowsWorkQueue = positions["workQueue"] != nil
-
-    /// Where a task keeps its session, once `Mirror` has confirmed it. That is much the faster way.
-    private static let sessionOffset = Locked<Int?>(nil)
-
     init(_ task: URLSessionTask?) {
       self.task = task
-      session = task.flatMap(Self.session)
+      session = Self.property("session", of: task) as? URLSession
     }
-
-    var hasWorkQueue: Bool { task != nil && Self.knowsWorkQueue }
 
     /// How far into a task a property is stored.
     static func offset(of name: String) -> Int? {
       guard fieldCount(of: URLSessionTask.self) == positions.count else { return nil }
       return positions[name].map { fieldOffset(in: URLSessionTask.self, at: $0) }
-    }
-
-    private static func session(of task: URLSessionTask) -> URLSession? {
-      let start = Unmanaged.passUnretained(task).toOpaque()
-      func word(at offset: Int) -> UnsafeMutableRawPointer? {
-        start.load(fromByteOffset: offset, as: UnsafeMutableRawPointer?.self)
-      }
-      if let offset = sessionOffset.value {
-        return word(at: offset).flatMap {
-          Unmanaged<AnyObject>.fromOpaque($0).takeUnretainedValue() as? URLSession
-        }
-      }
-      let session = property("session", of: task) as? URLSession
-      if let session, let offset = offset(of: "session"),
-        word(at: offset) == Unmanaged.passUnretained(session).toOpaque()
-      {
-        sessionOffset.replace(with: offset)
-      }
-      return session
     }
 
     /// The queue on which the task is started and cancelled.

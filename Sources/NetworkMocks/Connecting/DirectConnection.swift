@@ -16,6 +16,7 @@ final class DirectConnection: Connection {
   let settings: SessionSettings
   /// Why the request cannot be mocked.
   let refusal: String?
+  let isBroken = false
   private let request: URLRequest
   private let onClientThread: Scheduler
   /// Nil once the request is over.
@@ -25,7 +26,7 @@ final class DirectConnection: Connection {
     _ loader: URLProtocol, cookieStorage: HTTPCookieStorage?, onClientThread: @escaping Scheduler
   ) {
     settings = SessionSettings(cookieStorage: cookieStorage)
-    refusal = loader.task is URLSessionWebSocketTask ? "MockNetwork has no WebSockets." : nil
+    refusal = loader.task is URLSessionWebSocketTask ? Self.webSocketRefusal : nil
     request = loader.request
     self.onClientThread = onClientThread
     link = Locked(Link(loader: loader))
@@ -45,6 +46,8 @@ final class DirectConnection: Connection {
     for delivery in deliveries {
       withClient { [link] client, loader in
         switch delivery {
+        // A protocol has no way to tell the session of an upload's progress.
+        case .sent: break
         case .head(let response):
           client.urlProtocol(loader, didReceive: response, cacheStoragePolicy: .notAllowed)
         case .body(let data):
@@ -94,6 +97,8 @@ final class DirectConnection: Connection {
   }
 
   func resume() {}
+
+  func refuse(with error: URLError) { deliver([.failure(error)]) }
 
   private func withClient(_ call: @escaping @Sendable (any URLProtocolClient, URLProtocol) -> Void)
   {

@@ -66,6 +66,22 @@ extension MockResponse {
     }
   }
 
+  /// Leaves the response open after its body, for the test to write the rest. Chain this last.
+  ///
+  /// `contentType` applies unless a body or a header that was chained before has set one.
+  public func liveStream(
+    contentType: String = "text/event-stream",
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> LiveStream {
+    let site = CallSite(fileID, filePath, line)
+    let stream = LiveStream(at: site)
+    _ = attempt(at: site) {
+      try HeaderFields.validate("Content-Type", contentType)
+      edit { ($0.ending, $0.contentType) = (.live(stream), $0.contentType ?? contentType) }
+    }
+    return stream
+  }
+
   /// Leaves the connection open after the body, until the request is cancelled or times out.
   @discardableResult
   public func keepOpen() -> Self {

@@ -2,59 +2,9 @@ import Foundation
 
 extension Exchange {
   enum Awaited: String {
+    case upload = "upload of"
     case response = "response to"
     case chunk = "next chunk of"
-  }
-
-  /// Takes a plan through what comes before its response: a fault, a delay, a hold, a closure.
-  func play(_ plan: ResponsePlan, for request: ReceivedRequest, conditions: NetworkConditions) {
-    let plan = plan.withFault(drawnBy: context, for: request)
-    let conditions = plan.conditions ?? conditions
-    let delay = context.pick(plan.delay, for: "delay of \(request.summary)")
-    let latency = context.pick(conditions.latency, for: "latency of \(request.summary)")
-    wait(delay + latency, for: .response, of: request) {
-      guard let hold = plan.hold else { return self.produce(plan, for: request, conditions) }
-      self.startTimeouts(for: request)
-      self.note("held")
-      self.setRacing(true)
-      // A hold that is never released must keep neither itself nor a finished exchange alive.
-      var released = plan
-      released.hold = nil
-      hold.enqueue { [weak self, released] in self?.produce(released, for: request, conditions) }
-    }
-  }
-
-  private func produce(
-    _ plan: ResponsePlan, for request: ReceivedRequest, _ conditions: NetworkConditions
-  ) {
-    guard !isOver else { return }
-    // The latency has passed, and must not pass again for a plan that this one leads to.
-    let remaining = NetworkConditions(latency: .zero, bytesPerSecond: conditions.bytesPerSecond)
-    switch plan.source {
-    case .fixed: respond(with: plan, to: request, bytesPerSecond: conditions.bytesPerSecond)
-    case .failure(let error): fail(error)
-    case .transportFailure(let code): fail(with: code)
-    case .silence: startTimeouts(for: request)
-    case .lookedUp(let lookUp): play(lookUp(request), for: request, conditions: remaining)
-    case .computed(let compute, let scope):
-      startTimeouts(for: request)
-      server.closures.begin()
-      scope.run {
-        let task = Task {
-          defer { self.server.closures.end() }
-          let result: ResponsePlan
-          do {
-            let response = try await compute(request.urlRequest, plan.pathParameters)
-            result = response.checkedPlan(in: self.context).completing(plan)
-          } catch {
-            result = ResponsePlan(source: .failure(error))
-          }
-          self.play(result, for: request, conditions: remaining)
-        }
-        // Cancelling runs the user's cancellation handlers, which must stay off Foundation's queue.
-        self.track(.closure) { Server.cleanUp.async { task.cancel() } }
-      }
-    }
   }
 
   /// Runs `next` after `delay`, or at once if there is none, unless a timeout comes first.
@@ -69,7 +19,8 @@ extension Exchange {
     let slot = Locked<ScheduledEvent?>(nil)
     track(.step) { slot.value?.cancel() }
     let event = schedule(
-      awaited.rawValue, of: request, after: delay, options: awaited == .chunk ? .finite : [], next)
+      awaited.rawValue, of: request, after: delay, options: awaited == .response ? [] : .finite,
+      next)
     slot.replace(with: event)
     if isOver { event.cancel() }
   }
@@ -82,6 +33,20 @@ extension Exchange {
     if settings.resourceTimeout != SessionSettings.defaultResourceTimeout {
       start(.resourceTimeout, after: settings.resourceTimeout, request)
     }
+  }
+
+  /// Only the resource timeout runs while a request waits for the network to come back.
+  func startConnectivityTimeout(for request: ReceivedRequest) {
+    let seconds = connection.settings.resourceTimeout
+    guard seconds == SessionSettings.defaultResourceTimeout else {
+      return start(.resourceTimeout, after: seconds, request)
+    }
+    // A week of real time would be a hang.
+    let delay: Duration = context.timeline == nil ? .never : .seconds(seconds)
+    let event = schedule("connectivity for", of: request, after: delay) {
+      self.fail(with: .timedOut)
+    }
+    track(.step) { event.cancel() }
   }
 
   /// The idle timeout starts afresh whenever something arrives.

@@ -1,5 +1,8 @@
 // The user's closures may themselves be waiting for the test, so these waits also end at rest.
 extension Server {
+  /// A closure that runs while its own request is taken in must not wait for that.
+  @TaskLocal static var isInMatchingClosure = false
+
   /// A wait for the `respond` closures and handlers that are running to schedule their answers.
   var answersScheduled: Wait<Void>? { closures.finished().map(limitToRest) }
 
@@ -8,6 +11,7 @@ extension Server {
     #if canImport(FoundationNetworking)
       guard SessionQueueFence.pass() else { return }
     #endif
+    guard !Self.isInMatchingClosure else { return }
     _ = intake.finished().map(limitToRest)?.block()
   }
 

@@ -1,5 +1,8 @@
 import Foundation
 
+/// Marks the `URLProtocol` classes that lead to a mock, which a real request must go past.
+protocol MockingProtocol {}
+
 /// The real network, one hop at a time.
 ///
 /// It follows no redirect, answers no challenge and keeps no cookie. The mock does all that, so
@@ -17,7 +20,7 @@ final class Upstream: NSObject, URLSessionDataDelegate, @unchecked Sendable {
 
   private static let session: URLSession = {
     let configuration = URLSessionConfiguration.ephemeral
-    configuration.protocolClasses?.removeAll { $0 is MockURLProtocol.Type }
+    configuration.protocolClasses?.removeAll { $0 is any MockingProtocol.Type }
     configuration.httpCookieStorage = nil
     configuration.urlCredentialStorage = nil
     configuration.urlCache = nil

@@ -40,7 +40,9 @@ final class PassThrough: Sendable {
     outgoing.timeoutInterval = timeout > 0 ? min(max(timeout, 1), 86_400) : 86_400
     return Upstream.shared.send(outgoing) { result in
       record?(result)
-      answer(ResponsePlan { try result.get() })
+      var plan = ResponsePlan { try result.get() }
+      plan.isDecoded = true
+      answer(plan)
       releaseTime()
     }
   }

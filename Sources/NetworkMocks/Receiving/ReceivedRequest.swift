@@ -5,10 +5,14 @@ final class ReceivedRequest: Sendable {
   let urlRequest: URLRequest
   let method: HTTPMethod
   let url: URLParts
+  /// Whether it is the handshake of a socket from `webSocketSession`.
+  let isWebSocket: Bool
+  private let decodedBody = Locked<Result<Data, any Error>?>(nil)
   private let parsedBody = Locked<JSON??>(nil)
   private let maskedSummary = Locked<String?>(nil)
 
-  init(_ request: URLRequest) {
+  init(_ request: URLRequest, isWebSocket: Bool = false) {
+    self.isWebSocket = isWebSocket
     urlRequest = request
     method = HTTPMethod(request.httpMethod ?? "GET")
     url = URLParts(request.url?.absoluteString ?? "")
@@ -25,11 +29,27 @@ final class ReceivedRequest: Sendable {
     }
   }
 
+  /// The body with its `Content-Encoding` undone, or as it was sent if that cannot be done.
+  var body: Data { (try? decoded.get()) ?? urlRequest.httpBody ?? Data() }
+
+  /// Why the body's `Content-Encoding` cannot be undone.
+  var codingProblem: String? {
+    if case .failure(let error) = decoded { Misuse.message(of: error) } else { nil }
+  }
+
+  private var decoded: Result<Data, any Error> {
+    decodedBody.withLock { known in
+      let result = known ?? Result { try urlRequest.decodedBody() }
+      known = result
+      return result
+    }
+  }
+
   /// The body, if it is JSON.
   var json: JSON? {
     parsedBody.withLock { parsed in
       if let parsed { return parsed }
-      let json = urlRequest.httpBody.flatMap { try? JSON(parsing: $0) }
+      let json = try? JSON(parsing: body)
       parsed = .some(json)
       return json
     }

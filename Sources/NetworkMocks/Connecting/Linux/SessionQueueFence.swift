@@ -14,16 +14,19 @@
       unsafeBitCast($0, to: (@convention(c) (UnsafeRawPointer?) -> UnsafePointer<CChar>).self)
     }
 
+    /// Whether this is one of the queues that sessions and their tasks work on.
+    static var isOnSessionsQueue: Bool {
+      let label = queueLabel.map { String(cString: $0(nil)) } ?? ""
+      return label.hasPrefix("org.swift.URLSession") || label.hasPrefix("URLSession<")
+    }
+
     func reconcile() { Self.pass() }
 
     /// Returns false if the caller is on the sessions' queue, and so must not wait.
     @discardableResult
     static func pass() -> Bool {
       // Another URLProtocol's code runs on that queue, which cannot wait for itself.
-      let label = queueLabel.map { String(cString: $0(nil)) } ?? ""
-      guard !label.hasPrefix("org.swift.URLSession"), !label.hasPrefix("URLSession<") else {
-        return false
-      }
+      guard PrivateDetails.missing.isEmpty, !isOnSessionsQueue else { return false }
       // The getter waits its turn on the one serial queue that all sessions share.
       _ = idleTask.priority
       return true

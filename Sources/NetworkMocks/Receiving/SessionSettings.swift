@@ -1,52 +1,5 @@
 import Foundation
 
-#if canImport(FoundationNetworking)
-  typealias PlatformConnection = EmulatedConnection
-#else
-  typealias PlatformConnection = DirectConnection
-#endif
-
-/// The client's end of a request. It hides how each platform's `URLSession` treats a `URLProtocol`.
-///
-/// Its methods may be called from any thread. After the last delivery or a cancellation, they do
-/// nothing.
-protocol Connection: AnyObject, Sendable {
-  var settings: SessionSettings { get }
-
-  /// Produces the request as a server would get it, with its body in `httpBody`.
-  func open(
-    onCancel: @escaping @Sendable () -> Void,
-    then receive: @escaping @Sendable (Result<URLRequest, URLError>) -> Void)
-
-  func deliver(_ deliveries: [Delivery])
-
-  /// Offers a redirect to the session and its delegate.
-  func redirect(
-    to request: URLRequest, after response: HTTPURLResponse, in context: MockContext,
-    decide: @escaping @Sendable (RedirectDecision) -> Void)
-
-  /// Asks for a credential. The challenge's sender gets the answer.
-  func ask(_ challenge: URLAuthenticationChallenge)
-}
-
-/// What became of a redirect.
-enum RedirectDecision: Sendable {
-  /// The mock sends the next request.
-  case follow(URLRequest)
-  /// The session sends it, through a connection of its own.
-  case takenOver
-  /// The client gets the redirect's own response.
-  case declined
-}
-
-/// One thing that arrives at the client.
-enum Delivery: Sendable {
-  case head(HTTPURLResponse)
-  case body(Data)
-  case end
-  case failure(any Error)
-}
-
 /// What the mock honours of a session's configuration.
 struct SessionSettings: Sendable {
   static let defaultRequestTimeout: TimeInterval = 60
@@ -67,12 +20,14 @@ struct SessionSettings: Sendable {
   /// The request with the stored cookies for its URL, if there are any.
   func addingCookies(to request: URLRequest) -> URLRequest {
     guard sendsCookies, request.httpShouldHandleCookies, let url = request.url,
-      let cookies = cookieStorage?.cookies(for: url)?.filter({ $0.isForPath(of: url) }),
-      !cookies.isEmpty
+      let stored = cookieStorage?.cookies(for: url), !stored.isEmpty,
+      case let cookies = stored.filter({ $0.belongs(with: url) }), !cookies.isEmpty
     else { return request }
     var request = request
-    let header = HTTPCookie.requestHeaderFields(with: cookies.sorted { $0.name < $1.name })
-    request.setValue(header["Cookie"], forHTTPHeaderField: "Cookie")
+    // Longer paths go first. See RFC 6265, section 5.4.
+    let pairs = cookies.sorted { ($1.path.utf8.count, $0.name) < ($0.path.utf8.count, $1.name) }
+      .map { "\($0.name)=\($0.value)" }
+    request.setValue(pairs.joined(separator: "; "), forHTTPHeaderField: "Cookie")
     return request
   }
 
@@ -105,8 +60,9 @@ struct SessionSettings: Sendable {
 }
 
 extension HTTPCookie {
-  /// The storage on Linux goes by the host alone. See RFC 6265, section 5.1.4.
-  fileprivate func isForPath(of url: URL) -> Bool {
+  /// The storage on Linux goes by the host alone. See RFC 6265, sections 5.1.4 and 5.4.
+  fileprivate func belongs(with url: URL) -> Bool {
+    if isSecure, !["https", "wss"].contains(url.scheme?.lowercased()) { return false }
     let folder = path.hasSuffix("/") ? path : path + "/"
     return (RawURL(url.absoluteString).path.text + "/").hasPrefix(folder)
   }

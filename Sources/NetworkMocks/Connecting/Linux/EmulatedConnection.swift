@@ -3,12 +3,14 @@
 
   /// The connection on Linux, where a `URLProtocol` must do much of the session's work itself.
   ///
-  /// Sendable because `queue` guards every variable. Where possible it is the task's own queue, so
-  /// that no call to the client can cross a cancellation, which would trap.
+  /// Sendable because `queue` guards every variable. It is the task's own queue, so that no
+  /// call to the client can cross a cancellation, which would trap.
   final class EmulatedConnection: Connection, @unchecked Sendable {
     let settings: SessionSettings
     /// Why the request cannot be mocked.
     let refusal: String?
+    /// Whether no request at all can be mocked, so that no stub excuses the refusal.
+    let isBroken: Bool
     let task: URLSessionTask?
     let internals: TaskInternals
     private let request: URLRequest
@@ -25,13 +27,13 @@
     private var joinedBody = Data()
     private lazy var receiver = internals.receiver
 
-    convenience init(_ loader: URLProtocol, cookieStorage: HTTPCookieStorage?) {
-      self.init(loader, cookieStorage: cookieStorage, internals: TaskInternals(loader.task))
-    }
-
-    init(_ loader: URLProtocol, cookieStorage: HTTPCookieStorage?, internals: TaskInternals) {
+    /// Call this in `startLoading()`.
+    init(
+      _ loader: URLProtocol, cookieStorage: HTTPCookieStorage?,
+      missing: [String] = PrivateDetails.missing
+    ) {
       self.loader = loader
-      self.internals = internals
+      internals = TaskInternals(loader.task)
       task = loader.task
       let configuration = internals.session?.configuration
       var settings = configuration.map(SessionSettings.init) ?? .init(cookieStorage: cookieStorage)
@@ -40,13 +42,14 @@
       let hadStoredCookies = settings.suppliedCookies(of: request)
       if hadStoredCookies { request.setValue(nil, forHTTPHeaderField: "Cookie") }
       // The shared session's cookies belong to the process, and also go to real hosts.
-      let isShared = loader is SharedSessionProtocol
+      let isShared = internals.session === URLSession.shared
       if isShared { settings.cookieStorage = cookieStorage }
       if hadStoredCookies || isShared, request.value(forHTTPHeaderField: "Cookie") == nil {
         request = settings.addingCookies(to: request)
       }
       (self.settings, self.request) = (settings, request)
-      refusal = Self.refusal(of: task, internals)
+      refusal = PrivateDetails.problem(missing: missing) ?? Self.refusal(of: task)
+      isBroken = !missing.isEmpty
     }
 
     func open(
@@ -54,19 +57,15 @@
       then receive: @escaping @Sendable (Result<URLRequest, URLError>) -> Void
     ) {
       self.onCancel = onCancel
-      if internals.hasWorkQueue { starter.replace(with: pthread_self()) }
+      if task != nil { starter.replace(with: pthread_self()) }
       defer { starter.replace(with: nil) }
       guard task is URLSessionUploadTask || request.httpBody != nil || request.httpBodyStream != nil
       else { return receive(.success(request)) }
-      readBody(of: request) { result in
-        if let count = try? result.get().httpBody?.count, count > 0,
-          self.request.httpMethod != "GET"
-        {
-          self.enqueue { self.reportUpload(of: Int64(count)) }
-        }
-        receive(result)
-      }
+      readBody(of: request, then: receive)
     }
+
+    /// Fails the request. Call this in `startLoading()`, in place of `open`.
+    func refuse(with error: URLError) { pass(.failure(error)) }
 
     func deliver(_ deliveries: [Delivery]) {
       enqueue { deliveries.forEach(self.pass) }
@@ -108,13 +107,14 @@
 
     /// For the calls that Foundation makes, which are already on the task's queue.
     private func onQueue(_ work: () -> Void) {
-      internals.hasWorkQueue ? work() : queue.sync(execute: work)
+      task != nil ? work() : queue.sync(execute: work)
     }
 
     private func pass(_ delivery: Delivery) {
       guard let loader, let client = loader.client else { return }
       guard backlog == nil else { return backlog?.append(delivery) ?? () }
       switch delivery {
+      case .sent(let bytes, let total, let expected): reportUpload(bytes, total, of: expected)
       case .head(let head):
         let response = UnauthorizedResponse.wrapping(head)
         self.response = response
@@ -147,26 +147,23 @@
       (loader, onCancel, backlog, joinedBody) = (nil, nil, nil, Data())
     }
 
-    private func reportUpload(of count: Int64) {
-      guard loader != nil, let session = internals.session, let task else { return }
+    private func reportUpload(_ bytes: Int, _ total: Int, of expected: Int) {
+      guard let session = internals.session, let task else { return }
       let delegate = if case .completionHandler(let own) = receiver { own } else { task.delegate }
       guard let delegate else { return }
       session.delegateQueue.addOperation {
         delegate.urlSession(
-          session, task: task, didSendBodyData: count, totalBytesSent: count,
-          totalBytesExpectedToSend: count)
+          session, task: task, didSendBodyData: Int64(bytes), totalBytesSent: Int64(total),
+          totalBytesExpectedToSend: Int64(expected))
       }
     }
 
-    private static func refusal(of task: URLSessionTask?, _ internals: TaskInternals) -> String? {
+    private static func refusal(of task: URLSessionTask?) -> String? {
       switch task {
       case is URLSessionDownloadTask:
         "On Linux, Foundation cannot finish a download task through a URLProtocol. Use a data "
           + "task, or run this test on an Apple platform."
-      case is URLSessionWebSocketTask: "MockNetwork has no WebSockets."
-      case is URLSessionUploadTask where internals.body == nil:
-        "On Linux, this version of Foundation hides the body of an upload task. Set httpBody and "
-          + "use a data task."
+      case is URLSessionWebSocketTask: Self.webSocketRefusal
       default: nil
       }
     }

@@ -1,0 +1,82 @@
+import Foundation
+
+// The second step: a stub, a named host or the handler gives a plan, or else the test fails.
+extension Exchange {
+  func match(
+    _ request: ReceivedRequest, by routes: Routes, then done: @escaping @Sendable () -> Void
+  ) {
+    let search = Search(request: request, routes: routes, remaining: routes.stubs, done: done)
+    guard let timeline = context.timeline, let raceKey,
+      context.isExplored || routes.stubs.contains(where: \.dependsOnOrder)
+    else { return resume(search, mayRunUserCode: false) }
+    timeline.runInOrder(key: raceKey) { self.resume(search, mayRunUserCode: false) }
+  }
+
+  private struct Search: Sendable {
+    let request: ReceivedRequest
+    let routes: Routes
+    var remaining: StubTable.Candidates
+    let done: @Sendable () -> Void
+  }
+
+  /// Tries each stub once, and changes threads if it comes to a closure of the user's.
+  private func resume(_ search: Search, mayRunUserCode: Bool) {
+    var search = search
+    while true {
+      let before = search.remaining
+      guard let stub = search.remaining.next() else { break }
+      switch stub.answer(search.request, mayRunUserCode: mayRunUserCode) {
+      case .declined: continue
+      case .needsUserCode:
+        search.remaining = before
+        return runUserCode { [search] in self.resume(search, mayRunUserCode: true) }
+      case .plan(let plan, let observers):
+        guard observers.isEmpty else {
+          return runUserCode { [search] in
+            for observe in observers { observe(search.request.urlRequest) }
+            self.finish(search, with: plan)
+          }
+        }
+        return finish(search, with: plan)
+      }
+    }
+    runUserCode { [search] in
+      self.answerWithoutStub(search.request, search.routes)
+      search.done()
+    }
+  }
+
+  private func finish(_ search: Search, with plan: ResponsePlan) {
+    carryOut(plan, for: search.request, conditions: search.routes.conditions)
+    search.done()
+  }
+
+  /// Closures must stay off Foundation's queue, which all sessions share and cannot re-enter.
+  private func runUserCode(_ work: @escaping @Sendable () -> Void) {
+    server.intake.begin()
+    DispatchQueue(label: "Understudy.Matching").async {
+      self.context.inTest { Server.$isInMatchingClosure.withValue(true, operation: work) }
+      self.server.intake.end()
+    }
+  }
+
+  private func answerWithoutStub(_ request: ReceivedRequest, _ routes: Routes) {
+    if let passThrough = routes.passThrough {
+      let cancel = passThrough.forward(request, in: context, settings: connection.settings) {
+        self.carryOut($0, for: request, conditions: routes.conditions)
+      }
+      track(.upstream, cancel: cancel)
+    } else if let handler = routes.handler {
+      server.closures.begin()
+      DispatchQueue(label: "Understudy.Handler").async {
+        handler.scope.run {
+          let plan = ResponsePlan { try handler.answer(request.urlRequest) }
+          self.carryOut(plan, for: request, conditions: routes.conditions)
+        }
+        self.server.closures.end()
+      }
+    } else {
+      fail(server.refuse(request, in: context))
+    }
+  }
+}
