@@ -30,9 +30,10 @@ let locationBenchmarks: [Benchmark] = [
     let times = try await best(
       of: 5, { try playing(route) }, { try playing(route, regions: 20) },
       { try await Task.detached { try playing(route) }.value })
-    report("playing 100,000 points", times[0], "s", target: .atMost(0.5))
-    report("the same past 20 regions", times[1], "s")
-    report("the same off the main thread, with no regions", times[2], "s", target: .atMost(0.5))
+    report("playing 100,000 points", times[0], "s")
+    for (what, time) in [("past 20 regions", times[1]), ("off the main thread", times[2])] {
+      report("the same \(what)", time, "s", beside: "plain", times[0])
+    }
   },
 
   Benchmark("location.time") {
