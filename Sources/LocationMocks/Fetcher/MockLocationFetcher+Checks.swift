@@ -71,6 +71,13 @@ extension MockLocationFetcher {
     if let failure { device.context.fail(failure, at: site) }
   }
 
+  /// Fails the test if the app has asked for a fix, or started updates.
+  public func expectNoRequest(
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    expectRequest(count: 0, fileID: fileID, filePath: filePath, line: line)
+  }
+
   /// Fails the test if updates of any kind, or a request, are still running.
   ///
   /// Regions do not count, since they are meant to outlast the app. To catch a request off the

@@ -79,6 +79,24 @@ struct HoldTests {
     expectFailure(text) { MockLocationFetcher().expectRequest(count: 1...) }
   }
 
+  @Test func aStartOfUpdatesCountsAsARequest() {
+    let caught = failures {
+      let fetcher = MockLocationFetcher()
+      fetcher.expectNoRequest()
+      fetcher.startUpdatingLocation()
+      fetcher.expectNoRequest()
+    }
+    caught.expectOne("Expected no request for a location, but there was 1.", line: #line - 2)
+  }
+
+  @available(*, deprecated)
+  @Test func theReleasedSpellingOfFailStillWorks() {
+    let rig = Rig()
+    rig.fetcher.requestLocation()
+    rig.fetcher.fail(with: LocationError.network)
+    #expect(rig.spy.take() == ["LocationError.network"])
+  }
+
   @Test func aCachedFixHasItsAgeAfterARouteWithNoTimeline() throws {
     let fetcher = MockLocationFetcher()
     let spy = DelegateSpy(fetcher)
