@@ -4,7 +4,10 @@ import PackageDescription
 /// Each kind of side effect has a seam module for apps, a mocks module for tests, and its tests.
 let kinds = ["Notification", "Timer", "Location", "Network"]
 
-let libraries = kinds.flatMap { ["\($0)Seams", "\($0)Mocks"] } + ["UnderstudyCore", "Understudy"]
+let libraries =
+  kinds.flatMap { ["\($0)Seams", "\($0)Mocks"] } + [
+    "UnderstudyCore", "Understudy", "UnderstudySimulation",
+  ]
 
 func targets(of kind: String) -> [Target] {
   [
@@ -33,6 +36,10 @@ let package = Package(
       name: "Understudy",
       dependencies: ["UnderstudyCore"] + kinds.map { .target(name: "\($0)Mocks") }
     ),
+    // No test target here depends on these two, since linking them replaces functions in the whole
+    // test binary. Their tests are in Tests/Simulation.
+    .target(name: "CUnderstudySimulation"),
+    .target(name: "UnderstudySimulation", dependencies: ["Understudy", "CUnderstudySimulation"]),
     .target(name: "TestSupport", dependencies: ["UnderstudyCore"], path: "Tests/TestSupport"),
     .testTarget(name: "UnderstudyCoreTests", dependencies: ["UnderstudyCore", "TestSupport"]),
     .testTarget(name: "UnderstudyTests", dependencies: ["Understudy", "TestSupport"]),

@@ -24,6 +24,7 @@ public final class MockNetwork: Sendable {
   ) {
     let site = CallSite(fileID, filePath, line)
     server = Server(MockContext("MockNetwork", kind: .network, timeline: timeline, at: site))
+    SimulatedSessions.adopt(server)
     #if canImport(FoundationNetworking)
       _ = PrivateDetails.missing
       _ = server.context.timeline?.participant { SessionQueueFence() }

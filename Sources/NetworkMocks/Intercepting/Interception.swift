@@ -15,7 +15,10 @@ final class Interception: Sendable {
   private static let turns = Locked(Turns())
 
   /// The server that gets the requests of the shared session now.
-  static var server: Server? { turns.withLock { $0.active.last }?.server }
+  static var server: Server? {
+    let server = turns.withLock { $0.active.last }?.server
+    return SimulatedSessions.server(of: server?.context.timeline) ?? server
+  }
 
   /// Ends when it is this one's turn, or when it has failed the test by waiting too long.
   let start = Wait<Void>()

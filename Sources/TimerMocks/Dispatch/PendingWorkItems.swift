@@ -6,7 +6,7 @@ import UnderstudyCore
 /// `state` guards the items. `timeline` is set only once, and weak reads are atomic.
 final class PendingWorkItems: TimelineParticipant, @unchecked Sendable {
   private struct State {
-    var items: [Int: (item: DispatchWorkItem, event: ScheduledEvent)] = [:]
+    var items: [Int: (isCancelled: @Sendable () -> Bool, event: ScheduledEvent)] = [:]
     var nextID = 0
   }
 
@@ -17,21 +17,21 @@ final class PendingWorkItems: TimelineParticipant, @unchecked Sendable {
     self.timeline = timeline
   }
 
-  /// Cancels the event that `schedule` makes if `item` is cancelled before it calls `didFire`.
+  /// Cancels the event that `schedule` makes if `isCancelled` turns true before it calls `didFire`.
   func watch(
-    _ item: DispatchWorkItem,
+    _ isCancelled: @escaping @Sendable () -> Bool,
     schedule: (_ didFire: @escaping @Sendable () -> Void) -> ScheduledEvent
   ) {
     state.withLock { state in
       let id = state.nextID
       state.nextID += 1
-      state.items[id] = (item, schedule { self.forget(id) })
+      state.items[id] = (isCancelled, schedule { self.forget(id) })
     }
   }
 
   func reconcile() {
     let hasEnded = timeline?.hasEnded == true
-    let cancelled = state.withLock { $0.items.filter { hasEnded || $0.value.item.isCancelled } }
+    let cancelled = state.withLock { $0.items.filter { hasEnded || $0.value.isCancelled() } }
     for (id, entry) in cancelled {
       forget(id)
       entry.event.cancel()

@@ -67,18 +67,33 @@ extension TimelineDispatchScheduler: ExactDispatchScheduler {
 
   package func add(_ workItem: DispatchWorkItem, after delay: Duration, from origin: Origin?) {
     guard accepts(delay, from: origin) else { return }
-    let label = label(for: delay)
     // Dispatch makes a work item's own members safe on any thread.
     let item = UncheckedSendable(workItem)
+    add(after: delay, at: CallSite(origin), options: options) {
+      item.value.isCancelled
+    } action: {
+      item.value.perform()
+    }
+  }
+
+  /// Schedules work that nothing announces the cancellation of, if it can be cancelled at all.
+  package func add(
+    after delay: Duration, at site: CallSite, options: EventOptions,
+    isCancelled: (@Sendable () -> Bool)?, action: @escaping @Sendable () -> Void
+  ) {
+    let label = label(for: delay)
+    guard let isCancelled else {
+      context.schedule(after: delay, label: label, at: site, options: options, action)
+      return
+    }
     let pending = timeline.participant { PendingWorkItems(timeline: timeline) }
-    pending.watch(workItem) { didFire in
-      context.schedule(
-        after: delay, label: label, at: CallSite(origin), options: options.union(.silent)
-      ) { [weak timeline] in
+    pending.watch(isCancelled) { didFire in
+      context.schedule(after: delay, label: label, at: site, options: options.union(.silent)) {
+        [weak timeline] in
         didFire()
-        guard let timeline, !item.value.isCancelled else { return }
+        guard let timeline, !isCancelled() else { return }
         MockContext(kind: .dispatch, of: timeline).note(label)
-        item.value.perform()
+        action()
       }
     }
   }

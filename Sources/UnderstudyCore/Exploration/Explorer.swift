@@ -1,31 +1,48 @@
 import Foundation
 
 /// Runs one test under many seeds, and reports the first that fails.
-struct Explorer: Sendable {
+package struct Explorer<Run: ExploredRun>: Sendable {
   private let start: Date
   private let limits: Timeline.Limits
   private let reporter: FailureReporter
+  private let progress: ProgressNotes
   // The caller is suspended while runs go on, one at a time.
   private let body: UncheckedSendable<(Timeline) async throws -> Void>
 
-  init(
-    start: Date, limits: Timeline.Limits, at site: CallSite,
+  package init(
+    start: Date, limits: Limits, at site: CallSite,
     _ body: @escaping (Timeline) async throws -> Void
   ) {
     self.start = start
     self.limits = limits
     self.body = UncheckedSendable(body)
     reporter = FailureReporter("exploration", at: site)
+    progress = ProgressNotes(site: site)
+  }
+
+  package func explore(runs: Int, seeds: Exploration.Seeds) async -> Exploration {
+    let setting = ProcessInfo.processInfo.environment["UNDERSTUDY_SEED"]
+    return await explore(SeedPlan.make(runs: runs, seeds: seeds, setting: setting))
+  }
+
+  package func explore(seed: UInt64) async -> Exploration {
+    await explore(.success(SeedPlan(first: seed, count: 1, base: 0)))
+  }
+
+  /// Fails the test without a run.
+  package func refuse(_ message: String) -> Exploration {
+    reporter.fail(message)
+    return Exploration(runs: 0, failure: nil)
   }
 
   func explore(_ plan: Result<SeedPlan, SeedPlan.Misuse>) async -> Exploration {
     switch plan {
-    case .failure(let misuse):
-      reporter.fail(misuse.message)
-      return Exploration(runs: 0, failure: nil)
+    case .failure(let misuse): return refuse(misuse.message)
     case .success(let plan):
       let (runs, finding) = await search(plan)
-      if let finding { reporter.fail(finding.report, like: finding.trial.failures.first) }
+      if let finding {
+        reporter.fail(finding.report(replayedBy: Run.name), like: finding.trial.failures.first)
+      }
       return Exploration(runs: runs, failure: finding?.failure)
     }
   }
@@ -33,12 +50,13 @@ struct Explorer: Sendable {
   private func search(_ plan: SeedPlan) async -> (runs: Int, finding: Finding?) {
     for index in 0..<plan.count {
       let seed = plan.seed(ofRun: index)
-      let stuckBy = DispatchTime.after(limits.stuck)
+      let began = Duration.uptime
+      progress.show("run \(index + 1) of \(plan.count)")
       let trial = await run(Choices(seed: seed), limits: limits)
       if Task.isCancelled { return (index, nil) }
       guard !trial.failures.isEmpty else { continue }
       var finding = Finding(seed: seed, run: index + 1, of: plan.count, trial: trial)
-      await examine(&finding, wasSlow: DispatchTime.now() > stuckBy)
+      await examine(&finding, wasSlow: .uptime - began > limits.stuck)
       return (index + 1, finding)
     }
     return (plan.count, nil)
@@ -58,7 +76,8 @@ struct Explorer: Sendable {
     guard finding.difference == nil else { return }
 
     var shrinker = Shrinker(finding.trial, within: limits.busy) { [quick] script in
-      await run(Choices(seed: seed, script: script), limits: quick)
+      progress.show("shrinking seed \(seed)")
+      return await run(Choices(seed: seed, script: script), limits: quick)
     }
     await shrinker.shrink()
     finding.wasCutShort = shrinker.wasCutShort
@@ -71,29 +90,27 @@ struct Explorer: Sendable {
 
   private func run(_ choices: Choices, limits: Timeline.Limits) async -> Trial {
     let site = reporter.site
-    let trial = Locked(Trial(failures: [], departures: [], transcript: Transcript()))
+    let trial = Locked(Trial(failures: [], departures: [], transcript: .init(), choices: choices))
     let (capture, testRun) = (FailureCapture(), TestRun())
     await capture.collectAssertions {
       await TestRun.$scoped.withValue(testRun) {
-        let timeline = Timeline(
-          start: start, limits: limits, reporter: FailureReporter("Timeline", at: site),
-          choices: choices)
-        do {
-          try await timeline.run(fileID: site.fileID, filePath: site.filePath, line: site.line) {
-            try await body.value(timeline)
-          }
-        } catch {
+        let run = Run(start: start, limits: limits, choices: choices, at: site)
+        let lateFault = await run.explore {
+          try await body.value(run.timeline)
+        } didFinish: { error in
           // An error after a failure is its echo, as from #require.
-          if capture.failures.isEmpty, !Task.isCancelled {
+          if let error, capture.failures.isEmpty, !Task.isCancelled {
             capture.add(CapturedFailure("Caught error: \(error)", at: site))
           }
+          trial.replace(
+            with: Trial(
+              failures: capture.failures, departures: choices.departures,
+              transcript: run.timeline.transcript, choices: choices, taskOrder: run.taskOrder))
         }
-        trial.replace(
-          with: Trial(
-            failures: capture.failures, departures: choices.departures,
-            transcript: timeline.transcript))
-        await testRun.windDown()
-        timeline.end()
+        trial.withLock { trial in
+          guard let lateFault, trial.failures.isEmpty else { return }
+          trial.failures = [CapturedFailure(lateFault, at: site)]
+        }
       }
     }
     testRun.end(as: "the explored run that made it")

@@ -46,14 +46,9 @@ extension FailureCapture {
     default: lines.insert(String(describing: issue.kind), at: 0)
     }
     let location = issue.sourceLocation
-    #if compiler(>=6.3)
-      let path = location?.filePath
-    #else
-      let path = location?._filePath
-    #endif
     let failure = CapturedFailure(
       message: lines.joined(separator: "\n"), fileID: location?.fileID ?? "",
-      filePath: path ?? "", line: location?.line ?? 0)
+      filePath: location?.path ?? "", line: location?.line ?? 0)
     // From Swift 6.4 a failed XCTAssert in a Swift Testing test is a warning too.
     if issue.isWarning { add(hint: failure) } else { add(failure) }
   }

@@ -22,23 +22,30 @@ struct Finding: Sendable {
       isRepeatable: difference == nil)
   }
 
-  var report: String {
+  func report(replayedBy name: String) -> String {
     let found = "Found in run \(run) of \(runs), with seed \(seed)."
     let later = trial.failures.count - 1
     let others = later > 0 ? " That run had \(Wording.count(later, "later failure"))." : ""
     let transcript = trial.transcript.ending(40)
     guard let difference else {
       return Wording.paragraphs(
-        failure.message, found + others, departures, transcript,
-        "To replay it, call Timeline.explore(seed: \(seed)) or set UNDERSTUDY_SEED=\(seed).")
+        failure.message, found + others, departures, trial.taskOrder?.lanes, transcript,
+        "To replay it, call \(name).explore(seed: \(seed)) or set UNDERSTUDY_SEED=\(seed)."
+          + (trial.taskOrder == nil
+            ? "" : "\nA seed of task order belongs to one build of the code."))
     }
     return Wording.paragraphs(
       "The test is not repeatable: runs with seed \(seed) differ, so the failure was not shrunk.",
-      "\(found) It failed with: \(failure.message)", difference, transcript,
+      "\(found) It failed with: \(failure.message)", difference, outsideWork, transcript,
       """
       Look for state that outlasts a run, real time, or threads that race.
       Make everything inside the closure, and draw random values from the timeline.
       """)
+  }
+
+  private var outsideWork: String? {
+    guard let work = trial.taskOrder?.outsideWork, !work.isEmpty else { return nil }
+    return "Real work took part in the run:\n" + Wording.list(work, numbered: false)
   }
 
   private var departures: String {

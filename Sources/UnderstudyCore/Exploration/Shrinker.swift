@@ -1,5 +1,3 @@
-import Foundation
-
 /// Reduces a failed run to the fewest and smallest departures that still fail at the same line.
 struct Shrinker {
   private(set) var best: Trial
@@ -7,14 +5,14 @@ struct Shrinker {
   private(set) var wasCutShort = false
 
   private let rerun: ([Choices.Key: UInt64]) async -> Trial
-  private let deadline: DispatchTime
+  private let deadline: Duration
   private var runsLeft = 2_000
 
   init(
     _ failed: Trial, within limit: Duration, rerun: @escaping ([Choices.Key: UInt64]) async -> Trial
   ) {
     best = failed
-    deadline = .after(limit)
+    deadline = .uptime + min(limit, .longestDelay)
     self.rerun = rerun
   }
 
@@ -23,8 +21,38 @@ struct Shrinker {
     for _ in 0..<4 {
       let before = best.script
       await removeDepartures()
-      for key in best.departures.map(\.key) { await lessen(key) }
+      for key in best.departures.map(\.key) where !key.isSwitch { await lessen(key) }
       if best.script == before { break }
+    }
+    await findFewerSwitches()
+  }
+
+  /// Each switch changes which later ones there are, so removing one at a time can stop short. This
+  /// tries the runs with one switch, then those with two, until it reaches as many as the best has.
+  private mutating func findFewerSwitches() async {
+    let count = best.script.keys.filter(\.isSwitch).count
+    guard count > 1 else { return }
+    let others = best.script.filter { !$0.key.isSwitch }
+    var level = [await rerun(others)]
+    for _ in 1..<count {
+      var next: [Trial] = []
+      for trial in level {
+        // Switches before its last one have been tried in another order.
+        let last = trial.departures.last(where: \.key.isSwitch)?.key
+        let possible = trial.choices.possibleSwitches
+        let start = possible.lastIndex { $0.key == last }.map { $0 + 1 } ?? 0
+        for (key, amount) in possible[start...] {
+          guard let tried = await attempt(trial.script.merging([key: amount]) { $1 }) else {
+            return
+          }
+          if tried.fails(like: best) {
+            best = tried
+            return await removeDepartures()
+          }
+          next.append(tried)
+        }
+      }
+      level = next
     }
   }
 
@@ -57,12 +85,18 @@ struct Shrinker {
     }
   }
 
-  private mutating func adopt(_ script: [Choices.Key: UInt64]) async -> Bool {
-    wasCutShort = wasCutShort || runsLeft == 0 || DispatchTime.now() > deadline || Task.isCancelled
-    guard !wasCutShort else { return false }
+  /// Nil once the budget has run out.
+  private mutating func attempt(_ script: [Choices.Key: UInt64]) async -> Trial? {
+    wasCutShort = wasCutShort || runsLeft == 0 || .uptime > deadline || Task.isCancelled
+    guard !wasCutShort else { return nil }
     runsLeft -= 1
-    let trial = await rerun(script)
-    guard trial.fails(like: best) else { return false }
+    return await rerun(script)
+  }
+
+  private mutating func adopt(_ script: [Choices.Key: UInt64]) async -> Bool {
+    guard let trial = await attempt(script), trial.fails(like: best),
+      trial.departures.count <= best.departures.count
+    else { return false }
     best = trial
     return true
   }

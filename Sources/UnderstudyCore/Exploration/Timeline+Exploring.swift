@@ -8,7 +8,7 @@ extension Timeline {
   /// smallest departures from the plain run, and reports it once. Make every mock inside `body`.
   ///
   /// The environment variable `UNDERSTUDY_SEED` overrides the seeds: a number replays that run, and
-  /// `fresh` tries new ones. The order in which threads run is not explored.
+  /// `fresh` tries new ones. To vary the order of tasks too, use `Simulation.explore`.
   @discardableResult
   public static func explore(
     runs: Int = 100, seeds: Exploration.Seeds = .fixed, start: Date = Timeline.defaultStart,
@@ -16,10 +16,9 @@ extension Timeline {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ body: @escaping (Timeline) async throws -> Void
   ) async -> Exploration {
-    let explorer = Explorer(
+    let explorer = Explorer<TimelineRun>(
       start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
-    let setting = ProcessInfo.processInfo.environment["UNDERSTUDY_SEED"]
-    return await explorer.explore(SeedPlan.make(runs: runs, seeds: seeds, setting: setting))
+    return await explorer.explore(runs: runs, seeds: seeds)
   }
 
   /// Replays the run that a failed exploration named, and shrinks and reports it if it fails.
@@ -30,9 +29,9 @@ extension Timeline {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ body: @escaping (Timeline) async throws -> Void
   ) async -> Exploration {
-    let explorer = Explorer(
+    let explorer = Explorer<TimelineRun>(
       start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
-    return await explorer.explore(.success(SeedPlan(first: seed, count: 1, base: 0)))
+    return await explorer.explore(seed: seed)
   }
 
   /// The seed of this explored run. It is zero in the plain run and outside exploration.

@@ -1,8 +1,10 @@
 /// How one explored run went.
 struct Trial: Sendable {
-  let failures: [CapturedFailure]
+  var failures: [CapturedFailure]
   let departures: [Choices.Departure]
   let transcript: Transcript
+  let choices: Choices
+  var taskOrder: (any TaskOrder)?
 
   /// The departures in the form that makes another run repeat them.
   var script: [Choices.Key: UInt64] {

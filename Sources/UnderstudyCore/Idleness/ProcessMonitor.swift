@@ -12,6 +12,7 @@ package final class ProcessMonitor: WorkMonitor, @unchecked Sendable {
   private var questions: [Int: @Sendable () -> Void] = [:]
   private var latestTicket = 0
   private var latestReason = BusyReason.running
+  private var blockedAtRest: Set<SleepingThread>?
 
   private init() {
     let thread = Thread { self.watch() }
@@ -22,8 +23,16 @@ package final class ProcessMonitor: WorkMonitor, @unchecked Sendable {
 
   package var ownsWork: Bool { false }
 
+  package var unfinishedWork: String? { nil }
+
+  /// Whether, when the process last rested, every thread was known to be waiting for work.
+  package func wasIdle(countingMainRunLoop: Bool) -> Bool {
+    let blocked = condition.withLock { blockedAtRest }
+    return blocked?.isSubset(of: countingMainRunLoop ? [] : [.mainRunLoop]) == true
+  }
+
   /// What last kept the process from resting.
-  var busyReason: BusyReason { condition.withLock { latestReason } }
+  package var busyReason: BusyReason { condition.withLock { latestReason } }
 
   package func whenAtRest(_ answer: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
     let ticket = condition.withLock {
@@ -52,7 +61,7 @@ package final class ProcessMonitor: WorkMonitor, @unchecked Sendable {
         }
       }
       let answers = condition.withLock {
-        if covered != nil { latestReason = .running }
+        if covered != nil { (latestReason, blockedAtRest) = (.running, detector.lastBlocked) }
         return questions.keys.filter { $0 <= covered ?? 0 }.sorted()
           .compactMap { questions.removeValue(forKey: $0) }
       }

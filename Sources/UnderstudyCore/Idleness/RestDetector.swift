@@ -10,6 +10,8 @@ struct RestDetector {
   /// at least one more hop, so after this many it is taken to be done.
   static let patience = 128
 
+  /// The threads that the last quiet reading showed as blocked, if it could tell.
+  private(set) var lastBlocked: Set<SleepingThread>?
   private var threads: any ThreadReader
   /// Blocked threads that were shown to stall nothing. One that has run since no longer matches.
   private var harmless: Set<SleepingThread> = []
@@ -41,6 +43,7 @@ struct RestDetector {
         pause.wait()
         continue
       }
+      lastBlocked = blocked
       if let obstacle {
         (fenced, cleanRounds) = (nil, 0)
         guard shouldContinue(obstacle) else { return nil }

@@ -80,8 +80,4 @@ struct CPUTimeReader: ThreadReader {
   }
 }
 
-func nanoseconds(on clock: clockid_t) -> Int64? {
-  var time = timespec()
-  guard clock_gettime(clock, &time) == 0 else { return nil }
-  return Int64(time.tv_sec) * 1_000_000_000 + Int64(time.tv_nsec)
-}
+func nanoseconds(on clock: clockid_t) -> Int64? { Duration.reading(clock)?.nanoseconds }

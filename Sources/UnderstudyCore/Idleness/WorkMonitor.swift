@@ -6,4 +6,7 @@ package protocol WorkMonitor: AnyObject, Sendable {
 
   /// Calls `answer` once, when the work is next at rest. The result withdraws the question.
   func whenAtRest(_ answer: @escaping @Sendable () -> Void) -> @Sendable () -> Void
+
+  /// The tasks that have not finished, for a failure message, if it knows them.
+  var unfinishedWork: String? { get }
 }

@@ -9,7 +9,10 @@ package struct MockContext: Sendable {
   private(set) var reporter: FailureReporter
 
   /// Call this in the mock's initializer, where the test is still known.
+  ///
+  /// Inside a simulation, a mock with no timeline joins the simulation's.
   package init(_ name: String, kind: EventKind, timeline: Timeline?, at site: CallSite) {
+    let timeline = timeline ?? Timeline.simulated
     self.timeline = timeline
     self.kind = kind
     reporter = FailureReporter(name, at: site)

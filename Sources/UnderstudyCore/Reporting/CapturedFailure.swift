@@ -61,3 +61,13 @@ extension Issue {
     #endif
   }
 }
+
+extension SourceLocation {
+  package var path: String {
+    #if compiler(>=6.3)
+      filePath
+    #else
+      _filePath
+    #endif
+  }
+}

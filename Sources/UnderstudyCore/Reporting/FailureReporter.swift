@@ -4,8 +4,15 @@ import Testing
 package final class FailureReporter: Sendable {
   /// A test, and the way into it from a thread that belongs to none.
   private struct Owner {
-    let identity = TestIdentity()
-    let scope = Test.current == nil && FailureCapture.current == nil ? nil : TestScope()
+    var identity = TestIdentity()
+    var scope = Test.current == nil && FailureCapture.current == nil ? nil : TestScope()
+
+    init() {
+      guard scope == nil, let simulation = identity.run?.scope else { return }
+      let found = Locked(identity)
+      simulation.run { found.replace(with: TestIdentity()) }
+      (identity, scope) = (found.value, simulation)
+    }
   }
 
   package let name: String
@@ -24,6 +31,9 @@ package final class FailureReporter: Sendable {
     Test.current == nil || test.capture != nil
       ? self : FailureReporter(name, at: site, causes: reportedCauses)
   }
+
+  /// The way into the mock's test from any thread, where the framework needs one.
+  package var scope: TestScope? { owner.withLock { $0.scope } }
 
   var test: TestIdentity { owner.withLock { $0.identity } }
 
@@ -47,7 +57,7 @@ package final class FailureReporter: Sendable {
   package func failAndStop(_ message: String, at site: CallSite? = nil) -> any Error {
     let (site, test) = (site ?? self.site, test)
     do {
-      if test.capture != nil || test.run?.phase == .windingDown {
+      if test.capture != nil || test.run?.phase == .windingDown || TestRun.isLeftover {
         fail(message, at: site)
       } else if Test.current != nil {
         try CapturedFailure(message, at: site).recordIssueAndStop()
@@ -80,7 +90,7 @@ package final class FailureReporter: Sendable {
 
   /// Runs `work` on this thread, as part of the mock's test unless the thread has one.
   package func inTest(_ work: @escaping () -> Void) {
-    guard Test.current == nil, let scope = owner.withLock({ $0.scope }) else { return work() }
+    guard Test.current == nil, let scope else { return work() }
     scope.run(work)
   }
 
@@ -91,21 +101,21 @@ package final class FailureReporter: Sendable {
 
   /// If the mock has outlived its test, makes the caller's test its owner and says so.
   private func handOver() -> String? {
-    guard let outlived = maker.outlived else { return nil }
+    guard let outlived = maker.outlived, !TestRun.isLeftover else { return nil }
     let caller = TestIdentity()
     guard caller.isKnown, !caller.isSameTest(as: test) else { return nil }
     owner.replace(with: Owner())
     reportedCauses.replace(with: [])
     return Wording.paragraphs(
       "The \(name) made at \(site) has outlived \(outlived).",
-      maker.capture != nil
+      outlived.hasPrefix("the ")
         ? "Make a new one inside the closure, for each run."
         : "Make a new one in each test, and let the work that uses it finish before the test ends.")
   }
 
   private func record(_ failure: CapturedFailure, near site: CallSite) {
     let test = test
-    guard test.run?.phase != .windingDown else { return }
+    guard test.run?.phase != .windingDown, !TestRun.isLeftover else { return }
     if let capture = test.capture { return capture.add(failure) }
     if Test.current != nil || test.test != nil { return inTest { failure.recordIssue() } }
     guard XCTestTracker.shared?.record(failure, near: site) != true else { return }

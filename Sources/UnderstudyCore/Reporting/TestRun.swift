@@ -14,8 +14,15 @@ package final class TestRun: Sendable {
 
   @TaskLocal package static var scoped: TestRun?
 
+  /// Finds the run of the simulation that the caller is in, also from work with no task-locals.
+  package static let findSimulated = Locked<@Sendable () -> TestRun?>({ nil })
+
+  /// Whether the caller is work that a simulation has left behind, which can fail no test.
+  static var isLeftover: Bool { (findSimulated.value()?.phase ?? .running) != .running }
+
   package static var current: TestRun? {
-    scoped ?? (Test.current == nil ? XCTestTracker.shared?.currentRun : nil)
+    scoped ?? findSimulated.value()
+      ?? (Test.current == nil ? XCTestTracker.shared?.currentRun : nil)
   }
 
   private struct State {
@@ -23,6 +30,7 @@ package final class TestRun: Sendable {
     var name: String?
     var members: [any Member] = []
     var known: Set<ObjectIdentifier> = []
+    var scope: TestScope?
   }
 
   private let state = Locked(State())
@@ -37,6 +45,12 @@ package final class TestRun: Sendable {
   /// What messages call it, once it is over.
   var name: String? { state.withLock { $0.name } }
 
+  /// The way into its test from a detached task or a dispatch block of its simulation.
+  package var scope: TestScope? {
+    get { state.withLock { $0.scope } }
+    set { state.replace(\.scope, with: newValue) }
+  }
+
   func add(_ member: any Member) {
     guard takesMembers else { return }
     state.withLock { state in
@@ -48,13 +62,18 @@ package final class TestRun: Sendable {
   }
 
   /// Lets the work that the test started reach its mocks.
-  func settle() async { await state.value.members.first?.awaitRest() }
+  package func settle() async { await state.value.members.first?.awaitRest() }
 
   /// Cancels what still waits. What that sets off is not the test's doing, and cannot fail it.
-  package func windDown(thenAwaiting leftovers: (() async -> Void)? = nil) async {
-    state.replace(\.phase, with: .windingDown)
-    let woken = state.value.members.filter { $0.cancelWaits() }
-    if let leftovers { await leftovers() } else { await woken.first?.awaitRest() }
+  package func windDown(cancelling cancel: () -> Bool = { false }) async {
+    beginWindingDown()
+    let members = state.value.members
+    let hasWoken = [cancel()] + members.map { $0.cancelWaits() }
+    if hasWoken.contains(true) { await members.first?.awaitRest() }
+  }
+
+  package func beginWindingDown() {
+    state.withLock { if $0.phase == .running { $0.phase = .windingDown } }
   }
 
   package func end(as name: String?) { state.replace(with: State(phase: .over, name: name)) }

@@ -7,6 +7,8 @@ package final class Choices: Sendable {
   struct Key: Hashable, Sendable {
     let label: String
     let occurrence: Int
+
+    var isSwitch: Bool { label == Choices.switchLabel }
   }
 
   /// A decision that differs from the plain run.
@@ -14,14 +16,21 @@ package final class Choices: Sendable {
     let key: Key
     let amount: UInt64
     let description: String
+    /// For a switch of tasks, how many choices of order came before it.
+    var position = 0
   }
 
-  let seed: UInt64
+  static let switchLabel = "switch"
+
+  package let seed: UInt64
   /// When shrinking, the only departures to make. Otherwise the seed decides.
   private let script: [Key: UInt64]?
   private let state = Locked((counts: [String: Int](), departures: [Departure]()))
+  private let orderChoices = Locked<[(step: Int, others: [UInt64])]>([])
 
-  init(seed: UInt64, script: [Key: UInt64]? = nil) {
+  package convenience init(seed: UInt64) { self.init(seed: seed, script: nil) }
+
+  init(seed: UInt64, script: [Key: UInt64]?) {
     self.seed = seed
     self.script = seed == 0 ? [:] : script
   }
@@ -29,8 +38,35 @@ package final class Choices: Sendable {
   /// Sorted by key, because threads may have raced to make them.
   var departures: [Departure] {
     state.value.departures.sorted {
-      ($0.key.label, $0.key.occurrence) < ($1.key.label, $1.key.occurrence)
+      ($0.key.label, $0.position, $0.key.occurrence)
+        < ($1.key.label, $1.position, $1.key.occurrence)
     }
+  }
+
+  /// Each switch of tasks that the run could have made, in order.
+  var possibleSwitches: [(key: Key, amount: UInt64)] {
+    orderChoices.value.flatMap { step, others in
+      others.map { (Key(label: Self.switchLabel, occurrence: step), $0) }
+    }
+  }
+
+  /// Which of the ready tasks runs next. The first is the one that the plain run takes.
+  ///
+  /// `step` and `tasks` must be numbers that stay the same when other switches are removed.
+  package func next(
+    among tasks: [UInt64], at step: Int, draw: () -> Int, describe: (Int) -> String
+  ) -> Int {
+    let key = Key(label: Self.switchLabel, occurrence: step)
+    let position = orderChoices.withLock { choices in
+      if choices.count < 100_000 { choices.append((step, Array(tasks.dropFirst()))) }
+      return choices.count
+    }
+    let index = script.map { $0[key].flatMap(tasks.firstIndex) ?? 0 } ?? draw()
+    guard index > 0 else { return 0 }
+    let departure = Departure(
+      key: key, amount: tasks[index], description: "switch: \(describe(index))", position: position)
+    state.withLock { $0.departures.append(departure) }
+    return index
   }
 
   func pick(_ range: ClosedRange<Duration>, for label: String) -> Duration {

@@ -15,7 +15,16 @@ extension Duration {
   }
 
   /// Real time since some fixed moment. Unlike Swift's clocks, it is real inside a simulation too.
-  package static var uptime: Duration { .nanoseconds(DispatchTime.now().uptimeNanoseconds) }
+  package static var uptime: Duration { reading(CLOCK_MONOTONIC) ?? .zero }
+
+  /// What one of the system's clocks shows.
+  package static func reading(_ clock: clockid_t) -> Duration? {
+    var time = timespec()
+    guard clock_gettime(clock, &time) == 0 else { return nil }
+    return Duration(
+      secondsComponent: Int64(time.tv_sec),
+      attosecondsComponent: Int64(time.tv_nsec) * 1_000_000_000)
+  }
 
   package var timeInterval: TimeInterval { self / .seconds(1) }
 

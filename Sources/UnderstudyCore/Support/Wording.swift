@@ -1,3 +1,5 @@
+import Foundation
+
 /// The phrases that failure messages share.
 package enum Wording {
   /// "once", "twice", "3 times".
@@ -43,4 +45,9 @@ package func editDistance(_ first: some StringProtocol, _ second: some StringPro
     }
   }
   return row[target.count]
+}
+
+/// Writes a line that belongs to no failure, at once.
+package func printNote(_ text: String) {
+  try? FileHandle.standardError.write(contentsOf: Data("Understudy: \(text)\n".utf8))
 }

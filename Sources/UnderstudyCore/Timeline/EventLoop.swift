@@ -89,7 +89,7 @@ final class EventLoop: @unchecked Sendable {
 
   private func fire(_ event: Event) {
     event.action?()
-    isAtRest = false
+    isAtRest = timeline.letsWorkOverlap(after: event)
     if event.serial >= firstNewSerial ?? 0 { endlessRepeat = repeats.count(event) }
   }
 

@@ -28,14 +28,23 @@ extension Timeline {
   }
 
   func stuckMessage(after timeout: WaitTimeout) -> String {
-    diagnosis(
-      "The timeline is stuck at \(elapsed.readable): run is still waiting, and nothing is "
-        + "\(pendingCount == 0 ? "scheduled" : "ever due").",
-      fix: """
-        Gave up after \(timeout.limit.readable) of real time (timeline.limits.stuck).
-        The code may be waiting on a real clock, or on a mock that has no timeline.
-        Pass timeline.clock to the code, and make each mock with timeline: timeline.
-        """)
+    let nothing = "nothing is \(pendingCount == 0 ? "scheduled" : "ever due")."
+    let gaveUp = "Gave up after \(timeout.limit.readable) of real time (timeline.limits.stuck)."
+    guard let waiting = waits.monitor.unfinishedWork else {
+      return diagnosis(
+        "The timeline is stuck at \(elapsed.readable): run is still waiting, and \(nothing)",
+        fix: """
+          \(gaveUp)
+          The code may be waiting on a real clock, or on a mock that has no timeline.
+          Pass timeline.clock to the code, and make each mock with timeline: timeline.
+          If it calls Task.sleep and takes no clock, use Simulation.run (UnderstudySimulation).
+          """)
+    }
+    return diagnosis(
+      "The simulation is deadlocked at \(elapsed.readable): every task waits, and \(nothing)\n\n"
+        + waiting,
+      fix: "Look for a continuation that is never resumed, or tasks that wait for each other."
+        + (timeout.cause == .deadlock ? "" : "\n" + gaveUp))
   }
 
   private var pendingSummary: String? {

@@ -15,7 +15,7 @@ public final class Timeline: Sendable {
   package let choices: Choices?
 
   /// The timeline whose `run` the current task is inside.
-  @TaskLocal static var running: Timeline?
+  @TaskLocal package static var running: Timeline?
 
   package var reporter: FailureReporter { waits.reporter }
 
@@ -25,7 +25,8 @@ public final class Timeline: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     let reporter = FailureReporter("Timeline", at: CallSite(fileID, filePath, line))
-    self.init(start: start, limits: limits, reporter: reporter)
+    let monitor = Self.simulated?.waits.monitor ?? ProcessMonitor.shared
+    self.init(start: start, limits: limits, reporter: reporter, monitor: monitor)
   }
 
   package init(

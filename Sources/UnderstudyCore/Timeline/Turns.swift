@@ -57,6 +57,9 @@ extension Timeline {
     return { self.leave(id) }
   }
 
+  /// Whether something real is being awaited.
+  package var isHeld: Bool { state.withLock { !$0.turns.holds.isEmpty } }
+
   func join(_ enter: (inout Turns) -> Int) -> Int {
     waits.noteProgress(movers: 1)
     return state.withLock { enter(&$0.turns) }

@@ -100,10 +100,8 @@ final class Deadlines: @unchecked Sendable {
   private func note(_ delay: Duration, for reason: BusyReason) {
     guard delay >= Limits().busy, !hasNotedDelay else { return }
     hasNotedDelay = true
-    let note = """
-      Understudy: a test has waited for 30 s, and \(reason.description). That may be other tests' \
-      work, so it waits on, for up to an hour. To fail sooner, set timeline.limits.busy.\n
-      """
-    try? FileHandle.standardError.write(contentsOf: Data(note.utf8))
+    printNote(
+      "a test has waited for 30 s, and \(reason.description). That may be other tests' work, so it "
+        + "waits on, for up to an hour. To fail sooner, set timeline.limits.busy.")
   }
 }

@@ -6,6 +6,8 @@ package final class WaitKeeper: TestRun.Member {
     var movers = 0
     /// How to cancel each wait that only the test can end, in order.
     var waitsForTest: [Int: @Sendable () -> Void] = [:]
+    /// In a simulation, how to give up each wait for an answer.
+    var waitsForAnswers: [Int: @Sendable () -> Void] = [:]
     var transcript: @Sendable () -> String? = { nil }
   }
 
@@ -37,7 +39,10 @@ package final class WaitKeeper: TestRun.Member {
   /// Gives up a wait for an answer after `limit` of time at rest: by default, `limits.stuck`.
   @discardableResult
   package func limit<Value>(_ wait: Wait<Value>, to limit: Duration? = nil) -> Wait<Value> {
-    keep(wait) { [self] in
+    if monitor.ownsWork {
+      list(wait, in: \.waitsForAnswers) { wait.end(.givenUp(WaitTimeout(.deadlock, after: .zero))) }
+    }
+    return keep(wait) { [self] in
       let rest = limit ?? limits.stuck
       return Countdown.Terms(rest: rest, busy: busyLimit, blocking: rest)
     }
@@ -58,15 +63,10 @@ package final class WaitKeeper: TestRun.Member {
   package func limitUnattended<Value>(
     _ wait: Wait<Value>, explain: @escaping @Sendable (_ limit: Duration) -> String
   ) {
+    list(wait, in: \.waitsForTest) { wait.cancel() }
+    guard !monitor.ownsWork else { return }
     // A mock in an XCTest's stored property is older than its test.
     let (test, run) = (reporter.test, TestRun.current)
-    let id = state.withLock { state in
-      state.progress += 1
-      state.waitsForTest[state.progress] = { wait.cancel() }
-      return state.progress
-    }
-    wait.whenEnded { [state] _ in _ = state.withLock { $0.waitsForTest.removeValue(forKey: id) } }
-    guard !monitor.ownsWork else { return }
     keep(wait) { [self] in
       // What a finished test has left asleep holds up nobody.
       let isOver = test.isOver || (run != nil && run?.phase != .running)
@@ -77,6 +77,11 @@ package final class WaitKeeper: TestRun.Member {
       timeout.description = explain(timeout.limit)
       if reporter.isNew("unattended") { reporter.fail(timeout.description) }
     }
+  }
+
+  /// Gives up the oldest wait for an answer, since none can come.
+  package func reportDeadlock() {
+    state.withLock { $0.waitsForAnswers.min { $0.key < $1.key } }?.value()
   }
 
   /// Starts the limit on unattended waits again. It stands still while there are `movers` of time.
@@ -121,10 +126,24 @@ package final class WaitKeeper: TestRun.Member {
   }
 
   /// XCTest runs one test at a time, so there all work is the test's own.
-  var busyLimit: Duration {
+  package var busyLimit: Duration {
     let (limits, test) = (limits, reporter.test)
     return limits.isBusySet || (test.test == nil && test.run != nil)
       ? limits.busy : Deadlines.longestWait
+  }
+
+  /// Keeps `end` in a table for as long as the wait lasts.
+  private func list<Value>(
+    _ wait: Wait<Value>, in table: WritableKeyPath<State, [Int: @Sendable () -> Void]> & Sendable,
+    end: @escaping @Sendable () -> Void
+  ) {
+    let id = state.withLock { state in
+      state.progress += 1
+      state[keyPath: table][state.progress] = end
+      return state.progress
+    }
+    wait.whenEnded { [state] _ in _ = state.withLock { $0[keyPath: table].removeValue(forKey: id) }
+    }
   }
 
   @discardableResult

@@ -5,6 +5,8 @@ package struct WaitTimeout: Error, CustomStringConvertible, LocalizedError {
   package enum Cause: Sendable, Equatable {
     /// Everything was at rest for that long.
     case noAnswer
+    /// Every task of a simulation waits, and nothing outside it can end that.
+    case deadlock
     /// The work never came to rest.
     case busy(BusyReason)
     /// The wait itself was blocking the threads that queued work needs.
@@ -27,6 +29,7 @@ package struct WaitTimeout: Error, CustomStringConvertible, LocalizedError {
   package func advice(asyncForm: String = "the async form") -> String? {
     switch cause {
     case .noAnswer: nil
+    case .deadlock: "Every task of the simulation waits and nothing is scheduled, so none can come."
     case .busy(let reason): "After \(limit.readable), \(reason.description).\n\(reason.fix)"
     case .blocking(let reason):
       "This call was blocking \(reason == .poolBlocked ? "the pool" : "the main thread"), on which "

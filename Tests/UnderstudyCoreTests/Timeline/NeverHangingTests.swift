@@ -27,6 +27,7 @@ import Testing
         Gave up after 0.01 s of real time (timeline.limits.stuck).
         The code may be waiting on a real clock, or on a mock that has no timeline.
         Pass timeline.clock to the code, and make each mock with timeline: timeline.
+        If it calls Task.sleep and takes no clock, use Simulation.run (UnderstudySimulation).
         """)
   }
 

@@ -42,7 +42,9 @@
       let hadStoredCookies = settings.suppliedCookies(of: request)
       if hadStoredCookies { request.setValue(nil, forHTTPHeaderField: "Cookie") }
       // The shared session's cookies belong to the process, and also go to real hosts.
-      let isShared = internals.session === URLSession.shared
+      let isShared =
+        internals.session === URLSession.shared
+        || (Timeline.simulated != nil && settings.cookieStorage === HTTPCookieStorage.shared)
       if isShared { settings.cookieStorage = cookieStorage }
       if hadStoredCookies || isShared, request.value(forHTTPHeaderField: "Cookie") == nil {
         request = settings.addingCookies(to: request)

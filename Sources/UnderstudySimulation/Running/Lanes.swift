@@ -1,0 +1,92 @@
+/// Draws the order of a run's tasks: a column for each task, and a row for each step.
+struct Lanes: TaskOrder {
+  private struct Row {
+    let strand: Strand
+    var text: String
+    var isSwitch: Bool
+  }
+
+  private static let rowLimit = 40
+
+  let log: StepLog
+  let outsideWork: [String]
+
+  var lanes: String? {
+    let steps = window
+    let functions = steps.compactMap { ($0.strand as? SimulatedTask)?.function }
+    let known = CodeAddress.describe(Set(steps.flatMap(\.places) + functions))
+    let all = rows(of: steps, known)
+    let first = max((all.firstIndex(where: \.isSwitch) ?? all.count) - Self.rowLimit / 2, 0)
+    let rows = all.dropFirst(first).prefix(Self.rowLimit)
+    var strands: [Strand] = []
+    for row in rows where !strands.contains(where: { $0 === row.strand }) {
+      strands.append(row.strand)
+    }
+    guard strands.count > 1 else { return nil }
+    strands.sort { $0.number < $1.number }
+
+    let width = strands.map { "\($0.number)".count }.max() ?? 1
+    func cells(_ mark: (Strand) -> String) -> String {
+      strands.map { String(repeating: " ", count: width + 2 - mark($0).count) + mark($0) }.joined()
+    }
+    let lines = rows.indices.map { index in
+      let row = rows[index]
+      let marks = cells { strand in
+        let isUnderWay = [rows[..<index], rows[index...]].allSatisfy { part in
+          part.contains { $0.strand === strand }
+        }
+        return strand === row.strand ? "*" : isUnderWay ? "|" : " "
+      }
+      return "\(marks)  \(row.text)\(row.isSwitch ? "   <- switch" : "")"
+    }
+    let left = all.count - rows.count
+    let legend = strands.map { "  \($0.title): \(describe($0, known))" }
+    return
+      (["Order of tasks:", cells { "\($0.number)" }] + lines
+      + (left > 0 ? ["  and \(left) more steps"] : []) + [""] + legend).joined(separator: "\n")
+  }
+
+  /// The steps around the first switch, since looking places up is slow.
+  private var window: ArraySlice<StepLog.Step> {
+    let first = log.steps.firstIndex(where: \.isSwitch) ?? log.steps.count
+    return log.steps.dropFirst(max(first - 500, 0)).prefix(1000)
+  }
+
+  /// Leaves out the steps inside this package, the standard library and Foundation.
+  private func rows(
+    of steps: ArraySlice<StepLog.Step>, _ known: [CodeAddress: CodeAddress.Description]
+  ) -> [Row] {
+    var rows: [Row] = []
+    for step in steps {
+      let place = step.places.compactMap { known[$0] }.first(where: \.isUsers)
+      let isTask = step.strand is SimulatedTask
+      let isPlumbing = ["org.swift", "URLSession", "Understudy"].contains {
+        step.strand.name?.hasPrefix($0) == true
+      }
+      guard step.isSwitch || place != nil || (isTask ? known.isEmpty : !isPlumbing) else {
+        continue
+      }
+      let actor = step.actor.map { " on \($0)" } ?? ""
+      let text = (place?.text ?? (isTask ? "goes on" : "runs")) + actor
+      if let last = rows.last, last.strand === step.strand, !step.isSwitch,
+        last.text == text || last.text.hasPrefix("goes on")
+      {
+        rows[rows.count - 1].text = text
+      } else {
+        rows.append(Row(strand: step.strand, text: text, isSwitch: step.isSwitch))
+      }
+    }
+    return rows
+  }
+
+  private func describe(_ strand: Strand, _ known: [CodeAddress: CodeAddress.Description]) -> String
+  {
+    guard let task = strand as? SimulatedTask else {
+      return "on the queue \"\(strand.name ?? "")\""
+    }
+    if let name = task.name { return "\"\(name)\"" }
+    guard task.number > 1 else { return "the test" }
+    let places = [task.function] + log.steps.filter { $0.strand === task }.flatMap(\.places)
+    return places.compactMap { known[$0] }.first(where: \.isUsers)?.text ?? "unnamed"
+  }
+}

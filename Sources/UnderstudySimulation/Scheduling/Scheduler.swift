@@ -1,0 +1,217 @@
+import CUnderstudySimulation
+import Foundation
+
+/// Runs the jobs of one simulation, one at a time, and so knows when they are at rest.
+///
+/// Sendable because `lock` guards every variable, here and in its turns and strands.
+final class Scheduler: WorkMonitor, @unchecked Sendable {
+  private enum Move {
+    case run(Job)
+    case changeThread
+    case answer([@Sendable () -> Void])
+    case resume(Turn)
+    case stop
+  }
+
+  /// A ready job waits for at most this many others, so that no loop can starve it.
+  private static let patience = 200
+
+  let lock = NSLock()
+  /// The simulation that these jobs belong to, for the replaced functions.
+  weak var world: World?
+
+  var ready = ReadyJobs()
+  var turn: Turn?
+  var tasks: [Int: SimulatedTask] = [:]
+  var strandCount = 0
+  /// The task that moves time. It is no part of the test, so its place in the order never varies.
+  var driver: SimulatedTask?
+  var jobCount = 0
+  var picker: OrderPicker?
+  var log: StepLog?
+  var outside = OutsideWork()
+  var blocked = BlockedJobs()
+  /// Own time and yields since the work last rested.
+  var busy = (time: Duration.zero, jobs: 0, yields: 0)
+  /// Once the run has ended, the job count at which what is left of it is dropped.
+  var lastJob: Int?
+  private var questions: [@Sendable () -> Void] = []
+  private var lastStrand: Strand?
+
+  init(choices: Choices?) {
+    picker = choices.map(OrderPicker.init)
+    log = choices.map { _ in StepLog() }
+  }
+
+  var ownsWork: Bool { true }
+
+  func whenAtRest(_ answer: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
+    change { questions.append(answer) }
+    return {}
+  }
+
+  var isAwaitingRest: Bool { !questions.isEmpty }
+
+  /// Makes a change under the lock, and then sees to it that the jobs run.
+  @discardableResult
+  func change<Result>(_ body: () -> Result) -> Result {
+    lock.lock()
+    let result = body()
+    let new = turn == nil ? Turn(of: self) : nil
+    if let new { turn = new }
+    lock.unlock()
+    if let new { send(new) }
+    return result
+  }
+
+  /// Call it with the lock held.
+  func add(_ job: Job) {
+    job.readySince = jobCount
+    if case .task(let task) = job.work { task.isReady = true }
+    ready.append(job)
+  }
+
+  private func send(_ turn: Turn) {
+    let queue = turn.job?.isOnMain == true ? SystemQueue.main : RunnerQueues.take()
+    queue.async { [self] in
+      turn.enter { work(turn, isOnMain: queue.isMain) }
+      if !queue.isMain { RunnerQueues.giveBack(queue) }
+    }
+  }
+
+  private func work(_ turn: Turn, isOnMain: Bool) {
+    lock.withLock {
+      (turn.isOnMain, turn.isMoving) = (isOnMain, false)
+      turn.startClock()
+    }
+    var move = turn.job.map(Move.run) ?? nextMove(of: turn)
+    while true {
+      switch move {
+      case .run(let job): perform(job, in: turn)
+      case .answer(let answers): for answer in answers { answer() }
+      case .changeThread: return send(turn)
+      case .resume(let other): return other.resume()
+      case .stop: return
+      }
+      // The job's closures are released here, still inside the simulation and outside the lock.
+      move = .stop
+      _ = lock.withLock { endJob(of: turn) }
+      move = nextMove(of: turn)
+    }
+  }
+
+  func perform(_ job: Job, in turn: Turn) {
+    switch job.work {
+    case .task(let task): us_run(task.handle, (job.isOnMain ? Executor.main : .pool).raw)
+    case .block(let body, _, _) where job.lane == 0 || job.isOnMain: body()
+    case .block(let body, let queue, let isBarrier):
+      queue.sync(isBarrier: isBarrier) { turn.enter(body) }
+    case .resume: break
+    }
+  }
+
+  private func endJob(of turn: Turn) -> Job? {
+    guard let job = turn.job else { return nil }
+    turn.job = nil
+    if let task = job.strand as? SimulatedTask { outside.watch(task) }
+    return job
+  }
+
+  private func nextMove(of turn: Turn) -> Move {
+    pollBlocked()
+    lock.lock()
+    defer { lock.unlock() }
+    if turn.isPassedOver {
+      blocked.didReturn(turn)
+      guard self.turn == nil else { return .stop }
+      (self.turn, turn.isPassedOver) = (turn, false)
+    }
+    if let job = takeJob() {
+      if case .resume(let other) = job.work {
+        leave(turn, to: other)
+        return .resume(other)
+      }
+      turn.job = job
+      // The main thread is also given back now and then, since other tests need it.
+      guard job.isOnMain != turn.isOnMain || (job.isOnMain && jobCount % 512 == 0) else {
+        return .run(job)
+      }
+      leave(turn, to: turn)
+      turn.isMoving = true
+      return .changeThread
+    }
+    lastStrand = nil
+    if questions.isEmpty, isDeadlocked(), let timeline = world?.timeline {
+      return .answer([{ if !timeline.isHeld { timeline.waits.reportDeadlock() } }])
+    }
+    guard !questions.isEmpty, isAtRest() else {
+      leave(turn, to: nil)
+      return .stop
+    }
+    busy = (.zero, 0, 0)
+    turn.startClock()
+    defer { questions = [] }
+    return .answer(questions)
+  }
+
+  func leave(_ turn: Turn, to next: Turn?) {
+    busy.time += turn.stopClock()
+    self.turn = next
+  }
+
+  /// In the plain order a task goes on until it waits or yields, and then the oldest job runs.
+  private func takeJob() -> Job? {
+    guard ready.count > 0 else { return nil }
+    guard jobCount < lastJob ?? .max else { return takeDriversJob() }
+    var jobs = ready.candidates(limit: picker == nil ? 1 : 16, withoutMain: blocked.holdsMain)
+    guard let oldest = jobs.first else { return nil }
+    var index = 0
+    if let driver = jobs.firstIndex(where: { $0.strand === driver }) {
+      index = driver
+    } else if jobCount - oldest.readySince < Self.patience || lastStrand?.steps ?? 0 < Self.patience
+    {
+      if let next = ready.continuation(of: lastStrand), !(next.isOnMain && blocked.holdsMain) {
+        jobs.removeAll { $0 === next }
+        jobs.insert(next, at: 0)
+      }
+      if jobs.count > 1, lastJob == nil, jobCount - oldest.readySince < Self.patience {
+        index = picker?.pick(from: jobs, now: jobCount) ?? 0
+      }
+    }
+    return take(jobs[index], isSwitch: index > 0 && jobs[index].strand !== driver)
+  }
+
+  private func takeDriversJob() -> Job? {
+    ready.candidates(limit: .max, withoutMain: false).first { $0.strand === driver }
+      .map { take($0, isSwitch: false) }
+  }
+
+  func take(_ job: Job, isSwitch: Bool) -> Job {
+    ready.remove(job)
+    jobCount += 1
+    busy.jobs += 1
+    job.strand.steps += 1
+    lastStrand = job.strand
+    (job.strand as? SimulatedTask)?.isReady = false
+    if job.strand !== driver, lastJob == nil { log?.add(job, isSwitch: isSwitch) }
+    return job
+  }
+
+  /// A task that yields lets the others go first.
+  func didYield() {
+    busy.yields += 1
+    lastStrand = nil
+  }
+}
+
+/// The queues on which simulations run. A private serial queue gets a thread even when the shared
+/// pools are blocked.
+private enum RunnerQueues {
+  private static let free = Locked<[SystemQueue]>([])
+
+  static func take() -> SystemQueue {
+    free.withLock { $0.popLast() } ?? SystemQueue(DispatchQueue(label: "Understudy.Simulation"))
+  }
+
+  static func giveBack(_ queue: SystemQueue) { free.withLock { $0.append(queue) } }
+}

@@ -1,0 +1,106 @@
+import Foundation
+import Testing
+
+/// Runs code as it is written in virtual time, with a mocked network, and with nothing injected.
+///
+/// A simulation owns the tasks and dispatch blocks that its closure starts. It runs them one at a
+/// time, and moves time only when all of them wait. It is experimental on Apple's platforms.
+public enum Simulation {
+  /// The timeline of the simulation that the caller is in. Outside one, this fails the test.
+  public static var timeline: Timeline {
+    if let timeline = Timeline.simulated { return timeline }
+    let site =
+      Test.current.map { CallSite($0.sourceLocation) } ?? CallSite(#fileID, #filePath, #line)
+    let timeline = Timeline(fileID: site.fileID, filePath: site.filePath, line: site.line)
+    timeline.reporter.fail(
+      """
+      Simulation.timeline was used outside a simulation.
+
+      Add the trait .simulated to the test, or use it inside Simulation.run { … }.
+      """)
+    return timeline
+  }
+
+  /// Runs `body` in a simulation, in which time jumps to the next event whenever all work waits.
+  ///
+  /// A mock that is made inside joins the timeline. When `body` returns, the tasks that are left are
+  /// cancelled. If it cannot finish, the test fails, and this throws an error that ends the test.
+  @discardableResult
+  public static func run<Value>(
+    start: Date = Timeline.defaultStart, limits: Timeline.Limits = Timeline.Limits(),
+    isolation: isolated (any Actor)? = #isolation,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
+    _ body: @escaping (Timeline) async throws -> Value
+  ) async throws -> Value {
+    let result = Locked<Value?>(nil)
+    // The caller is suspended while the body runs, so they never touch its captures together.
+    let work = UncheckedSendable { _ = result.replace(with: try await body($0)) }
+    try await perform(
+      start: start, limits: limits, at: CallSite(fileID, filePath, line)
+    ) { try await work.value($0) }
+    guard let value = result.value else { throw CancellationError() }
+    return value
+  }
+
+  /// Runs a test many times, each in a fresh simulation whose seed also varies the order of tasks.
+  ///
+  /// In all else it is `Timeline.explore`: the first run is the plain one, and the first failure is
+  /// shrunk and reported once. A seed of task order belongs to one build of the code.
+  @discardableResult
+  public static func explore(
+    runs: Int = 100, seeds: Exploration.Seeds = .fixed, start: Date = Timeline.defaultStart,
+    limits: Timeline.Limits = Timeline.Limits(), isolation: isolated (any Actor)? = #isolation,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
+    _ body: @escaping (Timeline) async throws -> Void
+  ) async -> Exploration {
+    let explorer = Explorer<SimulatedRun>(
+      start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
+    if let problem = await Reach.problem { return explorer.refuse(problem) }
+    return await explorer.explore(runs: runs, seeds: seeds)
+  }
+
+  /// Replays the run that a failed exploration named, and shrinks and reports it if it fails.
+  @discardableResult
+  public static func explore(
+    seed: UInt64, start: Date = Timeline.defaultStart, limits: Timeline.Limits = Timeline.Limits(),
+    isolation: isolated (any Actor)? = #isolation,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
+    _ body: @escaping (Timeline) async throws -> Void
+  ) async -> Exploration {
+    let explorer = Explorer<SimulatedRun>(
+      start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
+    if let problem = await Reach.problem { return explorer.refuse(problem) }
+    return await explorer.explore(seed: seed)
+  }
+
+  static func perform(
+    start: Date, limits: Limits, at site: CallSite,
+    around: (TestRun, @Sendable () async throws -> Void) async throws -> Void = { try await $1() },
+    _ body: @escaping @Sendable (Timeline) async throws -> Void
+  ) async throws {
+    @Sendable func stop(_ message: String) -> any Error {
+      FailureReporter("Simulation", at: site).failAndStop(message)
+    }
+    if let problem = await Reach.problem { throw stop(problem) }
+    let testRun = TestRun()
+    defer { testRun.end(as: "the simulation that made it") }
+    try await around(testRun) {
+      let thrown = Locked<(any Error)?>(nil)
+      let (run, ending) = await TestRun.$scoped.withValue(testRun) {
+        let run = SimulatedRun(start: start, limits: limits, choices: nil, at: site)
+        let ending = await run.perform {
+          try await body(run.timeline)
+        } didFinish: {
+          thrown.replace(with: $0)
+        }
+        return (run, ending)
+      }
+      if case .cannotGoOn(let message) = ending {
+        let error = stop(message)
+        await run.abandon()
+        throw error
+      }
+      if let error = thrown.value { throw error }
+    }
+  }
+}

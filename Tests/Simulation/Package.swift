@@ -1,0 +1,31 @@
+// swift-tools-version: 6.0
+import PackageDescription
+
+// SwiftPM links all the tests of a package into one binary. These are apart, so that the others run
+// with nothing replaced. `Sources` links to the real modules.
+
+let kinds = ["Notification", "Timer", "Location", "Network"]
+
+func targets(of kind: String) -> [Target] {
+  let extras: [Target.Dependency] = kind == "Network" ? ["CUnderstudyZlib"] : []
+  return [
+    .target(name: "\(kind)Seams"),
+    .target(
+      name: "\(kind)Mocks",
+      dependencies: [.target(name: "\(kind)Seams"), "UnderstudyCore"] + extras),
+  ]
+}
+
+let package = Package(
+  name: "Simulation",
+  platforms: [.iOS(.v16), .macOS(.v13)],
+  targets: kinds.flatMap(targets) + [
+    .target(name: "UnderstudyCore"),
+    .systemLibrary(name: "CUnderstudyZlib"),
+    .target(name: "Understudy", dependencies: kinds.map { .target(name: "\($0)Mocks") }),
+    .target(name: "CUnderstudySimulation"),
+    .target(name: "UnderstudySimulation", dependencies: ["Understudy", "CUnderstudySimulation"]),
+    .target(name: "TestSupport", dependencies: ["UnderstudyCore"], path: "Tests/TestSupport"),
+    .testTarget(name: "SimulationTests", dependencies: ["UnderstudySimulation", "TestSupport"]),
+  ]
+)
