@@ -23,6 +23,7 @@ let targets = [
   sample("PointsOfInterest", kinds: ["Notification", "Timer", "Location", "Network"]),
   sample("Search", kinds: ["Network"]),
   sample("RetryingClient", kinds: ["Timer", "Network"]),
+  sample("Chat", kinds: ["Network"]),
   sample("Commute", kinds: ["Notification", "Timer", "Location", "Network"]),
   sample("RunTracker", kinds: ["Location"], testResources: [.copy("Fixtures")]),
   sample("Races", kinds: ["Timer", "Network"]),

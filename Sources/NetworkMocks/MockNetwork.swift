@@ -63,6 +63,12 @@ public final class MockNetwork: Sendable {
     return configuration
   }
 
+  /// The real-time limits on this network's waits. They are its timeline's, if it has one.
+  public var limits: Timeline.Limits {
+    get { server.context.limits }
+    set { server.context.waits.limits = newValue }
+  }
+
   /// The cookies of this network's sessions.
   public var cookieStorage: HTTPCookieStorage? { server.cookieStorage }
 
@@ -106,6 +112,16 @@ public final class MockNetwork: Sendable {
     server.addStub(method, pattern, at: CallSite(fileID, filePath, line))
   }
 
+  /// Adds a stub for a URL, whatever the method. Its `*` and `:` stand for themselves.
+  @discardableResult
+  public func stub(
+    _ url: URL,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> NetworkStub {
+    server.addStub(
+      nil, URLPattern.escaping(url.absoluteString), at: CallSite(fileID, filePath, line))
+  }
+
   /// Adds a stub for a URL, in which `*` and `:` stand for themselves.
   @discardableResult
   public func stub(
@@ -140,6 +156,7 @@ public final class MockNetwork: Sendable {
   /// with `notConnectedToInternet`. Those are still recorded, but use up no stub.
   public func goOffline() {
     for exchange in setOffline(true) { exchange.networkWentAway() }
+    for socket in server.state.withLock({ $0.sockets.values }) { socket.drop() }
   }
 
   /// Lets requests through again after `goOffline()`.

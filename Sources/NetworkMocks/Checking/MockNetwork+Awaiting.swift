@@ -20,10 +20,12 @@ extension MockNetwork {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> URLRequest {
     let site = CallSite(fileID, filePath, line)
-    let (wanted, arrival) = try waitForArrival(method, pattern, within: limit, at: site)
-    let request = try request(from: await arrival.outcome(), wanted, at: site)
+    let wanted = try checkedPattern(awaiting: method, pattern, at: site)
+    let request = try await server.arrivals.next(
+      within: limit, in: server.context, at: site, where: { wanted.matchesMethodAndURL(of: $0) },
+      orFail: { explain($0, of: wanted) })
     _ = await server.answersScheduled?.outcome()
-    return request
+    return request.urlRequest
   }
 
   /// Does what `nextRequest` does in a synchronous test, by blocking the thread.
@@ -34,39 +36,31 @@ extension MockNetwork {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) throws -> URLRequest {
     let site = CallSite(fileID, filePath, line)
-    let (wanted, arrival) = try waitForArrival(method, pattern, within: limit, at: site)
-    let request = try request(from: arrival.block(), wanted, at: site)
+    let wanted = try checkedPattern(awaiting: method, pattern, at: site)
+    let request = try server.arrivals.blockForNext(
+      within: limit, in: server.context, at: site, where: { wanted.matchesMethodAndURL(of: $0) },
+      orFail: { explain($0, of: wanted) })
     _ = server.answersScheduled?.block()
-    return request
+    return request.urlRequest
   }
 
-  private func waitForArrival(
-    _ method: HTTPMethod?, _ url: String, within limit: Duration?, at site: CallSite
-  ) throws -> (RequestPattern, Wait<URLRequest>) {
-    server.context.checkOwner(at: site)
+  private func checkedPattern(awaiting method: HTTPMethod?, _ url: String, at site: CallSite) throws
+    -> RequestPattern
+  {
     do {
-      if let limit, limit < .zero {
-        throw Misuse("The time to wait is negative: \(limit.readable). Pass zero or more.")
-      }
-      let wanted = try RequestPattern(method, checking: url)
-      return (wanted, server.context.waits.limit(server.arrivals.claim(wanted), to: limit))
+      return try RequestPattern(method, checking: url)
     } catch {
       throw server.context.failAndStop(Misuse.message(of: error), at: site)
     }
   }
 
-  private func request(
-    from outcome: Wait<URLRequest>.Outcome, _ wanted: RequestPattern, at site: CallSite
-  ) throws -> URLRequest {
-    guard case .givenUp(let timeout) = outcome else { return try outcome.get() }
-    let subject = wanted.summary == "*" ? "" : " for \(wanted.summary)"
-    throw server.context.failAndStop(
-      Wording.paragraphs(
-        "Expected another request\(subject), but none came in \(timeout.limit.readable) of real time.",
-        requestList(explaining: wanted),
-        "Check that the code uses this network's session. If it sends the request after a delay, "
-          + "advance the timeline first.",
-        timeout.advice(asyncForm: "try await nextRequest()")),
-      at: site)
+  private func explain(_ absence: Arrivals<ReceivedRequest>.Absence, of wanted: RequestPattern)
+    -> String
+  {
+    Wording.paragraphs(
+      "Expected another request\(wanted.subject), but \(absence.reason).",
+      requestList(explaining: wanted),
+      "Check that the code uses this network's session. If it sends the request after a delay, "
+        + "advance the timeline first.", absence.advice)
   }
 }

@@ -18,12 +18,8 @@ extension MockNetwork {
     _ method: HTTPMethod?, _ pattern: String, matching matchers: RequestMatcher..., count: Int = 1,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> [URLRequest] {
-    let site = CallSite(fileID, filePath, line)
-    guard count >= 0 else {
-      server.context.fail("The count is negative: \(count). Pass zero or more.", at: site)
-      return []
-    }
-    return expect(method, pattern, matchers, count: count...count, at: site)
+    expect(
+      method, pattern, matchers, count: CountCheck(count), at: CallSite(fileID, filePath, line))
   }
 
   /// Fails the test unless the number of matching requests is in a range, such as `2...`.
@@ -33,7 +29,9 @@ extension MockNetwork {
     count: some RangeExpression<Int>,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> [URLRequest] {
-    expect(method, pattern, matchers, count: count, at: CallSite(fileID, filePath, line))
+    expect(
+      method, pattern, matchers, count: CountCheck(range: count),
+      at: CallSite(fileID, filePath, line))
   }
 
   /// Fails the test if a matching request was made. With no arguments, any request matches.
@@ -41,7 +39,7 @@ extension MockNetwork {
     _ method: HTTPMethod? = nil, _ pattern: String = "*", matching matchers: RequestMatcher...,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    _ = expect(method, pattern, matchers, count: 0...0, at: CallSite(fileID, filePath, line))
+    expect(method, pattern, matchers, count: CountCheck(0), at: CallSite(fileID, filePath, line))
   }
 
   /// Fails the test unless these requests were made in this order. Others may come between them.
@@ -80,10 +78,10 @@ extension MockNetwork {
     server.context.checkOwner(at: site)
     let unused = current(\.stubs.added).compactMap { stub -> String? in
       let state = stub.state.value
-      let due = state.limit ?? state.earlierUses + 1
-      guard !state.isBroken, state.uses < due else { return nil }
+      let (uses, due) = (state.counter.uses, state.counter.limit ?? state.counter.earlierUses + 1)
+      guard !state.isBroken, uses < due else { return nil }
       return "\(stub.summary) "
-        + (state.uses == 0 ? "was never used." : "gave \(state.uses) of \(due) answers.")
+        + (uses == 0 ? "was never used." : "gave \(uses) of \(due) answers.")
     }
     guard !unused.isEmpty else { return }
     server.context.fail(
@@ -127,40 +125,23 @@ extension MockNetwork {
     return Wording.paragraphs("Requests:\n" + Wording.list(received.map(\.summary)), nearest)
   }
 
-  private func expect(
-    _ method: HTTPMethod?, _ url: String, _ matchers: [RequestMatcher],
-    count: some RangeExpression<Int>, at site: CallSite
+  @discardableResult
+  func expect(
+    _ method: HTTPMethod?, _ url: String, _ matchers: [RequestMatcher], count: CountCheck,
+    at site: CallSite
   ) -> [URLRequest] {
     guard let pattern = checkedPattern(method, url, matchers, at: site) else { return [] }
-    if count.contains(0), count.contains(.max) {
-      server.context.fail(
-        "The count allows any number, so this check cannot fail. Pass 1... for at least one.",
-        at: site)
-    }
     let found = current(\.requests).filter(pattern.matches).map(\.urlRequest)
-    if !count.contains(found.count) {
-      let subject = pattern.summary == "*" ? "" : " for \(pattern.summary)"
-      let actual = found.isEmpty ? "was none" : found.count == 1 ? "was 1" : "were \(found.count)"
+    if let headline = count.failure(counting: "request", pattern.subject, found: found.count) {
       server.context.fail(
-        Wording.paragraphs(
-          "Expected \(Self.describe(count))\(subject), but there \(actual).",
-          requestList(explaining: pattern)),
+        Wording.paragraphs(headline, count.misuse == nil ? requestList(explaining: pattern) : nil),
         at: site)
     }
     return found
   }
+}
 
-  private static func describe(_ count: some RangeExpression<Int>) -> String {
-    func requests(_ count: Int) -> String { Wording.count(count, "request") }
-    switch count {
-    case let range as ClosedRange<Int> where range.lowerBound == range.upperBound:
-      return range.lowerBound == 0 ? "no request" : requests(range.lowerBound)
-    case let range as ClosedRange<Int>:
-      return "\(range.lowerBound) to \(requests(range.upperBound))"
-    case let range as PartialRangeFrom<Int>: return "at least \(requests(range.lowerBound))"
-    case let range as PartialRangeThrough<Int>: return "at most \(requests(range.upperBound))"
-    case let range as PartialRangeUpTo<Int>: return "fewer than \(requests(range.upperBound))"
-    default: return "\(count) requests"
-    }
-  }
+extension RequestPattern {
+  /// What follows "a request" in a message.
+  var subject: String { summary == "*" ? "" : " for \(summary)" }
 }

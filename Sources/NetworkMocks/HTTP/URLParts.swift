@@ -16,9 +16,9 @@ struct URLParts: Hashable, Sendable {
     query = raw.query.map(Field.list(urlEncoded:)) ?? []
   }
 
-  var isHTTP: Bool { Self.defaultPort(of: scheme) != nil }
+  var isHTTP: Bool { scheme == "https" || scheme == "http" }
 
   static func defaultPort(of scheme: String) -> Int? {
-    scheme == "https" ? 443 : scheme == "http" ? 80 : nil
+    scheme == "https" || scheme == "wss" ? 443 : scheme == "http" || scheme == "ws" ? 80 : nil
   }
 }

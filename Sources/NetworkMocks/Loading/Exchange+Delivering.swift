@@ -12,6 +12,14 @@ extension Exchange {
   func deliver(_ plan: ResponsePlan, to request: ReceivedRequest, _ conditions: NetworkConditions) {
     guard let response = plan.response(to: request) else { return fail(with: .badURL) }
     connection.settings.storeCookies(of: plan.headers, for: request.urlRequest)
+    if plan.acceptsSocket, let socket = connection as? any UpgradableConnection {
+      guard end() else { return }
+      note("answered 101")
+      return socket.upgrade(
+        after: Handshake(
+          request: request.urlRequest, response: response, upgrade: plan.upgrade,
+          latency: conditions.latency, raceKey: raceKey))
+    }
     let send: @Sendable () -> Void = {
       let hasBody = plan.hasBody(for: request)
       let chunks = hasBody ? plan.chunks(bytesPerSecond: conditions.bytesPerSecond) : []

@@ -27,22 +27,28 @@ extension Exchange {
     }
   }
 
+  /// `hasTravelled` is for a plan that another has led to, once the latency has passed.
   private func schedule(
-    _ plan: ResponsePlan, for request: ReceivedRequest, _ conditions: NetworkConditions
+    _ plan: ResponsePlan, for request: ReceivedRequest, _ conditions: NetworkConditions,
+    hasTravelled: Bool = false
   ) {
     let plan = plan.withFault(drawnBy: context, for: request)
     let conditions = plan.conditions ?? conditions
-    let delay = context.pick(plan.delay, for: "delay of \(request.summary)")
-    let latency = context.pick(conditions.latency, for: "latency of \(request.summary)")
+    let delay = plan.rules.drawDelay(in: context, for: request.summary)
+    let range = hasTravelled && plan.conditions == nil ? .zero ... .zero : conditions.latency
+    let latency = context.pick(range, for: "latency of \(request.summary)")
     wait(delay + latency, for: .response, of: request) {
-      guard let hold = plan.hold else { return self.produce(plan, for: request, conditions) }
+      guard let hold = plan.rules.hold else { return self.produce(plan, for: request, conditions) }
       self.startTimeouts(for: request)
       self.note("held")
       self.setRacing(true)
       // A hold that is never released must keep neither itself nor a finished exchange alive.
       var released = plan
-      released.hold = nil
-      hold.enqueue { [weak self, released] in self?.produce(released, for: request, conditions) }
+      released.rules.set(.hold(nil))
+      let isHeld = hold.keeps { [weak self, released] in
+        self?.produce(released, for: request, conditions)
+      }
+      if !isHeld { self.produce(released, for: request, conditions) }
     }
   }
 
@@ -55,7 +61,8 @@ extension Exchange {
     case .failure(let error): fail(error)
     case .transportFailure(let code): fail(with: code)
     case .silence: startTimeouts(for: request)
-    case .lookedUp(let lookUp): schedule(lookUp(request), for: request, conditions.afterLatency)
+    case .lookedUp(let lookUp):
+      schedule(lookUp(request), for: request, conditions, hasTravelled: true)
     case .computed(let compute, let scope):
       startTimeouts(for: request)
       server.closures.begin()
@@ -71,19 +78,12 @@ extension Exchange {
             result = ResponsePlan(source: .failure(error))
           }
           isRunning.replace(with: false)
-          self.schedule(result, for: request, conditions.afterLatency)
+          self.schedule(result, for: request, conditions, hasTravelled: true)
         }
         // Cancelling runs the user's cancellation handlers, which must stay off Foundation's queue.
         self.track(.closure) { if isRunning.value { Server.cleanUp.async { task.cancel() } } }
       }
     }
-  }
-}
-
-extension NetworkConditions {
-  /// For a plan that another leads to, once the latency has passed.
-  fileprivate var afterLatency: NetworkConditions {
-    NetworkConditions(latency: .zero, bytesPerSecond: bytesPerSecond)
   }
 }
 

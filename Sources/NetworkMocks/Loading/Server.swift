@@ -18,6 +18,7 @@ final class Server: Sendable {
     var cancelledRequests: [URLRequest] = []
     /// By order of arrival.
     var inFlight: [Int: Exchange] = [:]
+    var sockets: [ObjectIdentifier: any DroppableSocket] = [:]
     /// A stub that could not be added has failed the test, and explains any unmatched request.
     var hasRefusedStub = false
     /// Whether a session may exist that does not keep this server alive.
@@ -31,7 +32,7 @@ final class Server: Sendable {
 
   let context: MockContext
   let state = Locked(State())
-  let arrivals = Arrivals()
+  let arrivals = Arrivals<ReceivedRequest>(asyncForm: "try await nextRequest()")
   /// The `respond` closures and handlers whose answers are not scheduled yet.
   let closures = WorkCount()
   /// The requests that have been resumed, and not yet matched or refused.
@@ -62,10 +63,13 @@ final class Server: Sendable {
     return protocolClass
   }
 
-  func addStub(_ method: HTTPMethod?, _ url: String, at site: CallSite) -> NetworkStub {
+  func addStub(_ method: HTTPMethod?, _ url: String, isWebSocket: Bool = false, at site: CallSite)
+    -> NetworkStub
+  {
     context.checkOwner(at: site)
     do {
-      let pattern = try RequestPattern(method, parsing: url)
+      var pattern = try RequestPattern(method, parsing: url)
+      pattern.isWebSocket = isWebSocket
       let stub = NetworkStub(pattern, context: context, at: site)
       state.withLock { $0.stubs.add(stub, for: pattern.url) }
       return stub

@@ -3,6 +3,8 @@ struct RequestPattern: Sendable {
   let method: HTTPMethod?
   var url: URLPattern
   var matchers: [RequestMatcher] = []
+  /// Whether it is only for the handshakes of sockets, or never. Nil is for all requests.
+  var isWebSocket: Bool?
 
   /// The method and URL for messages, with credentials masked.
   var summary: String {
@@ -10,7 +12,8 @@ struct RequestPattern: Sendable {
   }
 
   func matchesMethodAndURL(of request: ReceivedRequest) -> Bool {
-    (method ?? request.method) == request.method && url.matches(request.url)
+    (method ?? request.method) == request.method
+      && (isWebSocket ?? request.isWebSocket) == request.isWebSocket && url.matches(request.url)
   }
 
   /// This may run the user's closures, so no lock may be held.
@@ -23,6 +26,13 @@ struct RequestPattern: Sendable {
     if let method, method != request.method {
       found.insert(
         Difference("The method is \(request.method).", expected: "\(method)", weight: 3), at: 0)
+    }
+    if let isWebSocket, isWebSocket != request.isWebSocket {
+      found.append(
+        Difference(
+          isWebSocket
+            ? "It is for WebSockets, and this is a plain request."
+            : "It is for plain requests, and this is a WebSocket.", weight: 3))
     }
     // A user's closure may rely on seeing only the requests that its method and URL let through.
     return found.isEmpty ? matchers.compactMap { $0.difference(request) } : found

@@ -19,12 +19,10 @@ public final class LiveStream: Sendable {
   private struct State {
     var unsent: ArraySlice<Item> = []
     var readers: [Reader] = []
-    /// One thread writes at a time, so that items keep their order.
-    var isWriting = false
   }
 
   private let reporter: FailureReporter
-  private let state = Locked(State())
+  private let state = Sequenced(State())
 
   init(at site: CallSite) {
     reporter = FailureReporter("LiveStream", at: site)
@@ -61,24 +59,13 @@ public final class LiveStream: Sendable {
   private func add(_ item: Item) { write { $0.unsent.append(item) } }
 
   private func write(after change: (inout State) -> Void) {
-    let isBusy = state.withLock { state in
+    state.change { state, effects in
       change(&state)
-      defer { state.isWriting = true }
-      return state.isWriting
-    }
-    while !isBusy, let (item, readers) = takeNext() {
-      for reader in readers { reader.write(item) }
-    }
-  }
-
-  private func takeNext() -> (Item, [Reader])? {
-    state.withLock { state in
       state.readers.removeAll { !$0.isOpen() }
-      guard !state.readers.isEmpty, let item = state.unsent.popFirst() else {
-        state.isWriting = false
-        return nil
+      while !state.readers.isEmpty, let item = state.unsent.popFirst() {
+        effects.append { [readers = state.readers] in for reader in readers { reader.write(item) } }
+        if case .end = item { state.readers = [] }
       }
-      return (item, state.readers)
     }
   }
 }

@@ -7,6 +7,12 @@ extension MockResponse {
     edit { $0.source = .failure(error) }
   }
 
+  /// Fails the request with the `URLError` of this code, such as `.notConnectedToInternet`.
+  @discardableResult
+  public func fail(_ code: URLError.Code) -> Self {
+    edit { $0.source = .transportFailure(code) }
+  }
+
   /// Fails the request in one of the ways that real calls fail.
   @discardableResult
   public func fail(_ failure: NetworkFailure) -> Self {
@@ -27,14 +33,7 @@ extension MockResponse {
     probability: Double, with failures: [NetworkFailure] = NetworkFailure.allCases,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> Self {
-    let site = CallSite(fileID, filePath, line)
-    require { $0.accepts(probability: probability, at: site) }
-    return attempt(at: site) {
-      guard !failures.isEmpty else {
-        throw Misuse("The list of failures is empty. Name at least one, or leave the list out.")
-      }
-      edit { $0.fault = (probability, failures) }
-    }
+    follow(.mayFail(probability: probability, with: failures), at: CallSite(fileID, filePath, line))
   }
 
   /// Sends the headers and the start of the body, then fails with `networkConnectionLost`.

@@ -18,9 +18,7 @@ extension MockResponse {
     _ range: ClosedRange<Duration>,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> Self {
-    let site = CallSite(fileID, filePath, line)
-    require { $0.accepts(range, as: "delay", at: site) }
-    return edit { $0.delay = range }
+    follow(.delay(range), at: CallSite(fileID, filePath, line))
   }
 
   /// Gives this response a latency and a bandwidth, in place of the network's.
@@ -51,6 +49,16 @@ extension MockResponse {
       return Chunk(data: piece, gap: gap)
     }
     return edit { $0.streamed = chunks }
+  }
+
+  /// Streams the body in pieces of UTF-8 text, each `interval` after the last.
+  @discardableResult @_disfavoredOverload
+  public func chunks(
+    _ pieces: [String], every interval: Duration = .zero,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> Self {
+    chunks(
+      pieces.map { Data($0.utf8) }, every: interval, fileID: fileID, filePath: filePath, line: line)
   }
 
   /// Streams server-sent events. The headers come first, and each event `interval` after the last.
@@ -97,7 +105,7 @@ extension MockResponse {
   /// Holds the response back, after its delay, until the test releases it. Chain this last.
   public func hold() -> ResponseHold {
     let hold = ResponseHold()
-    edit { $0.hold = hold }
+    edit { $0.rules.set(.hold(hold.answers)) }
     return hold
   }
 }

@@ -135,6 +135,11 @@ public class MockResponse: @unchecked Sendable {
     return self
   }
 
+  func follow(_ rule: AnswerRules<NetworkFailure>.Rule, at site: CallSite) -> Self {
+    require { rule.isAccepted(by: $0, at: site) }
+    return edit { $0.rules.set(rule) }
+  }
+
   func require(_ check: @escaping Check) {
     draft.withLock { $0.checks.append(check) }
   }

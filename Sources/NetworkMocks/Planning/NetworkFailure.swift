@@ -89,8 +89,8 @@ public struct NetworkFailure: Hashable, Sendable, CaseIterable, CustomStringConv
   /// Replaces what the plan answers, and keeps when it does.
   func apply(to plan: inout ResponsePlan) {
     var failed = ResponsePlan(
-      statusCode: statusCode ?? 200, contentType: "application/json", delay: plan.delay,
-      conditions: plan.conditions, hold: plan.hold)
+      statusCode: statusCode ?? 200, contentType: "application/json", rules: plan.rules,
+      conditions: plan.conditions)
     switch effect {
     case .status(let code):
       failed.body = Data(#"{"error":"\#(description)"}"#.utf8)

@@ -18,18 +18,13 @@ public final class NetworkStub: MockResponse, @unchecked Sendable {
   struct State {
     /// Nil if the pattern was not valid.
     var pattern: RequestPattern?
-    /// The answers that come before the current one, each with the use at which it ends.
-    var earlier: [(plan: ResponsePlan, end: Int)] = []
-    /// How often the current answer is given. Nil is for ever.
-    var times: Int?
-    var uses = 0
+    /// The answers that come before the current one.
+    var earlier: [ResponsePlan] = []
+    var counter = UseCounter()
+    var upgrade: (any Upgrade)?
     var authentication: BasicAuthentication?
     var observers: [Observer] = []
     var isBroken = false
-
-    var earlierUses: Int { earlier.last?.end ?? 0 }
-    var limit: Int? { times.map { earlierUses + $0 } }
-    var isUsedUp: Bool { limit.map { uses >= $0 } ?? false }
   }
 
   let site: CallSite
@@ -48,7 +43,7 @@ public final class NetworkStub: MockResponse, @unchecked Sendable {
   }
 
   /// How many requests the stub has answered.
-  public var useCount: Int { state.withLock { $0.uses } }
+  public var useCount: Int { state.withLock { $0.counter.uses } }
 
   /// Answers only the requests that also meet these conditions.
   @discardableResult
@@ -85,12 +80,8 @@ public final class NetworkStub: MockResponse, @unchecked Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> Self {
     attempt(at: CallSite(fileID, filePath, line)) {
-      guard count > 0 else {
-        throw Misuse(
-          "A stub cannot answer \(count) times. Pass 1 or more, or check with expectNoRequest.")
-      }
-      // No test sends more requests than this, and the sum of a sequence cannot overflow.
-      state.withLock { $0.times = min(count, 1 << 24) }
+      let misuse = state.withLock { $0.counter.setTimes(count, orCheckWith: "expectNoRequest") }
+      if let misuse { throw Misuse(misuse) }
     }
   }
 
@@ -100,9 +91,8 @@ public final class NetworkStub: MockResponse, @unchecked Sendable {
   @discardableResult
   public func then() -> Self {
     state.withLock { state in
-      state.earlier.append(
-        (draft.replace(with: Draft()).plan, state.earlierUses + (state.times ?? 1)))
-      state.times = nil
+      state.earlier.append(draft.replace(with: Draft()).plan)
+      state.counter.beginNextAnswer()
     }
     return self
   }
@@ -130,7 +120,7 @@ public final class NetworkStub: MockResponse, @unchecked Sendable {
   }
 
   /// Whether it matters which of two requests reaches it first.
-  var dependsOnOrder: Bool { state.withLock { $0.limit != nil || !$0.earlier.isEmpty } }
+  var dependsOnOrder: Bool { state.withLock { $0.counter.limit != nil || !$0.earlier.isEmpty } }
 
   /// Whether the request matches, as far as can be told without the user's closures.
   func mayAnswer(_ request: ReceivedRequest) -> Bool {
@@ -141,17 +131,18 @@ public final class NetworkStub: MockResponse, @unchecked Sendable {
 
   /// Takes the stub's next answer, if the request matches and one is left.
   func answer(_ request: ReceivedRequest, mayRunUserCode: Bool) -> Answer {
-    guard let pattern = state.withLock({ $0.isUsedUp ? nil : $0.pattern }),
+    guard let pattern = state.withLock({ $0.counter.isUsedUp ? nil : $0.pattern }),
       pattern.matchesMethodAndURL(of: request)
     else { return .declined }
     if !mayRunUserCode, pattern.matchers.contains(where: \.runsUserCode) { return .needsUserCode }
     guard pattern.matchers.allSatisfy({ $0.difference(request) == nil }) else { return .declined }
     return state.withLock { state in
-      if state.isUsedUp { return .declined }
+      if state.counter.isUsedUp { return .declined }
       if let challenge = state.authentication?.challenge(for: request) { return .plan(challenge) }
-      state.uses += 1
+      let earlier = state.counter.use()
       if state.isBroken { return .plan(.broken) }
-      var plan = state.earlier.first { state.uses <= $0.end }?.plan ?? draft.withLock { $0.plan }
+      var plan = earlier.map { state.earlier[$0] } ?? draft.withLock { $0.plan }
+      plan.upgrade = state.upgrade
       if case .computed = plan.source {
         plan.pathParameters = pattern.url.path.parameters(in: request.url.segments)
       }

@@ -2,25 +2,12 @@
 ///
 /// A request that is held can still be cancelled, and still times out.
 public final class ResponseHold: Sendable {
-  private struct State {
-    var arrivals = 0
-    var waiting: [Int: @Sendable () -> Void] = [:]
-    var releasedEarly: Set<Int> = []
-    var isOpen = false
-  }
-
-  private let state = Locked(State())
+  let answers = AnswerHold()
 
   init() {}
 
   /// Lets the waiting responses go in order, and holds no later ones.
-  public func release() {
-    let waiting = state.withLock { state in
-      defer { (state.isOpen, state.waiting) = (true, [:]) }
-      return state.waiting.sorted { $0.key < $1.key }
-    }
-    for (_, proceed) in waiting { proceed() }
-  }
+  public func release() { answers.release() }
 
   /// Lets one response go, now or as soon as its request arrives.
   ///
@@ -29,24 +16,6 @@ public final class ResponseHold: Sendable {
     at index: Int,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    guard index >= 0 else {
-      return FailureReporter("ResponseHold", at: CallSite(fileID, filePath, line))
-        .fail("The index is negative: \(index). Held requests count from 0.")
-    }
-    let proceed = state.withLock { state in
-      state.releasedEarly.insert(index)
-      return state.waiting.removeValue(forKey: index)
-    }
-    proceed?()
-  }
-
-  func enqueue(_ proceed: @escaping @Sendable () -> Void) {
-    let isReleased = state.withLock { state in
-      defer { state.arrivals += 1 }
-      if state.isOpen || state.releasedEarly.contains(state.arrivals) { return true }
-      state.waiting[state.arrivals] = proceed
-      return false
-    }
-    if isReleased { proceed() }
+    answers.release(at: index, fileID: fileID, filePath: filePath, line: line)
   }
 }

@@ -6,6 +6,11 @@ extension ResponsePlan {
     if let prebuilt { return prebuilt }
     guard let url = request.urlRequest.url else { return nil }
     var fields = headers.dictionary
+    if acceptsSocket {
+      fields.merge(["Upgrade": "websocket", "Connection": "Upgrade"]) { own, _ in own }
+      return HTTPURLResponse(
+        url: url, statusCode: 101, httpVersion: "HTTP/1.1", headerFields: fields)
+    }
     if let contentType, headers["Content-Type"] == nil { fields["Content-Type"] = contentType }
     if hasKnownLength, headers["Content-Length"] == nil {
       fields["Content-Length"] = "\(body.count)"
@@ -13,6 +18,8 @@ extension ResponsePlan {
     return HTTPURLResponse(
       url: url, statusCode: statusCode, httpVersion: "HTTP/1.1", headerFields: fields)
   }
+
+  var acceptsSocket: Bool { upgrade != nil && (statusCode == 200 || statusCode == 101) }
 
   func hasBody(for request: ReceivedRequest) -> Bool {
     allowsBody && request.method != .head

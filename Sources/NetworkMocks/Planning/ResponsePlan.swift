@@ -1,5 +1,8 @@
 import Foundation
 
+/// What takes over a WebSocket whose handshake a plan accepts.
+protocol Upgrade: Sendable {}
+
 /// Everything about how one request is answered.
 struct ResponsePlan: Sendable {
   typealias Computation = @Sendable (URLRequest, [String: String]) async throws -> MockResponse
@@ -32,10 +35,9 @@ struct ResponsePlan: Sendable {
   /// The pieces of a body that is streamed, in place of `body`.
   var streamed: [Chunk]?
   var ending = Ending.complete
-  var delay: ClosedRange<Duration> = .zero ... .zero
+  var rules = AnswerRules<NetworkFailure>()
   var conditions: NetworkConditions?
-  var hold: ResponseHold?
-  var fault: (probability: Double, failures: [NetworkFailure])?
+  var upgrade: (any Upgrade)?
   /// The response that a `requestHandler` made, which is delivered as it is.
   var prebuilt: HTTPURLResponse?
   /// Whether the body has been decoded already, whatever `Content-Encoding` says.
@@ -52,6 +54,7 @@ struct ResponsePlan: Sendable {
   /// A computed plan with the status, headers and ending of the stub that computed it.
   func completing(_ outer: ResponsePlan) -> ResponsePlan {
     var plan = self
+    plan.upgrade = outer.upgrade
     if statusCode == 200 { plan.statusCode = outer.statusCode }
     if case .complete = ending { plan.ending = outer.ending }
     plan.headers = HeaderFields(
@@ -61,12 +64,10 @@ struct ResponsePlan: Sendable {
 
   /// The plan as exploration leaves it: as it is, or turned into one of its failures.
   func withFault(drawnBy context: MockContext, for request: ReceivedRequest) -> ResponsePlan {
-    guard let (probability, failures) = fault,
-      let index = context.fault(
-        among: failures.map(\.description), probability: probability, for: request.summary)
-    else { return self }
+    let fault = rules.drawFault(in: context, label: request.summary) { $0.description }
+    guard let fault else { return self }
     var plan = self
-    failures[index].apply(to: &plan)
+    fault.apply(to: &plan)
     return plan
   }
 }

@@ -19,6 +19,7 @@ enum UnmatchedRequest {
     raw.query = raw.query.map { redactor.form($0) }
     let pattern =
       (try? URLPattern(parsing: raw.text))?.matches(request.url) == true ? raw.text : "*"
+    if request.isWebSocket { return "network.stubWebSocket(\(pattern.debugDescription))" }
     return "network.stub(\(request.method.sourceCode), \(pattern.debugDescription)).text(\"\")"
   }
 
@@ -44,7 +45,7 @@ enum UnmatchedRequest {
 
   private static func usedUp(_ stub: NetworkStub) -> String {
     let state = stub.state.value
-    guard state.isUsedUp, let limit = state.limit else {
+    guard state.counter.isUsedUp, let limit = state.counter.limit else {
       return "It matches now, but did not when the request arrived."
     }
     let source = state.earlier.isEmpty ? "set by times(\(limit))" : "of its sequence"

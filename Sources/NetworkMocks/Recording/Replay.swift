@@ -91,7 +91,9 @@ final class Replay: StubSource {
       call($0) == nil ? Difference("The closure accepts none of the file's entries.") : nil
     }
     var index = StubIndex()
-    index.add(stub(RequestPattern(method: nil, url: .any, matchers: [matcher]), call), for: .any)
+    index.add(
+      stub(RequestPattern(method: nil, url: .any, matchers: [matcher], isWebSocket: false), call),
+      for: .any)
     return index
   }
 

@@ -43,7 +43,7 @@ struct ReplayKey: Hashable {
     case .batch(let names): matchers.append(.graphQL(batch: names))
     case nil: break
     }
-    return RequestPattern(method: method, url: url, matchers: matchers)
+    return RequestPattern(method: method, url: url, matchers: matchers, isWebSocket: false)
   }
 }
 

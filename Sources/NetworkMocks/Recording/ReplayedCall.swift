@@ -44,7 +44,7 @@ final class ReplayedCall: Sendable {
     guard playsTimings else { return plan }
     let streams = entry.receive > .zero && !plan.body.isEmpty && plan.hasBody(for: request)
     let delay = streams ? entry.wait : entry.wait + entry.receive
-    plan.delay = delay...delay
+    plan.rules.set(.delay(delay...delay))
     if streams {
       plan.streamed = [Chunk(data: plan.body, gap: entry.receive)]
       plan.headers["Content-Length"] = "\(plan.body.count)"

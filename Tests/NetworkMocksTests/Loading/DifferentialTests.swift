@@ -22,7 +22,7 @@ extension RealTraffic {
       arrange(network)
       let mocked = try await client(network.configuration, server.base)
 
-      #expect(mocked == real, sourceLocation: sourceLocation)
+      #expect(mocked == real.filter(Self.reachesAProtocolsClient), sourceLocation: sourceLocation)
       #expect(server.requests.count == received.count, sourceLocation: sourceLocation)
       let watched = ["authorization", "cookie", "x-client"]
       let seenByServer = received.map { request in
@@ -38,6 +38,15 @@ extension RealTraffic {
       }
       #expect(seenByMock == seenByServer, sourceLocation: sourceLocation)
       return mocked
+    }
+
+    /// On Apple's platforms a protocol cannot report an upload's progress, which the manual lists.
+    private static func reachesAProtocolsClient(_ call: String) -> Bool {
+      #if canImport(FoundationNetworking)
+        true
+      #else
+        !call.hasPrefix("sent ")
+      #endif
     }
 
     enum Style: CaseIterable {
@@ -113,11 +122,39 @@ extension RealTraffic {
     }
 
     @Test(arguments: Style.allCases)
+    func aLiveStream(_ style: Style) async throws {
+      let head = LoopbackServer.Step.head(
+        "200 OK", ["Content-Type: text/event-stream", "Transfer-Encoding: chunked"])
+      try await compare(
+        server: { _ in [.raw(head), .raw("9\r\ndata: a\n\n\r\n"), .raw("0\r\n\r\n")] },
+        mock: { network in
+          let feed = network.stub("/a").liveStream()
+          feed.send(event: "a")
+          feed.finish()
+        }, client: style.client { request($0 + "/a") })
+    }
+
+    @Test(arguments: [Style.async, .delegate], ["gzip", "deflate"])
+    func aCompressedBody(_ style: Style, _ coding: String) async throws {
+      let body = coding == "gzip" ? Zipped.gzip : Zipped.deflate
+      let headers = ["Content-Type: application/json", "Content-Encoding: \(coding)"]
+      let facts = try await compare(
+        server: { _ in [.reply("200 OK", headers, bytes: body)] },
+        mock: { $0.stub("/a").json(body).header("Content-Encoding", coding) },
+        client: { configuration, base in
+          // Apple's session gives a compressed body no expected length, and a protocol's has one.
+          try await style.client { request($0 + "/a") }(configuration, base)
+            .filter { $0 != "-1" && $0 != "\(body.count)" }
+        })
+      #expect(facts.contains { $0.hasSuffix(Zipped.text) })
+    }
+
+    @Test(arguments: Style.allCases)
     func aPostedBody(_ style: Style) async throws {
       try await compare(
-        server: { [.reply("200 OK", [], bytes: $0.body)] },
+        server: { [.reply("200 OK", ["Content-Type: application/json"], bytes: $0.body)] },
         mock: {
-          $0.stub("/a").respond { request, _ in MockResponse().data(request.httpBody ?? Data()) }
+          $0.stub("/a").respond { request, _ in MockResponse().json(request.httpBody ?? Data()) }
         },
         client: style.client { request($0 + "/a", headers: ["X-Client": "1"], body: "a=1") })
     }
@@ -263,8 +300,15 @@ extension RealTraffic {
 
     @Test func aConnectionThatDropsMidBody() async throws {
       let calls = try await compare(
-        server: { _ in [.raw(LoopbackServer.Step.head("200 OK", ["Content-Length: 6"]) + "ab")] },
-        mock: { $0.stub("/a").text("abcdef").dropConnection(afterBytes: 2) },
+        // Apple's session holds back the start of plain text, which the manual lists.
+        server: { _ in
+          let headers = ["Content-Type: application/json", "Content-Length: 6"]
+          return [.raw(LoopbackServer.Step.head("200 OK", headers) + "ab")]
+        },
+        mock: {
+          $0.stub("/a").text("abcdef", contentType: "application/json").dropConnection(
+            afterBytes: 2)
+        },
         client: { configuration, base in
           // The real code depends on the platform, which the manual lists.
           try await DelegateLog().run(request(base + "/a"), configuration).map {

@@ -1,0 +1,11 @@
+import Foundation
+
+/// A `WebSocketSessionProtocol` whose sockets go to a `MockNetwork`. It keeps the stubs alive.
+public struct MockWebSocketSession: WebSocketSessionProtocol {
+  let server: Server
+
+  /// Prepares a socket. Call `resume()` on the result to connect.
+  public func webSocketTask(with request: URLRequest) -> MockWebSocketTask {
+    MockWebSocketTask(request, server: server)
+  }
+}
