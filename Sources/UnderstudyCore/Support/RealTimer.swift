@@ -2,6 +2,8 @@ import Foundation
 
 /// Runs an action once after a delay in real time, unless it is cancelled first.
 final class RealTimer: Sendable {
+  /// Cancelling a source wakes its queue, so with a queue each, cancelled timers would start threads.
+  private static let sources = DispatchQueue(label: "Understudy.RealTimers")
   private let pending = Locked<(source: any DispatchSourceTimer, action: () -> Void)?>(nil)
 
   /// A private serial queue gets a thread even when the shared pools are blocked.
@@ -9,9 +11,9 @@ final class RealTimer: Sendable {
     after delay: Duration, on queue: DispatchQueue = DispatchQueue(label: "Understudy.RealTimer"),
     action: @escaping () -> Void
   ) {
-    let source = DispatchSource.makeTimerSource(queue: queue)
+    let source = DispatchSource.makeTimerSource(queue: Self.sources)
     pending.replace(with: (source, action))
-    source.setEventHandler { self.take()?() }
+    source.setEventHandler { queue.async { self.take()?() } }
     source.schedule(deadline: .after(delay))
     source.resume()
   }
