@@ -5,7 +5,7 @@ public struct HTTPMethod: Hashable, Sendable, CustomStringConvertible {
 
   /// Names a method that has no static member, such as `HTTPMethod("PURGE")`, in any letter case.
   public init(_ name: String) {
-    description = name.utf8.contains { $0 >= UInt8(ascii: "a") } ? name.uppercased() : name
+    description = name.uppercased()
   }
 
   /// GET.

@@ -15,6 +15,7 @@ struct HeaderFields: Sendable, Equatable {
   /// The value that a client sees, with repeats joined by commas. Setting it replaces them all.
   subscript(name: String) -> String? {
     get {
+      guard !fields.isEmpty else { return nil }
       let values = values(of: name)
       return values.isEmpty ? nil : values.joined(separator: ", ")
     }
@@ -25,7 +26,7 @@ struct HeaderFields: Sendable, Equatable {
   }
 
   func values(of name: String) -> [String] {
-    fields.compactMap { $0.name.equalsIgnoringCase(name) ? $0.value : nil }
+    fields.isEmpty ? [] : fields.compactMap { $0.name.equalsIgnoringCase(name) ? $0.value : nil }
   }
 
   mutating func append(_ name: String, _ value: String) {
@@ -34,6 +35,7 @@ struct HeaderFields: Sendable, Equatable {
 
   /// One value per name, under the name's first spelling.
   var dictionary: [String: String] {
+    guard !fields.isEmpty else { return [:] }
     var spellings: [String: String] = [:]
     var result: [String: String] = [:]
     for field in fields {

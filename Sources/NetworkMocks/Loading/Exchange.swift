@@ -98,7 +98,7 @@ final class Exchange: Sendable {
     }
     guard !before.isOver else { return false }
     if let number = before.number { server.state.withLock { $0.inFlight[number] = nil } }
-    for cancel in before.pending.values { cancel() }
+    if !before.pending.isEmpty { for cancel in before.pending.values { cancel() } }
     return true
   }
 }

@@ -54,6 +54,7 @@ final class Server: Sendable {
       protocolClass, madeAt: context.site,
       isReusable: context.isExplored && !state.withLock { $0.hasSharedItsClass })
     // This may be Foundation's queue, where the deinit of what a closure captured must not run.
+    guard state.withLock({ $0.handler != nil || $0.stubs.mayHoldUserCode }) else { return }
     Self.cleanUp.async { [state] in state.replace(with: State()) }
   }
 

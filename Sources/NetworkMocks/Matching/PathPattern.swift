@@ -33,11 +33,20 @@ struct PathPattern: Sendable {
   }
 
   let segments: [Segment]
+  /// The only path that matches, if there is just one.
+  private let literal: [String]?
+
+  init(segments: [Segment]) {
+    let literals = segments.compactMap { $0.literal }
+    self.segments = segments
+    literal = literals.count == segments.count ? literals : nil
+  }
 
   static let any = PathPattern(segments: [.anyDepth])
 
   func matches(_ path: [String]) -> Bool {
-    Glob.match(segments, path, isStar: \.isAnyDepth) { $0.matches($1) }
+    if let literal { return literal == path }
+    return Glob.match(segments, path, isStar: \.isAnyDepth) { $0.matches($1) }
   }
 
   /// The values that a matching path gives the parameters.
@@ -74,7 +83,7 @@ struct PathPattern: Sendable {
 extension PathPattern {
   init(parsing raw: [ArraySlice<UInt8>]) throws {
     var names: Set<String> = []
-    segments = try raw.map { bytes in
+    let segments: [Segment] = try raw.map { bytes in
       if bytes.elementsEqual("**".utf8) { return .anyDepth }
       guard bytes.first == UInt8(ascii: ":") else { return .text(Glob(bytes)) }
       let name = bytes.dropFirst().prefix {
@@ -88,5 +97,6 @@ extension PathPattern {
       }
       return .parameter(name: name.text, suffix: bytes[name.endIndex...].percentDecoded())
     }
+    self.init(segments: segments)
   }
 }

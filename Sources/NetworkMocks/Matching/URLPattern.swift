@@ -63,6 +63,8 @@ extension URLPattern {
 
   /// The pattern in which every character of a URL stands for itself.
   static func escaping(_ url: String) -> String {
+    let hasOnlyTheSchemesColon = url.components(separatedBy: ":").count == 2
+    if hasOnlyTheSchemesColon, !url.hasPrefix("/"), !url.contains(anyOf: "@#*") { return url }
     var raw = RawURL(url)
     (raw.userInfo, raw.fragment) = (nil, nil)
     raw.path = raw.path.text.replacingOccurrences(of: "/:", with: "/%3A").utf8Bytes
@@ -70,12 +72,15 @@ extension URLPattern {
     return raw.text.replacingOccurrences(of: "*", with: "%2A")
   }
 
+  private static let schemeCharacters = String.lettersAndDigits + "+-."
+  private static let notInHosts = String(decoding: 1...0x20, as: UTF8.self) + "[]:<>\"\\^`{|}"
+
   private static func validate(_ raw: RawURL, _ text: String) throws {
     guard !text.isEmpty else { throw Misuse("It is empty.") }
-    guard !text.utf8.contains(where: \.isLineBreak) else { throw Misuse("It has a line break.") }
+    guard !text.contains(anyOf: "\r\n") else { throw Misuse("It has a line break.") }
     if let scheme = raw.scheme, scheme.text != "*" {
       guard scheme.first?.isLetter == true,
-        scheme.allSatisfy({ $0.isLetter || $0.isDigit || "+-.".utf8.contains($0) })
+        strspn(scheme.text, Self.schemeCharacters) == scheme.count
       else { throw Misuse("\(scheme.text.quoted) is not a scheme.") }
     }
     if raw.host.isEmpty {
@@ -86,7 +91,7 @@ extension URLPattern {
       throw Misuse("Its scheme must end in \"://\".")
     }
     let isIPv6 = raw.host.first == UInt8(ascii: "[") && raw.host.last == UInt8(ascii: "]")
-    guard isIPv6 || !raw.host.contains(where: { $0 <= 0x20 || "[]:<>\"\\^`{|}".utf8.contains($0) })
+    guard isIPv6 || strcspn(raw.host.text, Self.notInHosts) == raw.host.count
     else { throw Misuse("\(raw.host.text.quoted) is not a host.") }
   }
 
@@ -112,7 +117,7 @@ extension URLPattern {
   private static func query(_ bytes: ArraySlice<UInt8>) -> FieldsPattern {
     FieldsPattern(
       bytes.split(separator: UInt8(ascii: "&")).compactMap { item in
-        Field(urlEncoded: item).map {
+        Field(urlEncoded: item.text).map {
           FieldsPattern.Item(
             name: $0.name, value: Glob(item.cut(at: "=").after ?? [], plusIsSpace: true))
         }

@@ -119,6 +119,14 @@ public final class NetworkStub: MockResponse, @unchecked Sendable {
     state.withLock { $0.isBroken } ? .broken : draft.value.plan
   }
 
+  var mayHoldUserCode: Bool {
+    guard case .fixed = draft.withLock({ $0.plan.source }) else { return true }
+    return state.withLock {
+      !$0.earlier.isEmpty || !$0.observers.isEmpty || $0.upgrade != nil
+        || $0.pattern?.matchers.isEmpty == false
+    }
+  }
+
   /// Whether it matters which of two requests reaches it first.
   var dependsOnOrder: Bool { state.withLock { $0.counter.limit != nil || !$0.earlier.isEmpty } }
 

@@ -59,15 +59,18 @@ struct StubIndex {
         look(shape, nil)
       }
     }
-    return Candidates(stubs: all, positions: found[...])
+    return Candidates(stubs: all, positions: found, remaining: found.count)
   }
 
   struct Candidates: Sequence, IteratorProtocol, Sendable {
     let stubs: [NetworkStub]
-    var positions: ArraySlice<Int>
+    let positions: [Int]
+    var remaining: Int
 
     mutating func next() -> NetworkStub? {
-      positions.popLast().map { stubs[$0] }
+      guard remaining > 0 else { return nil }
+      remaining -= 1
+      return stubs[positions[remaining]]
     }
   }
 }

@@ -21,6 +21,11 @@ struct StubTable {
 
   var all: [NetworkStub] { layers.flatMap { ($0.source?.all ?? []) + $0.added.all } }
 
+  /// Whether releasing the stubs could run a `deinit` of the user's.
+  var mayHoldUserCode: Bool {
+    layers.count > 1 || layers[0].added.all.contains { $0.mayHoldUserCode }
+  }
+
   mutating func add(_ stub: NetworkStub, for pattern: URLPattern) {
     layers[layers.count - 1].added.add(stub, for: pattern)
   }

@@ -15,7 +15,7 @@ final class ReceivedRequest: Sendable {
     self.isWebSocket = isWebSocket
     urlRequest = request
     method = HTTPMethod(request.httpMethod ?? "GET")
-    url = URLParts(request.url?.absoluteString ?? "")
+    url = request.url.map { URLParts($0.absoluteURL) } ?? URLParts("")
   }
 
   var urlText: String { urlRequest.url?.absoluteString ?? "" }

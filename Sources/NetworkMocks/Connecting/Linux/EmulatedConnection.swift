@@ -70,7 +70,7 @@
     func refuse(with error: URLError) { pass(.failure(error)) }
 
     func deliver(_ deliveries: [Delivery]) {
-      enqueue { deliveries.forEach(self.pass) }
+      enqueue { for delivery in deliveries { self.pass(delivery) } }
     }
 
     func stop() {

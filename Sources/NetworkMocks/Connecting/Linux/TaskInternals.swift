@@ -1,7 +1,7 @@
 #if canImport(FoundationNetworking)
   import Foundation
 
-  /// What swift-corelibs-foundation keeps from a `URLProtocol`, read through `Mirror`.
+  /// What swift-corelibs-foundation keeps from a `URLProtocol`, read by reflection.
   ///
   /// `PrivateDetails` checks once that this toolchain has all of it.
   struct TaskInternals {
@@ -30,9 +30,12 @@
       return Dictionary(pairs) { first, _ in first }
     }()
 
+    private static let sessionOffset = offsetOfObject("session")
+    private static let queueOffset = offsetOfObject("workQueue")
+
     init(_ task: URLSessionTask?) {
       self.task = task
-      session = Self.property("session", of: task) as? URLSession
+      session = Self.object(at: Self.sessionOffset, in: task) as? URLSession
     }
 
     /// How far into a task a property is stored.
@@ -41,8 +44,28 @@
       return positions[name].map { fieldOffset(in: URLSessionTask.self, at: $0) }
     }
 
+    /// Nil unless a task really has that property's object at the offset.
+    private static func offsetOfObject(_ name: String) -> Int? {
+      let task = URLSessionTask()
+      guard let offset = offset(of: name), let value = property(name, of: task) else { return nil }
+      let object = (Mirror(reflecting: value).descendant("some") ?? value) as AnyObject
+      return address(at: offset, in: task) == Unmanaged.passUnretained(object).toOpaque()
+        ? offset : nil
+    }
+
+    private static func address(at offset: Int, in task: URLSessionTask) -> UnsafeMutableRawPointer?
+    {
+      Unmanaged.passUnretained(task).toOpaque()
+        .load(fromByteOffset: offset, as: UnsafeMutableRawPointer?.self)
+    }
+
+    private static func object(at offset: Int?, in task: URLSessionTask?) -> AnyObject? {
+      guard let offset, let task, let address = address(at: offset, in: task) else { return nil }
+      return Unmanaged<AnyObject>.fromOpaque(address).takeUnretainedValue()
+    }
+
     /// The queue on which the task is started and cancelled.
-    var workQueue: DispatchQueue? { Self.property("workQueue", of: task) as? DispatchQueue }
+    var workQueue: DispatchQueue? { Self.object(at: Self.queueOffset, in: task) as? DispatchQueue }
 
     /// The body of an upload task.
     var body: Body? {

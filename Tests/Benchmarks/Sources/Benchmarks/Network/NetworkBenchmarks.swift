@@ -6,6 +6,7 @@ let networkBenchmarks: [Benchmark] = [
   Benchmark("network.test", run: measureWholeTests),
   Benchmark("network.threads", run: measureThreads),
   Benchmark("network.parallel", run: measureParallelNetworks),
+  Benchmark("network.socket", run: measureSocketMessages),
   Benchmark("network.body", run: measureLargeBody),
   Benchmark("network.har.entries") { try await measureHAR(entries: 10_000, bodyBytes: 4_000) },
   Benchmark("network.har.tiny") { try await measureHAR(entries: 30_000, bodyBytes: 20) },
@@ -40,14 +41,20 @@ private func bareSession() -> URLSession {
 }
 
 private func measureRequests() async throws {
-  func microseconds(_ session: URLSession) async throws -> Double {
+  func microseconds(_ session: URLSession, withHandler: Bool = false) async throws -> Double {
     let count = 200
     let time = try await seconds {
       for _ in 0..<count {
-        try require(try await session.data(from: address).0 == payload, "The body is wrong.")
+        let body = try await withHandler ? load(with: session) : session.data(from: address).0
+        try require(body == payload, "The body is wrong.")
       }
     }
     return time / Double(count) * 1e6
+  }
+  func load(with session: URLSession) async -> Data? {
+    await withCheckedContinuation { done in
+      session.dataTask(with: address) { data, _, _ in done.resume(returning: data) }.resume()
+    }
   }
   func mock(stubs: Int) -> URLSession {
     let network = MockNetwork()
@@ -61,10 +68,15 @@ private func measureRequests() async throws {
   let sessions = [bareSession(), mock(stubs: 1), mock(stubs: 10_000)]
   let times = try await best(
     of: 40, { try await microseconds(sessions[0]) }, { try await microseconds(sessions[1]) },
-    { try await microseconds(sessions[2]) })
+    { try await microseconds(sessions[2]) },
+    { try await microseconds(sessions[0], withHandler: true) },
+    { try await microseconds(sessions[1], withHandler: true) })
   for (what, time) in [("a stubbed request", times[1]), ("with 10,000 stubs", times[2])] {
     report(what, time, "µs", beside: "a bare URLProtocol", times[0], target: .atMost(2))
   }
+  report(
+    "with a completion handler", times[4], "µs", beside: "a bare URLProtocol", times[3],
+    target: .atMost(2))
 }
 
 private func measureWholeTests() async throws {
