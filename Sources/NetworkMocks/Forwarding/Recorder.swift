@@ -15,14 +15,14 @@ final class Recorder: Sendable {
 
   /// Notes that a request went out, and returns the function to call with its outcome.
   func begin(_ request: ReceivedRequest, at date: Date) -> @Sendable (Upstream.Outcome) -> Void {
-    let start = ContinuousClock.now
+    let start = Duration.uptime
     inFlight.begin()
     let index = records.withLock { records in
       records.append(Record(request: request, date: date))
       return records.count - 1
     }
     return { [self] outcome in
-      records.withLock { ($0[index].outcome, $0[index].duration) = (outcome, .now - start) }
+      records.withLock { ($0[index].outcome, $0[index].duration) = (outcome, .uptime - start) }
       inFlight.end()
     }
   }

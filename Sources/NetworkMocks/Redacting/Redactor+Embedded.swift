@@ -27,9 +27,10 @@ extension Redactor {
     var (rest, result) = (bytes, ArraySlice<UInt8>())
     while let byte = rest.first {
       var piece = byte == UInt8(ascii: "\"") ? rest.leadingString : rest.prefix(1)
-      if byte.isPartOfName {
-        piece = rest.prefix(while: \.isPartOfName)
-        let tail = rest[piece.endIndex...].drop(while: \.isWhitespace)
+      if byte.isPartOfName { piece = rest.prefix(while: \.isPartOfName) }
+      // The name may be in quotes, as in `'token': 'a'` or `"token" = "a"`. JSON has its own pass.
+      if byte.isPartOfName || byte == UInt8(ascii: "\"") && sign == "=" {
+        let tail = rest[piece.endIndex...].drop { $0.isWhitespace || $0 == UInt8(ascii: "'") }
         let value = tail.dropFirst().drop(while: \.isWhitespace)
         if tail.first == UInt8(ascii: sign), let quote = value.first, "\"'".utf8.contains(quote),
           more.contains(piece.text.lowercased()) || rules.covers(piece.text)

@@ -59,7 +59,8 @@ extension Redactor {
       } else {
         result += piece
       }
-      if !isBlank(byte) { lead = byte }
+      // A YAML list's dash leaves the name at the start of its line.
+      if !isBlank(byte), !piece.elementsEqual("-".utf8) { lead = byte }
       rest = rest[piece.endIndex...]
     }
     return result

@@ -213,6 +213,23 @@ extension RealTraffic {
         client: style.client { request($0 + "/old", method: "POST") })
     }
 
+    // Linux's own session keeps the header, and the mock follows Apple's.
+    #if !canImport(FoundationNetworking)
+      @Test func aRedirectDropsAuthorization() async throws {
+        try await compare(
+          server: {
+            [$0.target == "/old" ? .reply("302 X", ["Location: /new"]) : .reply("200 OK")]
+          },
+          mock: {
+            $0.stub("/old").redirect(to: "/new")
+            $0.stub("/new")
+          },
+          client: Style.async.client {
+            request($0 + "/old", headers: ["Authorization": "Bearer a"])
+          })
+      }
+    #endif
+
     @Test func aRedirectThatTheDelegateDeclines() async throws {
       let calls = try await compare(
         server: { _ in [.reply("302 Found", ["Location: /new"], "moved")] },

@@ -3,7 +3,7 @@ import NetworkMocks
 import TestSupport
 import Testing
 
-/// The examples of the article on networking.
+/// The examples of the articles on networking and WebSockets.
 @Suite struct NetworkingManualTests {
   struct UserClient {
     let session: URLSession
@@ -47,6 +47,9 @@ import Testing
     #expect(await network.send(order).status == 201)
     #expect(await network.get("/status").code == .notConnectedToInternet)
     #expect(await network.get("/users/3").text == #"{"name":"User 3"}"#)
+
+    let sent = network.expectRequest(.post, "/orders", matching: .header("Authorization"))
+    #expect(sent.first?.bodyText == #"{"item":{"id":7}}"#)
   }
 
   @Test func aTimeout() async {
@@ -89,4 +92,81 @@ import Testing
     #expect(session.requests.first?.url?.path == "/users/7")
   }
 
+  #if compiler(>=6.2)
+    /// As in an app whose default isolation is the main actor.
+    @MainActor struct User: @MainActor Codable, @MainActor Equatable {
+      var name = "Ada"
+    }
+
+    @MainActor @Test func modelsOnTheMainActor() async throws {
+      let network = MockNetwork()
+      network.stub(.post, "/users").respond { @MainActor request, _ in
+        MockResponse().json(try request.decodeBody(as: User.self))
+      }
+
+      let reply = await network.send(request("/users", body: #"{"name": "Ada"}"#))
+
+      #expect(reply.text == #"{"name":"Ada"}"#)
+      #expect(
+        try network.expectRequest("/users", matching: .json(User()))[0].decodeBody() == User())
+    }
+  #endif
+
+  @Test func aLiveStream() async throws {
+    let (network, url) = (MockNetwork(), url("/feed"))
+    let feed = network.stub(.get, "/feed").liveStream()
+    async let body = network.session.data(from: url).0
+
+    try await network.nextRequest()
+    feed.send(event: "price changed")
+    feed.finish()
+    #expect(try await body == Data("data: price changed\n\n".utf8))
+  }
+
+  @Test func talkingOverASocket() async throws {
+    let (timeline, url) = (Timeline(), url("wss://example.com/chat"))
+    let network = MockNetwork(timeline: timeline)
+    let chat = network.stubWebSocket("wss://example.com/chat")
+    let task = network.webSocketSession.webSocketTask(with: url)  // The app's side.
+    task.resume()
+    try await task.send(.string("join"))
+
+    let peer = try await chat.nextConnection()  // The server's side.
+    #expect(try await peer.nextText() == "join")
+    peer.send("hello")
+    peer.send("later", after: .seconds(5))
+
+    _ = try await timeline.run { try await [task.receive(), task.receive()] }
+    #expect(timeline.elapsed == .seconds(5))
+  }
+
+  @Test func socketRules() async throws {
+    let network = MockNetwork()
+    network.stubWebSocket("wss://example.com/chat")
+      .onConnect { peer in peer.send("welcome") }
+      .reply(to: "time?", with: "noon")
+      .ignorePings()
+
+    let task = network.webSocketSession.webSocketTask(with: url("wss://example.com/chat"))
+    task.resume()
+    try await task.send(.string("time?"))
+    for expected in ["welcome", "noon"] {
+      let isExpected = if case .string(expected) = try await task.receive() { true } else { false }
+      #expect(isExpected)
+    }
+  }
+
+  @Test func aSocketThatIsRefusedTwice() async {
+    let timeline = Timeline()
+    let network = MockNetwork(timeline: timeline)
+    let chat = network.stubWebSocket("wss://example.com/chat")
+    chat.refuse(statusCode: 503).handshake.times(2).then().delay(.seconds(1))
+
+    let tasks = (1...3).map { _ in
+      network.webSocketSession.webSocketTask(with: url("wss://example.com/chat"))
+    }
+    for task in tasks { task.resume() }
+    await timeline.advance(by: .seconds(1))
+    #expect(tasks.map { ($0.response as? HTTPURLResponse)?.statusCode } == [503, 503, 101])
+  }
 }

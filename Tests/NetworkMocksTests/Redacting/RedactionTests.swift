@@ -69,6 +69,7 @@ import Testing
     "<member><name>token</name><value><string>LEAK</string></value></member>",
     #"<credentials><a>LEAK</a><b value="LEAK"/>LEAK</credentials><e key="secret">LEAK</e>"#,
     "user: ada\npassword: my LEAK\n", "A=1\nexport API_KEY = \"LEAK\"\ndb.password=LEAK\n",
+    "users:\n  - token: LEAK\n", "x = {'password': 'LEAK'}", "\"apiKey\" = \"LEAK\";",
     "Server=a;Pwd=LEAK", "<p>password=LEAK</p>",
   ])
   func credentialsInsideOtherValues(_ body: String) {

@@ -19,6 +19,7 @@
         let headers = response.allHeaderFields as? [String: String]
       #else
         // This Foundation reads past the end of a bare scheme, and of Basic's unquoted last word.
+        // swift-corelibs-foundation mended that in f1b2fb275, which is in its release 6.1.
         let overrun = #"(^|,) *(basic\b.*[^" ]|[^ ,="]+)$"#
         var fields = HeaderFields(of: response)
         if let offer = fields["WWW-Authenticate"],
