@@ -149,6 +149,20 @@ extension RealTraffic {
       #expect(try Data(contentsOf: old) == Data("old".utf8))
     }
 
+    @Test func aBodyIsDecodedOnlyOnce() async throws {
+      let zippedTwice = try #require(
+        Data(base64Encoded: "H4sIAAAAAAACA5Pv5mAAASbm1WGnzodt0tLU8l3LyjAh/spybqAwACA7gdsfAAAA"))
+      let server = try LoopbackServer { _ in
+        [.reply("200 OK", ["Content-Encoding: gzip"], bytes: zippedTwice)]
+      }
+      let network = MockNetwork()
+      let live = try await network.record(har: file, hosts: [server.host]) {
+        await network.get(server.base).data
+      }
+      #expect(live == Zipped.gzip)
+      #expect(try await replayed().get(server.base).data == Zipped.gzip)
+    }
+
     @Test func aCancelledRequestIsLeftOut() async throws {
       let network = MockNetwork()
       try await network.record(har: file, hosts: [server.host]) {
