@@ -14,7 +14,7 @@
     let task: URLSessionTask?
     let internals: TaskInternals
     private let request: URLRequest
-    private let knownQueue = Locked<DispatchQueue?>(nil)
+    private let queue: DispatchQueue
     /// The thread that is inside `startLoading()`, and so already on the task's queue.
     private let starter = Locked<pthread_t?>(nil)
 
@@ -35,6 +35,7 @@
       self.loader = loader
       internals = TaskInternals(loader.task)
       task = loader.task
+      queue = internals.workQueue ?? DispatchQueue(label: "Understudy.Connection")
       let configuration = internals.session?.configuration
       var settings = configuration.map(SessionSettings.init) ?? .init(cookieStorage: cookieStorage)
       var request = loader.request.adding(configuration?.httpAdditionalHeaders)
@@ -91,15 +92,6 @@
         let backlog = self.backlog
         self.backlog = nil
         backlog?.forEach(self.pass)
-      }
-    }
-
-    /// Found on first use, since a request that is answered at once never needs it.
-    private var queue: DispatchQueue {
-      knownQueue.withLock { known in
-        let queue = known ?? internals.workQueue ?? DispatchQueue(label: "Understudy.Connection")
-        known = queue
-        return queue
       }
     }
 
