@@ -5,7 +5,7 @@ extension FailureCapture {
   func collectAssertions(_ body: @Sendable () async -> Void) async {
     await Self.$current.withValue(self) {
       if let test = Test.current { return await collectIssues(in: test, body) }
-      #if canImport(XCTest) && !UNDERSTUDY_WITHOUT_XCTEST
+      #if canImport(XCTest)
         await XCTestDiversion.divert(to: self, during: body)
       #else
         await body()

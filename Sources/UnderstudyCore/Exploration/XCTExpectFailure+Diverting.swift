@@ -1,4 +1,4 @@
-#if (canImport(Darwin) && canImport(XCTest) && !UNDERSTUDY_WITHOUT_XCTEST) || canImport(DarwinStandIn)
+#if (canImport(Darwin) && canImport(XCTest)) || canImport(DarwinStandIn)
   #if canImport(Darwin)
     import XCTest
   #else

@@ -1,4 +1,4 @@
-#if canImport(XCTest) && !UNDERSTUDY_WITHOUT_XCTEST
+#if canImport(XCTest)
   import XCTest
 
   /// Sends the failures of `XCTAssert` to an explored run instead of the test.

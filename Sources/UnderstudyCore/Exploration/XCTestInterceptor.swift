@@ -1,4 +1,4 @@
-#if !canImport(Darwin) && canImport(XCTest) && !UNDERSTUDY_WITHOUT_XCTEST
+#if !canImport(Darwin) && canImport(XCTest)
   import Foundation
   import XCTest
 

@@ -1,6 +1,6 @@
 import Foundation
 
-#if canImport(XCTest) && !UNDERSTUDY_WITHOUT_XCTEST
+#if canImport(XCTest)
   import XCTest
 
   /// Follows which XCTest is running, which XCTest itself does not tell.

@@ -1,7 +1,6 @@
 import Foundation
 import NotificationMocks
 import Testing
-import XCTest
 
 @MainActor
 private final class Basket {
@@ -82,13 +81,17 @@ struct NotificationsArticleTests {
   }
 }
 
-final class NotificationsArticleXCTests: XCTestCase {
-  func testAnExpectation() async {
-    let center = MockNotificationCenter()
-    let basket = await Basket(poster: center)
+#if canImport(XCTest)
+  import XCTest
 
-    let changed = NotificationExpectation(Basket.changed, on: center)
-    Task { await basket.add("tea") }
-    await fulfillment(of: [changed], timeout: 10)
+  final class NotificationsArticleXCTests: XCTestCase {
+    func testAnExpectation() async {
+      let center = MockNotificationCenter()
+      let basket = await Basket(poster: center)
+
+      let changed = NotificationExpectation(Basket.changed, on: center)
+      Task { await basket.add("tea") }
+      await fulfillment(of: [changed], timeout: 10)
+    }
   }
-}
+#endif

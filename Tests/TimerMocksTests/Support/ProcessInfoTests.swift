@@ -1,7 +1,6 @@
 import Foundation
 import Testing
 import TimerSeams
-import XCTest
 
 struct ProcessInfoTests {
   @Test func swiftTestingIsNoticed() {
@@ -28,8 +27,12 @@ struct ProcessInfoTests {
   }
 }
 
-final class ProcessInfoXCTests: XCTestCase {
-  func testXCTestIsNoticed() {
-    XCTAssertTrue(ProcessInfo.processInfo.isRunningTests)
+#if canImport(XCTest)
+  import XCTest
+
+  final class ProcessInfoXCTests: XCTestCase {
+    func testXCTestIsNoticed() {
+      XCTAssertTrue(ProcessInfo.processInfo.isRunningTests)
+    }
   }
-}
+#endif

@@ -1,93 +1,97 @@
-import TestSupport
-import Testing
-import XCTest
+#if canImport(XCTest)
+  import TestSupport
+  import Testing
+  import XCTest
 
-// These fail for real, so they run only in the child process that `RealFailureTests` starts.
-// A comment marks each line that a failure must point at.
+  // These fail for real, so they run only in the child process that `RealFailureTests` starts.
+  // A comment marks each line that a failure must point at.
 
-let isFailingOnPurpose = ProcessInfo.processInfo.environment["UNDERSTUDY_FAIL_ON_PURPOSE"] != nil
+  let isFailingOnPurpose = ProcessInfo.processInfo.environment["UNDERSTUDY_FAIL_ON_PURPOSE"] != nil
 
-final class FailingOnPurpose: XCTestCase {
-  private static let leftOver = Locked<Timeline?>(nil)
+  final class FailingOnPurpose: XCTestCase {
+    private static let leftOver = Locked<Timeline?>(nil)
 
-  override func setUpWithError() throws { try XCTSkipUnless(isFailingOnPurpose) }
+    override func setUpWithError() throws { try XCTSkipUnless(isFailingOnPurpose) }
 
-  func test1ExplorationAsTheFirstUse() async {
-    await Timeline.explore { timeline in
-      let last = await raceTwoLookups(on: timeline).last
-      XCTAssertEqual(last, "new")  // first exploration
+    func test1ExplorationAsTheFirstUse() async {
+      await Timeline.explore { timeline in
+        let last = await raceTwoLookups(on: timeline).last
+        XCTAssertEqual(last, "new")  // first exploration
+      }
     }
-  }
 
-  func test2ExplorationThenAnAssertion() async {
-    await Timeline.explore { timeline in
-      let last = await raceTwoLookups(on: timeline).last
-      XCTAssertEqual(last, "new")  // second exploration
+    func test2ExplorationThenAnAssertion() async {
+      await Timeline.explore { timeline in
+        let last = await raceTwoLookups(on: timeline).last
+        XCTAssertEqual(last, "new")  // second exploration
+      }
+      XCTFail("afterwards")  // afterwards
     }
-    XCTFail("afterwards")  // afterwards
-  }
 
-  func test3PassesAndLeavesATimeline() async {
-    await Timeline.explore(runs: 3) { timeline in XCTAssertEqual(timeline.elapsed, .zero) }
-    Self.leftOver.replace(with: Timeline(fileID: "App/Old.swift", line: 1))
-  }
-
-  func test4UsesTheOldTimeline() {
-    Self.leftOver.value?.schedule(after: .seconds(-1)) {}  // outlived
-    Self.leftOver.value?.advance(by: .zero)
-  }
-
-  func test5FailsOnAnotherThread() {
-    let timeline = Timeline()
-    let group = DispatchGroup()
-    DispatchQueue.global().async(group: group) { timeline.advance(by: .seconds(-1)) }  // thread
-    group.wait()
-  }
-
-  func test6GetsStuck() async throws {
-    let timeline = Timeline(limits: .init(stuck: .milliseconds(10)))
-    try await timeline.run { _ = await Wait<Void>().outcome() }  // stuck
-  }
-
-  func test7FailsInAnotherFile() async {
-    await Timeline.explore { _ in XCTFail("helper", file: "/Helper.swift", line: 9) }  // other file
-  }
-
-  func test8LeavesWorkBehind() {
-    let timeline = Timeline()
-    timeline.note("began")
-    Task {
-      await Workload.mainActorChain.perform()
-      timeline.schedule(after: .seconds(-1)) {}  // left behind
+    func test3PassesAndLeavesATimeline() async {
+      await Timeline.explore(runs: 3) { timeline in XCTAssertEqual(timeline.elapsed, .zero) }
+      Self.leftOver.replace(with: Timeline(fileID: "App/Old.swift", line: 1))
     }
-  }
-}
 
-@Suite(.enabled(if: isFailingOnPurpose)) struct FailingOnPurposeInSwiftTesting {
-  @Test func explores() async {
-    await Timeline.explore { timeline in
-      #expect(timeline.seed != 5)  // third exploration
+    func test4UsesTheOldTimeline() {
+      Self.leftOver.value?.schedule(after: .seconds(-1)) {}  // outlived
+      Self.leftOver.value?.advance(by: .zero)
     }
-  }
 
-  @Test func getsStuck() async throws {
-    let timeline = Timeline(limits: .init(stuck: .milliseconds(10)))
-    try await timeline.run { _ = await Wait<Void>().outcome() }
-  }
+    func test5FailsOnAnotherThread() {
+      let timeline = Timeline()
+      let group = DispatchGroup()
+      DispatchQueue.global().async(group: group) { timeline.advance(by: .seconds(-1)) }  // thread
+      group.wait()
+    }
 
-  #if compiler(>=6.1)
-    @Test(.understudy) func failsWithTheTrait() {
+    func test6GetsStuck() async throws {
+      let timeline = Timeline(limits: .init(stuck: .milliseconds(10)))
+      try await timeline.run { _ = await Wait<Void>().outcome() }  // stuck
+    }
+
+    func test7FailsInAnotherFile() async {
+      await Timeline.explore { _ in  // other file
+        XCTFail("helper", file: "/Helper.swift", line: 9)
+      }
+    }
+
+    func test8LeavesWorkBehind() {
       let timeline = Timeline()
       timeline.note("began")
-      #expect(timeline.elapsed > .zero)
+      Task {
+        await Workload.mainActorChain.perform()
+        timeline.schedule(after: .seconds(-1)) {}  // left behind
+      }
     }
-  #endif
-
-  @Test func makesItsMockOutsideTheTest() async {
-    await Task.detached { Timeline().advanceBackwards() }.value
   }
-}
 
-extension Timeline {
-  fileprivate func advanceBackwards() { advance(by: .seconds(-1)) }  // no test
-}
+  @Suite(.enabled(if: isFailingOnPurpose)) struct FailingOnPurposeInSwiftTesting {
+    @Test func explores() async {
+      await Timeline.explore { timeline in
+        #expect(timeline.seed != 5)  // third exploration
+      }
+    }
+
+    @Test func getsStuck() async throws {
+      let timeline = Timeline(limits: .init(stuck: .milliseconds(10)))
+      try await timeline.run { _ = await Wait<Void>().outcome() }
+    }
+
+    #if compiler(>=6.1)
+      @Test(.understudy) func failsWithTheTrait() {
+        let timeline = Timeline()
+        timeline.note("began")
+        #expect(timeline.elapsed > .zero)
+      }
+    #endif
+
+    @Test func makesItsMockOutsideTheTest() async {
+      await Task.detached { Timeline().advanceBackwards() }.value
+    }
+  }
+
+  extension Timeline {
+    fileprivate func advanceBackwards() { advance(by: .seconds(-1)) }  // no test
+  }
+#endif

@@ -1,129 +1,133 @@
-import Foundation
-import TestSupport
-import Understudy
-import XCTest
+#if canImport(XCTest)
+  import Foundation
+  import TestSupport
+  import Understudy
+  import XCTest
 
-/// XCTests, because they run alone and so may hold up the process. Real time is the subject.
-final class NeighbourTests: XCTestCase {
-  private static let limits = Timeline.Limits(stuck: .milliseconds(100))
-  private static let url = URL(string: "mock://shop/turn")!
+  /// XCTests, because they run alone and so may hold up the process. Real time is the subject.
+  final class NeighbourTests: XCTestCase {
+    private static let limits = Timeline.Limits(stuck: .milliseconds(100))
+    private static let url = URL(string: "mock://shop/turn")!
 
-  /// Starts work that lasts three times the limit, and then calls `then`.
-  private static let neighbours: [@Sendable (_ then: @escaping @Sendable () -> Void) -> Void] = [
-    { then in
-      Thread.detachNewThread {
-        let end = ContinuousClock.now + .milliseconds(300)
-        while ContinuousClock.now < end {}
-        then()
-      }
-    },
-    { then in
-      for _ in 0..<15 { DispatchQueue.main.async { usleep(20_000) } }
-      DispatchQueue.main.async(execute: then)
-    },
-    { then in
-      let count = 15 * ProcessInfo.processInfo.activeProcessorCount
-      for _ in 0..<count { Task.detached { usleep(20_000) } }
-      Task.detached { then() }
-    },
-  ]
-
-  func testOnlyTimeAtRestCountsAgainstAnyWait() async throws {
-    for neighbour in Self.neighbours {
-      let timeline = Timeline(limits: Self.limits)
-      let (network, center) = (
-        MockNetwork(timeline: timeline), MockNotificationCenter(timeline: timeline)
-      )
-      let fetcher = MockLocationFetcher(timeline: timeline)
-      let recorder = NotificationRecorder(.init("a"), on: center)
-      network.stub("/turn")
-      let sleeper = Task { try await timeline.clock.sleep(for: .seconds(60)) }
-      let reader = Task { try await fetcher.locationUpdates().first { _ in true } }
-      let post = Task { (try? await recorder.nextPost()) != nil }
-      neighbour {
-        network.session.dataTask(with: Self.url).resume()
-        center.post(name: .init("a"), object: nil)
-      }
-      try await network.nextRequest()
-      await timeline.advance(by: .seconds(60))
-      fetcher.move(to: Coordinate(latitude: 1, longitude: 2))
-      try await sleeper.value
-      let (fix, wasPosted) = try await (reader.value, post.value)
-      XCTAssertTrue(fix != nil && wasPosted)
-    }
-  }
-
-  func testWaitingForATurnNeitherMovesTimeNorIsStuck() async throws {
-    let began = Wait<Void>()
-    Task {
-      try await MockNetwork().interceptSharedSession {
-        began.answer(())
-        try await Task.sleep(for: .milliseconds(300))
-      }
-    }
-    _ = await began.outcome()
-    let timeline = Timeline(limits: Self.limits)
-    timeline.schedule(after: .seconds(60)) {}
-    try await timeline.run { await MockNetwork().interceptSharedSession { await Task.yield() } }
-    XCTAssertEqual(timeline.elapsed, .zero)
-  }
-
-  func testAWaitThatBlocksThePoolSaysSo() async {
-    let found = await failures {
-      await withTaskGroup(of: Void.self) { group in
-        let all = DispatchGroup()
-        let count = ProcessInfo.processInfo.activeProcessorCount
-        for _ in 0..<count { all.enter() }
-        @Sendable func synchronousTest() {
-          all.leave()
-          all.wait()
-          let network = MockNetwork()
-          network.stub("/turn")
-          Task { try await network.session.data(from: Self.url) }
-          _ = try? network.waitForRequest(within: .milliseconds(100))
+    /// Starts work that lasts three times the limit, and then calls `then`.
+    private static let neighbours: [@Sendable (_ then: @escaping @Sendable () -> Void) -> Void] = [
+      { then in
+        Thread.detachNewThread {
+          let end = ContinuousClock.now + .milliseconds(300)
+          while ContinuousClock.now < end {}
+          then()
         }
-        for _ in 0..<count { group.addTask { synchronousTest() } }
+      },
+      { then in
+        for _ in 0..<15 { DispatchQueue.main.async { usleep(20_000) } }
+        DispatchQueue.main.async(execute: then)
+      },
+      { then in
+        let count = 15 * ProcessInfo.processInfo.activeProcessorCount
+        for _ in 0..<count { Task.detached { usleep(20_000) } }
+        Task.detached { then() }
+      },
+    ]
+
+    func testOnlyTimeAtRestCountsAgainstAnyWait() async throws {
+      for neighbour in Self.neighbours {
+        let timeline = Timeline(limits: Self.limits)
+        let (network, center) = (
+          MockNetwork(timeline: timeline), MockNotificationCenter(timeline: timeline)
+        )
+        let fetcher = MockLocationFetcher(timeline: timeline)
+        let recorder = NotificationRecorder(.init("a"), on: center)
+        network.stub("/turn")
+        let sleeper = Task { try await timeline.clock.sleep(for: .seconds(60)) }
+        let reader = Task { try await fetcher.locationUpdates().first { _ in true } }
+        let post = Task { (try? await recorder.nextPost()) != nil }
+        neighbour {
+          network.session.dataTask(with: Self.url).resume()
+          center.post(name: .init("a"), object: nil)
+        }
+        try await network.nextRequest()
+        await timeline.advance(by: .seconds(60))
+        fetcher.move(to: Coordinate(latitude: 1, longitude: 2))
+        try await sleeper.value
+        let (fix, wasPosted) = try await (reader.value, post.value)
+        XCTAssertTrue(fix != nil && wasPosted)
       }
     }
-    XCTAssertEqual(
-      found.first?.message.components(separatedBy: "\n\n").last,
-      "This call was blocking the pool, on which tasks need to run. Use try await nextRequest() instead."
-    )
-  }
 
-  #if os(Linux)
-    private func withFileLimit(_ count: rlim_t, _ body: () async -> Void) async {
-      let resource = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
-      var old = rlimit()
-      getrlimit(resource, &old)
-      var low = rlimit(rlim_cur: count, rlim_max: old.rlim_max)
-      setrlimit(resource, &low)
-      await body()
-      setrlimit(resource, &old)
+    func testWaitingForATurnNeitherMovesTimeNorIsStuck() async throws {
+      let began = Wait<Void>()
+      Task {
+        try await MockNetwork().interceptSharedSession {
+          began.answer(())
+          try await Task.sleep(for: .milliseconds(300))
+        }
+      }
+      _ = await began.outcome()
+      let timeline = Timeline(limits: Self.limits)
+      timeline.schedule(after: .seconds(60)) {}
+      try await timeline.run { await MockNetwork().interceptSharedSession { await Task.yield() } }
+      XCTAssertEqual(timeline.elapsed, .zero)
     }
 
-    func testFewOpenFilesGiveARightResultAndNoneAMessage() async {
-      let release = DispatchSemaphore(value: 0)
-      func addThreads() { for _ in 0..<60 { Thread.detachNewThread { release.wait() } } }
-      addThreads()
-      await Timeline().settle()
-      await withFileLimit(64) { await Timeline().settle() }
-      addThreads()
+    func testAWaitThatBlocksThePoolSaysSo() async {
       let found = await failures {
-        await withFileLimit(0) { await Timeline(limits: .init(busy: .milliseconds(100))).settle() }
+        await withTaskGroup(of: Void.self) { group in
+          let all = DispatchGroup()
+          let count = ProcessInfo.processInfo.activeProcessorCount
+          for _ in 0..<count { all.enter() }
+          @Sendable func synchronousTest() {
+            all.leave()
+            all.wait()
+            let network = MockNetwork()
+            network.stub("/turn")
+            Task { try await network.session.data(from: Self.url) }
+            _ = try? network.waitForRequest(within: .milliseconds(100))
+          }
+          for _ in 0..<count { group.addTask { synchronousTest() } }
+        }
       }
-      for _ in 0..<120 { release.signal() }
       XCTAssertEqual(
-        found.map(\.message),
-        [
-          """
-          The timeline cannot move on from 0 s: after 0.1 s of real time, the limit on open files \
-          still kept the threads' states from being read.
-
-          Raise the limit with ulimit -n, or look for files that are never closed.
-          If it only needs longer, raise timeline.limits.busy.
-          """
-        ])
+        found.first?.message.components(separatedBy: "\n\n").last,
+        "This call was blocking the pool, on which tasks need to run. Use try await nextRequest() instead."
+      )
     }
-  #endif
-}
+
+    #if os(Linux)
+      private func withFileLimit(_ count: rlim_t, _ body: () async -> Void) async {
+        let resource = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
+        var old = rlimit()
+        getrlimit(resource, &old)
+        var low = rlimit(rlim_cur: count, rlim_max: old.rlim_max)
+        setrlimit(resource, &low)
+        await body()
+        setrlimit(resource, &old)
+      }
+
+      func testFewOpenFilesGiveARightResultAndNoneAMessage() async {
+        let release = DispatchSemaphore(value: 0)
+        func addThreads() { for _ in 0..<60 { Thread.detachNewThread { release.wait() } } }
+        addThreads()
+        await Timeline().settle()
+        await withFileLimit(64) { await Timeline().settle() }
+        addThreads()
+        let found = await failures {
+          await withFileLimit(0) {
+            await Timeline(limits: .init(busy: .milliseconds(100))).settle()
+          }
+        }
+        for _ in 0..<120 { release.signal() }
+        XCTAssertEqual(
+          found.map(\.message),
+          [
+            """
+            The timeline cannot move on from 0 s: after 0.1 s of real time, the limit on open files \
+            still kept the threads' states from being read.
+
+            Raise the limit with ulimit -n, or look for files that are never closed.
+            If it only needs longer, raise timeline.limits.busy.
+            """
+          ])
+      }
+    #endif
+  }
+#endif
