@@ -3,6 +3,11 @@
 
 #include "CUnderstudySimulation.h"
 
+// The replacements pass plain pointers to the runtime, and know where its fields are in 64 bits.
+#if __has_feature(ptrauth_calls) || !__LP64__
+#error "UnderstudySimulation needs arm64 or x86-64. Build the tests for one of them, not for arm64e."
+#endif
+
 extern us_callbacks us_swift;
 
 /// The next function of that name after ours, which is the system's. It is looked up once.

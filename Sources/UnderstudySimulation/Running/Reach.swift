@@ -73,7 +73,7 @@ enum Reach {
 
   /// On Linux every library calls the replacements. On Apple's systems only their own binary does.
   private static var otherImage: String? {
-    #if canImport(Darwin) || UNDERSTUDY_APPLE_STAND_IN
+    #if canImport(Darwin)
       if Bundle.main.bundleURL.pathExtension == "app" {
         return "the code under test is in a host app, which it cannot reach"
       }

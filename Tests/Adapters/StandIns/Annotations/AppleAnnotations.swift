@@ -1,0 +1,65 @@
+// `.ci/apple` adds this file to each module, where its declarations hide those of Linux.
+
+@_exported import DarwinStandIn
+import Foundation
+// Apple's Foundation is one module.
+@_exported import FoundationNetworking
+@_exported import FoundationXML
+
+// Apple's SDKs forbid these in asynchronous code. The bodies never run.
+
+extension DispatchSemaphore {
+  @available(*, noasync) func wait() {}
+  @available(*, noasync) func wait(timeout: DispatchTime) -> DispatchTimeoutResult { .success }
+}
+
+extension DispatchGroup {
+  @available(*, noasync) func wait() {}
+  @available(*, noasync) func wait(timeout: DispatchTime) -> DispatchTimeoutResult { .success }
+}
+
+extension Thread {
+  @available(*, noasync) static var isMainThread: Bool { true }
+  @available(*, noasync) static var current: Thread { Thread() }
+  @available(*, noasync) static func sleep(forTimeInterval: TimeInterval) {}
+}
+
+extension RunLoop {
+  @available(*, noasync) static var current: RunLoop { .main }
+  @available(*, noasync) func run(until: Date) {}
+  @available(*, noasync) func run(mode: Mode, before: Date) -> Bool { true }
+}
+
+extension NSCondition {
+  @available(*, noasync) func wait() {}
+}
+
+// Apple's SDKs have these, or have them in another form.
+
+final class CFRunLoop {}
+typealias CFArray = [String]
+
+// swift-format-ignore: AlwaysUseLowerCamelCase
+func CFRunLoopPerformBlock(_ loop: CFRunLoop?, _ mode: Any?, _ block: (() -> Void)?) {}
+
+// swift-format-ignore: AlwaysUseLowerCamelCase
+func CFRunLoopWakeUp(_ loop: CFRunLoop?) {}
+
+extension RunLoop {
+  func getCFRunLoop() -> CFRunLoop { CFRunLoop() }
+}
+
+extension URLProtocol {
+  @discardableResult static func registerClass(_ protocolClass: AnyClass) -> Bool { true }
+}
+
+// swift-format-ignore
+struct Dl_info {
+  var dli_fname, dli_sname: UnsafePointer<CChar>!
+  var dli_fbase, dli_saddr: UnsafeMutableRawPointer!
+}
+
+func dladdr(_ address: UnsafeRawPointer?, _ info: UnsafeMutablePointer<Dl_info>?) -> Int32 { 0 }
+
+// swift-format-ignore: AlwaysUseLowerCamelCase
+let SOCK_STREAM: Int32 = 1
