@@ -1,4 +1,4 @@
-#if canImport(Darwin) || UNDERSTUDY_APPLE_STAND_IN
+#if canImport(Darwin)
   import Foundation
 
   // On Apple's systems a block runs when its queue is ready, as it always does. It only takes the
@@ -34,22 +34,69 @@
     @usableFromInline final func replacedAsyncAfter(
       _ deadline: DispatchTime, _ item: DispatchWorkItem
     ) {
-      let left =
-        Duration.nanoseconds(deadline.uptimeNanoseconds)
-        - .nanoseconds(DispatchTime.now().uptimeNanoseconds)
       guard let world = World.current else {
         // The form with a wall time is not replaced.
+        let left = min(deadline.uptime - DispatchTime.now().uptime, .longestDelay)
         return asyncAfter(wallDeadline: .now() + left.timeInterval, execute: item)
       }
+      let delay = world.delay(untilDispatchTime: deadline.uptimeNanoseconds)
       // Dispatch makes a work item's own members safe on any thread.
       let item = UncheckedSendable(item)
       world.timeline.dispatchScheduler.add(
-        after: World.roundedUp(left), at: CallSite("", "", 0), options: .inOrder
+        after: delay, at: CallSite("", "", 0), options: .inOrder
       ) {
         item.value.isCancelled
       } action: {
         self.replacedAsync(nil, .unspecified, []) { item.value.perform() }
       }
     }
+  }
+
+  // These stay real. The simulation only notes how a deadline was made, to know its exact delay.
+  extension DispatchTime {
+    @inline(never) @_semantics("optimize.no.crossmodule")
+    @_silgen_name("$s8Dispatch0A4TimeV3nowACyFZ")
+    @usableFromInline static func replacedNow() -> DispatchTime {
+      let now = System.now.call()
+      World.current?.noteDispatchTime(now.uptimeNanoseconds, base: 0, delta: 0)
+      return now
+    }
+
+    fileprivate var uptime: Duration { .nanoseconds(uptimeNanoseconds) }
+
+    fileprivate func noted(after base: DispatchTime) -> DispatchTime {
+      guard self != .distantFuture, let world = World.current else { return self }
+      // Apple's processors count in steps of up to 42 ns, which rounding takes out.
+      let microseconds = ((uptime - base.uptime) / .microseconds(1)).rounded()
+      world.noteDispatchTime(
+        uptimeNanoseconds, base: base.uptimeNanoseconds,
+        delta: Duration.microseconds(Int64(microseconds)).nanoseconds)
+      return self
+    }
+  }
+
+  @inline(never) @_semantics("optimize.no.crossmodule")
+  @_silgen_name("$s8Dispatch1poiyAA0A4TimeVAD_SdtF")
+  @usableFromInline func replacedSum(_ time: DispatchTime, _ seconds: Double) -> DispatchTime {
+    System.addSeconds.call(time, seconds).noted(after: time)
+  }
+
+  @inline(never) @_semantics("optimize.no.crossmodule")
+  @_silgen_name("$s8Dispatch1poiyAA0A4TimeVAD_AA0aB8IntervalOtF")
+  @usableFromInline func replacedSum(_ time: DispatchTime, _ interval: DispatchTimeInterval)
+    -> DispatchTime
+  {
+    System.addInterval.call(time, interval).noted(after: time)
+  }
+
+  private enum System {
+    struct Now { let call: @Sendable () -> DispatchTime }
+    struct AddSeconds { let call: @Sendable (DispatchTime, Double) -> DispatchTime }
+    struct AddInterval { let call: @Sendable (DispatchTime, DispatchTimeInterval) -> DispatchTime }
+
+    static let now: Now = systemFunction("$s8Dispatch0A4TimeV3nowACyFZ")
+    static let addSeconds: AddSeconds = systemFunction("$s8Dispatch1poiyAA0A4TimeVAD_SdtF")
+    static let addInterval: AddInterval = systemFunction(
+      "$s8Dispatch1poiyAA0A4TimeVAD_AA0aB8IntervalOtF")
   }
 #endif

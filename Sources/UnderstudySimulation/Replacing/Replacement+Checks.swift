@@ -81,7 +81,7 @@ extension Replacement {
 
   /// The simulation knows the exact delay of the time that it makes.
   static func knowing(_ name: String, _ time: @escaping @Sendable () -> UInt64) -> Self {
-    owned(name) { World.current?.delay(untilDispatchTime: time()) == .nanoseconds(100) }
+    owned(name) { World.current?.delay(untilDispatchTime: time()) == .microseconds(1) }
   }
 
   static func pass(_ timeline: Timeline) { timeline.advance(by: tick) }

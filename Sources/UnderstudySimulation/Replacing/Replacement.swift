@@ -8,7 +8,7 @@ package struct Replacement: Sendable, CustomStringConvertible {
   package let isSimulated: @Sendable (Timeline) async throws -> Bool
 
   /// Every replaced function, by its name in C or in Swift.
-  package static let all: [Replacement] = everywhere + onLinux
+  package static let all: [Replacement] = everywhere + onThisSystem
 
   private static let everywhere: [Replacement] = [
     owned("swift_task_create") { await Task.detached { Member.current != nil }.value },
@@ -43,7 +43,7 @@ package struct Replacement: Sendable, CustomStringConvertible {
   ]
 
   #if os(Linux)
-    private static let onLinux: [Replacement] = [
+    private static let onThisSystem: [Replacement] = [
       carried("dispatch_barrier_async") { queue.async(flags: .barrier, execute: $0) },
       carried("dispatch_group_async") { queue.async(group: DispatchGroup(), execute: $0) },
       carried("dispatch_group_notify") { DispatchGroup().notify(queue: queue, execute: $0) },
@@ -52,8 +52,8 @@ package struct Replacement: Sendable, CustomStringConvertible {
       flushing("dispatch_barrier_sync") { $0.sync(flags: .barrier) {} },
       sleeping("dispatch_semaphore_wait") { block(on: DispatchSemaphore(value: 0)) },
       sleeping("dispatch_group_wait") { block(on: DispatchGroup()) },
-      knowing("dispatch_time") { (DispatchTime.now() + 1e-7).rawValue },
-      knowing("dispatch_walltime") { (DispatchWallTime.now() + 1e-7).rawValue },
+      knowing("dispatch_time") { (DispatchTime.now() + 1e-6).rawValue },
+      knowing("dispatch_walltime") { (DispatchWallTime.now() + 1e-6).rawValue },
       owned("dispatch_source_create") { notesSource() },
       owned("getrandom") {
         UInt8.random(in: 0...255) == 0xAF && UInt64.random(in: 0 ... .max) != 0
@@ -62,6 +62,11 @@ package struct Replacement: Sendable, CustomStringConvertible {
       owned("URLSessionConfiguration.ephemeral") { SimulatedSessions.reaches(.ephemeral) },
     ]
   #else
-    private static let onLinux: [Replacement] = []
+    private static let onThisSystem: [Replacement] = [
+      knowing("DispatchTime + seconds") { (DispatchTime.now() + 1e-6).uptimeNanoseconds },
+      knowing("DispatchTime + interval") {
+        (DispatchTime.now() + .microseconds(1)).uptimeNanoseconds
+      },
+    ]
   #endif
 }

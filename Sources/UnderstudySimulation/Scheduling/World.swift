@@ -59,7 +59,8 @@ final class World: Sendable {
     }
     // A wall time counts down from the largest number.
     let isWallTime = Int64(bitPattern: time) < 0
-    let now = isWallTime ? Duration.reading(CLOCK_REALTIME) ?? .zero : .uptime
+    let uptime = Duration.nanoseconds(DispatchTime.now().uptimeNanoseconds)
+    let now = isWallTime ? Duration.reading(CLOCK_REALTIME) ?? .zero : uptime
     return Self.roundedUp(.nanoseconds(isWallTime ? 0 &- time : time) - now)
   }
 
