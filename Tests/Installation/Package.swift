@@ -23,10 +23,14 @@ let everything =
     .executableTarget(name: "SeamsOnlyApp", dependencies: kinds.map { product("\($0)Seams") }),
   ]
 
+let oneKind = setting["KIND"].map {
+  [tests(of: $0, using: $0 == "Simulation" ? "UnderstudySimulation" : "\($0)Mocks")]
+}
+
 let package = Package(
   name: "Installation",
   platforms: [.macOS(.v13)],
   dependencies: [understudy],
-  targets: setting["KIND"].map { [tests(of: $0, using: "\($0)Mocks")] } ?? everything,
+  targets: oneKind ?? everything,
   swiftLanguageModes: [setting["MODE"] == "5" ? .v5 : .v6]
 )
