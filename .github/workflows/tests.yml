@@ -11,46 +11,86 @@ jobs:
     container: swift:6.3
     timeout-minutes: 60
     steps:
-      - run: apt-get update && apt-get install -y python3
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
       - run: git config --global --add safe.directory '*'
       - run: bash .ci/run
 
-  oldest-swift:
+  older-swift:
     runs-on: ubuntu-latest
-    container: swift:6.0
-    timeout-minutes: 30
+    container: swift:${{ matrix.swift }}
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        swift: ["6.0", "6.1", "6.2"]
     steps:
       - uses: actions/checkout@v4
+      - run: bash .ci/prepare
       - run: bash .ci/test
 
   macos:
-    runs-on: macos-latest
-    timeout-minutes: 30
+    runs-on: macos-15
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        xcode: ["16.4", "26.3"]
+    env:
+      DEVELOPER_DIR: /Applications/Xcode_${{ matrix.xcode }}.app/Contents/Developer
     steps:
       - uses: actions/checkout@v4
-      - run: bash .ci/test
+        with:
+          fetch-depth: 0
+      - run: bash .ci/test . Samples
+      - run: bash .ci/installation --without-simulation
 
   ios:
-    runs-on: macos-latest
+    runs-on: macos-15
     timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        xcode: ["16.4", "26.3"]
+    env:
+      DEVELOPER_DIR: /Applications/Xcode_${{ matrix.xcode }}.app/Contents/Developer
     steps:
       - uses: actions/checkout@v4
-      - name: Test on the first iPhone simulator
+      - name: Test on an iPhone simulator of this Xcode's iOS
         run: |
+          runtime=com.apple.CoreSimulator.SimRuntime.iOS-$(xcrun --sdk iphonesimulator --show-sdk-version | tr . -)
           device=$(xcrun simctl list devices available --json |
-            jq -r '[.devices[][] | select(.name | startswith("iPhone"))][0].udid')
+            jq -er --arg runtime "$runtime" '[.devices[$runtime][] | select(.name | startswith("iPhone"))][0].udid')
           xcodebuild test -scheme Understudy-Package -destination "id=$device"
 
   other-apple-platforms:
-    runs-on: macos-latest
+    runs-on: macos-15
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
         platform: [tvOS, watchOS, visionOS]
+    env:
+      DEVELOPER_DIR: /Applications/Xcode_26.3.app/Contents/Developer
     steps:
       - uses: actions/checkout@v4
       - run: xcodebuild build -scheme Understudy -destination "generic/platform=${{ matrix.platform }} Simulator"
+
+  # The simulation is experimental on Apple's platforms, so a failure here fails no other job.
+  experimental-simulation:
+    runs-on: macos-15
+    timeout-minutes: 60
+    continue-on-error: true
+    strategy:
+      fail-fast: false
+      matrix:
+        xcode: ["16.4", "26.3"]
+    env:
+      DEVELOPER_DIR: /Applications/Xcode_${{ matrix.xcode }}.app/Contents/Developer
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - run: bash .ci/test Tests/Simulation Samples/Simulated
+      - run: bash .ci/installation
