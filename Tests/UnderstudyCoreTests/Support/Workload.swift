@@ -47,8 +47,9 @@ enum Workload: CaseIterable, Sendable {
     case .yields:
       for _ in 0..<50 { await Task.yield() }
     case .computation:
-      let end = ContinuousClock.now + .milliseconds(2)
-      while ContinuousClock.now < end {}
+      // This clock is real in a simulation too.
+      let end = ProcessInfo.processInfo.systemUptime + 0.002
+      while ProcessInfo.processInfo.systemUptime < end {}
     }
   }
 }

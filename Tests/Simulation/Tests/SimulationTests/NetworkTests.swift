@@ -1,0 +1,104 @@
+import Foundation
+import TestSupport
+import Testing
+import UnderstudySimulation
+
+private let url = URL(string: "https://example.invalid/weather")!
+
+/// The app's code: after a failure, wait 2 s and try once more.
+private func forecast() async throws -> String {
+  if let (data, _) = try? await URLSession.shared.data(from: url) {
+    return String(decoding: data, as: UTF8.self)
+  }
+  try await Task.sleep(for: .seconds(2))
+  return try await String(decoding: URLSession.shared.data(from: url).0, as: UTF8.self)
+}
+
+@Suite struct NetworkTests {
+  /// A library's session, which is made outside any simulation.
+  private static let kept = URLSession(configuration: .default)
+
+  enum Session: CaseIterable { case shared, kept, standard, ephemeral }
+
+  @Test func retriesAfterATimeout() async throws {
+    try await Simulation.run { timeline in
+      let network = MockNetwork()
+      network.stub("/weather").neverRespond().then().text("sunny")
+
+      let text = try await forecast()  // Uses URLSession.shared and Task.sleep.
+
+      #expect(text == "sunny")
+      #expect(timeline.elapsed == .seconds(62))
+    }
+  }
+
+  @Test(arguments: Session.allCases, 0..<4)
+  func eachSessionSendsToTheSimulationThatCalls(_ kind: Session, number: Int) async throws {
+    let kept = Self.kept
+    try await Simulation.run { timeline in
+      MockNetwork().stub("/weather").text("\(number)").cookie("id", "\(number)").delay(.seconds(5))
+      let session =
+        switch kind {
+        case .shared: URLSession.shared
+        case .kept: kept
+        case .standard: URLSession(configuration: .default)
+        case .ephemeral: URLSession(configuration: .ephemeral)
+        }
+      let (data, _) = try await session.data(from: url)
+      #expect(data == Data("\(number)".utf8))
+      #expect(timeline.elapsed == .seconds(5))
+    }
+    #expect(HTTPCookieStorage.shared.cookies(for: url) ?? [] == [])
+  }
+
+  #if os(Linux)
+    @Test func withNoNetworkTheTestFails() async throws {
+      let line = #line + 2
+      let found = try await failures {
+        try await Simulation.run { _ in _ = try? await forecast() }
+      }
+      found.expectOne(
+        """
+        GET \(url) was not sent, because the simulation has no network.
+
+        Make one before the code sends its request:
+          let network = MockNetwork()
+          network.stub(.get, "\(url)").text("")
+        """, line: line)
+    }
+
+    @Test func aCheckTakesInARequestThatWasJustResumed() async throws {
+      try await Simulation.run { _ in
+        let network = MockNetwork()
+        network.stub("/weather")
+        URLSession.shared.dataTask(with: url) { _, _, _ in }.resume()
+        network.expectRequest(.get, "/weather")
+      }
+    }
+  #endif
+
+  @Test func aRequestThatTheTestLeavesBehindFailsItIfItHasNoStub() async throws {
+    let found = try await failures {
+      try await Simulation.run { _ in
+        _ = MockNetwork()
+        Task { try await URLSession.shared.data(from: url) }
+      }
+    }
+    #expect(found.headlines == ["No stub matches GET \(url)."])
+  }
+
+  @Test func whatIsLeftAfterTheEndReachesNoHostAndFailsNothing() async throws {
+    let (parking, outcome) = (Parking(), Wait<URLError.Code?>())
+    let found = try await failures {
+      try await Simulation.run { _ in
+        Task {
+          await parking.park()
+          URLSession.shared.dataTask(with: url) { outcome.answer(($2 as? URLError)?.code) }.resume()
+        }
+      }
+      parking.release()
+      #expect(try await outcome.outcome().get() == .unsupportedURL)
+    }
+    #expect(found.isEmpty)
+  }
+}

@@ -1,0 +1,37 @@
+import Foundation
+import TestSupport
+import UnderstudySimulation
+
+/// What happened, in order, from any thread.
+final class Log: Sendable {
+  private let stored = Locked<[String]>([])
+
+  var lines: [String] { stored.value }
+
+  func add(_ line: String) { stored.withLock { $0.append(line) } }
+
+  /// Adds the line with the simulation's time.
+  func stamp(_ line: String) { add("\(Simulation.timeline.elapsed.readable) \(line)") }
+}
+
+actor Counter {
+  private(set) var count = 0
+
+  func add() { count += 1 }
+}
+
+/// A call that blocks, which async code may not make directly.
+func blocking<Value>(_ body: () -> Value) -> Value { body() }
+
+func startTimer(_ seconds: Double, repeats: Bool, _ action: @escaping @Sendable (Timer) -> Void) {
+  _ = Timer.scheduledTimer(withTimeInterval: seconds, repeats: repeats, block: action)
+}
+
+/// Waits for a continuation that is resumed only when the test is over.
+final class Parking: Sendable {
+  private let parked = Locked<[UnsafeContinuation<Void, Never>]>([])
+
+  func park() async { await withUnsafeContinuation { new in parked.withLock { $0.append(new) } } }
+
+  func release() { for continuation in parked.replace(with: []) { continuation.resume() } }
+}
