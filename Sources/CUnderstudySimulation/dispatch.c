@@ -130,7 +130,7 @@ uint64_t dispatch_walltime(void *base, int64_t delta) {
 
 void *dispatch_source_create(void *type, uintptr_t handle, uintptr_t mask, void *queue) {
   void *member = us_member();
-  if (member) us_swift.did_make_source(member, queue);
+  if (member) us_swift.did_make_source(member);
   return SYSTEM(dispatch_source_create)(type, handle, mask, queue);
 }
 

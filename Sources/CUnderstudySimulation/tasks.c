@@ -14,8 +14,10 @@
 // What is relied on of the runtime's own layout. A simulation checks each before its first run.
 enum {
   OWNER_OFFSET = 48,   // A field of every task that is reserved, and starts as null.
+  FRAME_OFFSET = 64,
   STATUS_OFFSET = 96,  // Flags that debuggers read too.
-  RUNNING_OR_QUEUED = 0x800 | 0x1000,
+  RUNNING = 0x800,
+  QUEUED = 0x1000,
   START_AT_ONCE = 1 << 12,
 };
 
@@ -30,7 +32,6 @@ typedef struct { int32_t distance; uint32_t frame_size; } async_function;
 
 SWIFT void *swift_task_getCurrent(void);
 SWIFT us_executor swift_task_getCurrentExecutor(void);
-SWIFT new_task swift_task_create_common(size_t, option *, void *, void *, void *, size_t);
 SWIFT void swift_task_enqueueTaskOnExecutor(void *, us_executor);
 void *swift_retain(void *);
 SWIFT void swift_task_cancel(void *);
@@ -50,13 +51,18 @@ void us_set_up(us_callbacks callbacks, us_executor new_gate, us_executor new_tes
 #define FIELD(type, task, offset) ((_Atomic(type) *)((char *)(task) + (offset)))
 void *us_owner_of(void *task) { return *FIELD(void *, task, OWNER_OFFSET); }
 void us_set_owner(void *task, void *owner) { *FIELD(void *, task, OWNER_OFFSET) = owner; }
-bool us_is_active(void *task) { return *FIELD(uint32_t, task, STATUS_OFFSET) & RUNNING_OR_QUEUED; }
+bool us_is_active(void *task) { return *FIELD(uint32_t, task, STATUS_OFFSET) & (RUNNING | QUEUED); }
+bool us_is_running(void *task) { return *FIELD(uint32_t, task, STATUS_OFFSET) & RUNNING; }
 void us_run(void *task, us_executor executor) { swift_job_run(task, executor); }
 void us_cancel(void *task) { swift_task_cancel(task); }
 bool us_is_default_actor(us_executor executor) { return executor.identity && !executor.kind; }
 us_thread us_get_thread(void) { return this_thread; }
 void us_set_thread(us_thread thread) { this_thread = thread; }
 void *us_system_function(const char *symbol) { return dlsym(RTLD_NEXT, symbol); }
+void *us_image_start(void) {
+  Dl_info image;
+  return dladdr((void *)us_image_start, &image) ? image.dli_fbase : NULL;
+}
 
 // Until the first simulation has begun, a task's reserved field is not even read.
 static _Atomic bool is_in_use;
@@ -71,7 +77,40 @@ void *us_member(void) {
   return swift_task_getCurrentExecutor().identity == test_scope.identity ? this_thread.turn : NULL;
 }
 
-static void *code_of(async_function *function) { return (char *)function + function->distance; }
+// MARK: Ending
+
+typedef ASYNC void (*continuation)(FRAME void *);
+typedef ASYNC void (*ending)(FRAME void *, SELF void *error);
+/// How the frame of every async function begins.
+typedef struct { void *caller; ending return_to; } frame_header;
+typedef struct { void *frame, *unused, *error; } postponed_end;
+ASYNC void swift_task_switch(FRAME void *, continuation, us_executor);
+static ASYNC void end_task(FRAME void *, SELF void *);
+
+static ASYNC void end_task_now(FRAME void *frame) {
+  postponed_end postponed = *(postponed_end *)frame;
+  swift_task_dealloc(frame);
+  return end_task(postponed.frame, postponed.error);
+}
+
+// A task ends on the simulation's own thread, so that whoever awaits it is woken within that job.
+static ASYNC void end_task(FRAME void *frame, SELF void *error) {
+  ending complete = (ending)us_swift.will_end(us_owner_of(swift_task_getCurrent()));
+  if (complete) return complete(frame, error);
+  postponed_end *postponed = swift_task_alloc(sizeof *postponed);
+  *postponed = (postponed_end){frame, NULL, error};
+  return SYSTEM(swift_task_switch)(postponed, end_task_now, gate);
+}
+
+/// Hands a task that has not run yet to its simulation, and has its closure return to `end_task`.
+static bool adopt(void *parent, void *task, async_function *function, us_executor executor,
+                  bool is_started) {
+  frame_header *frame = *FIELD(void *, task, FRAME_OFFSET);
+  ending complete = frame->return_to;
+  frame->return_to = end_task;
+  void *code = (char *)function + function->distance;
+  return us_swift.did_create(parent, task, code, complete, executor, is_started);
+}
 
 // MARK: Waking
 
@@ -80,7 +119,7 @@ typedef SWIFT void (*enqueue_function)(void *job);
 static SWIFT void enqueue_hook(void *job, enqueue_function enqueue) {
   bool is_task = ((uint8_t *)job)[4 * sizeof(void *)] == 0;
   if (is_task && async_let.parent) {
-    us_swift.adopt_async_let(async_let.parent, job, async_let.function);
+    adopt(async_let.parent, job, async_let.function, (us_executor){0}, true);
   } else if (is_task && us_owner_of(job)) {
     us_swift.did_wake(us_owner_of(job));
   } else {
@@ -102,12 +141,6 @@ bool us_take_hook(void) {
 
 // MARK: Starting
 
-static ASYNC void start_task(void *result, FRAME void *frame, SELF void *stand_in) {
-  us_closure closure = us_swift.closure_of(stand_in);
-  typedef ASYNC void (*body)(void *, FRAME void *, SELF void *);
-  return ((body)closure.function)(result, frame, closure.captures);
-}
-
 SWIFT new_task swift_task_create(size_t flags, option *options, void *type,
                                  async_function *function, void *captures) {
   us_executor executor = {0};
@@ -118,12 +151,10 @@ SWIFT new_task swift_task_create(size_t flags, option *options, void *type,
   if (!member || executor.identity == test_scope.identity) {
     return SYSTEM(swift_task_create)(flags, options, type, function, captures);
   }
-  void *stand_in = us_swift.will_create(member, (us_closure){code_of(function), captures});
-  new_task made = swift_task_create_common(flags & ~START_AT_ONCE, options, type, start_task,
-                                           stand_in, function->frame_size);
+  new_task made = SYSTEM(swift_task_create)(flags & ~START_AT_ONCE, options, type, function, captures);
   bool is_started = flags & START_AT_ONCE;
   if (is_started) swift_retain(made.task);  // A started task keeps itself alive.
-  if (!us_swift.did_create(stand_in, made.task, executor, is_started) && is_started) {
+  if (!adopt(member, made.task, function, executor, is_started) && is_started) {
     SYSTEM(swift_task_enqueueTaskOnExecutor)(made.task, executor);
   }
   return made;
@@ -132,16 +163,14 @@ SWIFT new_task swift_task_create(size_t flags, option *options, void *type,
 // The runtime makes this kind of task by itself, so the hook above adopts it.
 SWIFT void swift_asyncLet_begin(void *storage, option *options, void *type,
                                 async_function *function, void *captures, void *result) {
-  async_let.parent = us_member(), async_let.function = code_of(function);
+  async_let.parent = us_member(), async_let.function = function;
   SYSTEM(swift_asyncLet_begin)(storage, options, type, function, captures, result);
   async_let.parent = NULL;
 }
 
 // MARK: Switching
 
-typedef ASYNC void (*continuation)(FRAME void *);
 typedef struct { void *frame; continuation resume; us_executor to; } postponed_switch;
-ASYNC void swift_task_switch(FRAME void *, continuation, us_executor);
 
 static ASYNC void go_on(FRAME void *frame) {
   postponed_switch postponed = *(postponed_switch *)frame;
@@ -154,8 +183,7 @@ static ASYNC void go_on(FRAME void *frame) {
 ASYNC void swift_task_switch(FRAME void *frame, continuation resume, us_executor to) {
   void *task = is_in_use ? swift_task_getCurrent() : NULL;
   void *owner = task ? *FIELD(void *, task, OWNER_OFFSET) : NULL;
-  if (!owner || to.identity == swift_task_getCurrentExecutor().identity ||
-      !us_swift.will_switch(owner, to, resume)) {
+  if (!owner || !us_swift.will_switch(owner, swift_task_getCurrentExecutor(), to, resume)) {
     return SYSTEM(swift_task_switch)(frame, resume, to);
   }
   postponed_switch *postponed = swift_task_alloc(sizeof *postponed);

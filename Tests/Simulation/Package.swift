@@ -27,5 +27,10 @@ let package = Package(
     .target(name: "UnderstudySimulation", dependencies: ["Understudy", "CUnderstudySimulation"]),
     .target(name: "TestSupport", dependencies: ["UnderstudyCore"], path: "Tests/TestSupport"),
     .testTarget(name: "SimulationTests", dependencies: ["UnderstudySimulation", "TestSupport"]),
+    .target(name: "PlainApp", path: "Samples/PlainApp"),
+    .target(name: "TaskRaces", path: "Samples/TaskRaces"),
+    .executableTarget(
+      name: "Benchmarks", dependencies: ["UnderstudySimulation", "PlainApp", "TaskRaces"],
+      path: "Benchmarks"),
   ]
 )

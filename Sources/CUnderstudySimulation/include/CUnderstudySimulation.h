@@ -13,22 +13,16 @@ typedef struct {
   uintptr_t kind;
 } us_executor;
 
-/// An async function, and the captures that it is called with.
-typedef struct {
-  void *function, *captures;
-} us_closure;
-
 /// `member` is always the caller: its `SimulatedTask`, or else the `Turn` of its thread.
 typedef struct {
-  /// Returns a retained object to stand in for the closure's captures. The runtime releases it
-  /// when the task ends.
-  void *(*will_create)(void *member, us_closure closure);
-  us_closure (*closure_of)(void *stand_in);
-  /// Returns whether the simulation will start the task, in place of the runtime.
-  bool (*did_create)(void *stand_in, void *task, us_executor executor, bool is_started);
-  void (*adopt_async_let)(void *member, void *task, void *function);
+  /// Returns whether the simulation will start the task, in place of the runtime. `ending` is the
+  /// runtime's function that completes it.
+  bool (*did_create)(void *member, void *task, void *function, void *ending, us_executor executor,
+                     bool is_started);
+  /// Returns that `ending`, or null if the task must first come back to the simulation's thread.
+  void *(*will_end)(void *member);
   /// Returns whether the task must first wait for its turn.
-  bool (*will_switch)(void *member, us_executor to, void *place);
+  bool (*will_switch)(void *member, us_executor from, us_executor to, void *place);
   void (*did_wake)(void *member);
 
   void (*async)(void *member, void *queue, void *block, bool is_barrier);
@@ -38,7 +32,7 @@ typedef struct {
   bool (*sync)(void *member, void *queue, void *block);
   long (*wait)(void *member, void *semaphore_or_group, bool is_group, uint64_t time);
   void (*did_compute_time)(void *member, uint64_t base, int64_t delta, uint64_t time);
-  void (*did_make_source)(void *member, void *queue);
+  void (*did_make_source)(void *member);
   void (*fill_random)(void *member, void *bytes, size_t count);
 } us_callbacks;
 
@@ -64,12 +58,15 @@ void *us_owner_of(void *task);
 void us_set_owner(void *task, void *owner);
 /// Whether the task is running, or is queued on an executor.
 bool us_is_active(void *task);
+bool us_is_running(void *task);
 void us_run(void *task, us_executor executor);
 void us_cancel(void *task);
 bool us_is_default_actor(us_executor executor);
 
 /// The system's own version of a function that is replaced here.
 void *us_system_function(const char *symbol);
+/// The address at which the binary that holds this code begins.
+void *us_image_start(void);
 void *us_call_class_getter(void *getter, void *type);
 
 // Dispatch's own functions, for a simulation to call when a block's turn has come.

@@ -35,12 +35,12 @@ final class Upstream: NSObject, URLSessionDataDelegate, @unchecked Sendable {
   {
     let task = Self.session.dataTask(with: request)
     transfers.withLock { $0[task.taskIdentifier] = Transfer(finish: finish) }
-    Timeline.outsideSimulation { task.resume() }
+    RealWork.run { task.resume() }
     return {
       guard let transfer = self.take(task) else { return }
       // On Linux the caller may be on the sessions' queue, where cancel() would deadlock.
       DispatchQueue(label: "Understudy.Upstream").async {
-        Timeline.outsideSimulation { task.cancel() }
+        RealWork.run { task.cancel() }
         transfer.finish(.failure(URLError(.cancelled)))
       }
     }

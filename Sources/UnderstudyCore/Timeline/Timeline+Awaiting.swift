@@ -104,7 +104,11 @@ extension Timeline {
     guard !state.withLock({ $0.turns.hasGivenUp }) else { return }
     let turn = join { $0.join(isRun: false) }
     defer { leave(turn) }
-    if case .failed(let message) = await EventLoop(self, toward: goal, turn: turn).run() {
+    // In a simulation each visit to the caller's actor would be a job of its own.
+    let (loop, actor) = (
+      EventLoop(self, toward: goal, turn: turn), waits.monitor.ownsWork ? nil : isolation
+    )
+    if case .failed(let message) = await loop.run(isolation: actor) {
       reporter.fail(message, at: site)
     }
   }

@@ -1,17 +1,9 @@
 // What the mocks know of simulations. It stays as it is here unless that product is linked.
 extension Timeline {
-  package struct SimulationLink: Sendable {
-    package var current: @Sendable () -> Timeline? = { nil }
-    package var leave: @Sendable (() -> Void) -> Void = { $0() }
-  }
-
-  package static let simulationLink = Locked(SimulationLink())
+  package static let findSimulated = Locked<@Sendable () -> Timeline?>({ nil })
 
   /// The timeline of the simulation that the caller is in.
-  package static var simulated: Timeline? { simulationLink.value.current() }
-
-  /// Runs `work` as real work, with real time and a real network.
-  package static func outsideSimulation(_ work: () -> Void) { simulationLink.value.leave(work) }
+  package static var simulated: Timeline? { findSimulated.value() }
 
   /// Whether the next event fires before the work that `event` has woken. Only an explored
   /// simulation tries that, for events of one instant, so that their tasks can race.

@@ -48,8 +48,10 @@ final class Deadlines: @unchecked Sendable {
     let delay = min(max(limit / 20, shortest), .milliseconds(500))
     let due = Duration.uptime + delay
     guard due < timer?.due ?? .longestDelay else { return }
-    timer?.real.cancel()
-    timer = (RealTimer(after: delay, on: queue) { self.tick() }, due)
+    RealWork.run {
+      timer?.real.cancel()
+      timer = (RealTimer(after: delay, on: queue) { self.tick() }, due)
+    }
   }
 
   private func tick() {

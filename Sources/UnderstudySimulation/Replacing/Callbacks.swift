@@ -11,10 +11,8 @@ enum Callbacks {
     // These are first used inside the runtime's own calls, where they must not be set up.
     _ = (Executor.main, SystemQueue.main, ProcessMonitor.shared)
     TestRun.findSimulated.replace(with: { World.current?.testRun })
-    Timeline.simulationLink.withLock { link in
-      link.current = { World.current?.timeline }
-      link.leave = { outsideSimulation($0) }
-    }
+    Timeline.findSimulated.replace(with: { World.current?.timeline })
+    RealWork.leaveSimulation.replace(with: { outsideSimulation($0) })
     #if canImport(FoundationNetworking)
       SimulatedSessions.prepare(URLSession.shared.configuration)
     #endif
@@ -24,25 +22,20 @@ enum Callbacks {
   }
 
   private static func addTasks(to callbacks: inout us_callbacks) {
-    callbacks.will_create = { member, closure in
+    callbacks.did_create = { member, handle, function, ending, executor, isStarted in
       let parent = Member.at(member)
-      let task = parent.scheduler.makeTask(running: closure.function, parent: parent.strand)
-      return Unmanaged.passRetained(TaskClosure(closure, of: task)).toOpaque()
+      return parent.scheduler.adopt(
+        .init(handle: handle, ending: ending), running: CodeAddress(function), of: parent,
+        on: Executor(executor), isStarted: isStarted)
     }
-    callbacks.closure_of = { TaskClosure.at($0).closure }
-    callbacks.did_create = { closure, handle, executor, isStarted in
-      let task = TaskClosure.at(closure).task
-      return task.scheduler.adopt(
-        task, handle: handle, on: Executor(executor), isStarted: isStarted)
-    }
-    callbacks.adopt_async_let = { member, handle, function in
-      guard let handle else { return }
-      let parent = Member.at(member)
-      parent.scheduler.adopt(asyncLet: handle, of: parent, running: function)
-    }
-    callbacks.will_switch = { member, executor, place in
+    callbacks.will_end = { member in
       let task = unsafeDowncast(Member.at(member), to: SimulatedTask.self)
-      return task.scheduler.willSwitch(task, to: Executor(executor), at: CodeAddress(place))
+      return task.scheduler.willEnd(task)
+    }
+    callbacks.will_switch = { member, from, to, place in
+      let task = unsafeDowncast(Member.at(member), to: SimulatedTask.self)
+      task.pass(CodeAddress(place))
+      return from.identity != to.identity && task.scheduler.willSwitch(task, to: Executor(to))
     }
     callbacks.did_wake = { member in
       let task = unsafeDowncast(Member.at(member), to: SimulatedTask.self)
@@ -81,19 +74,12 @@ enum Callbacks {
       Member.at($0).world?.wait(on: $1, isGroup: $2, until: $3) ?? us_system_wait($1, $2, $3)
     }
     callbacks.did_compute_time = { Member.at($0).world?.noteDispatchTime($3, base: $1, delta: $2) }
-    callbacks.did_make_source = { member, queue in
-      guard SystemQueue(queue).label != "Understudy.Deadlines" else { return }
+    callbacks.did_make_source = { member in
       let scheduler = Member.at(member).scheduler
       scheduler.lock.withLock { scheduler.outside.note("a dispatch source waits for real events") }
     }
     callbacks.fill_random = {
       Member.at($0).world?.fillWithRandomBytes(UnsafeMutableRawBufferPointer(start: $1, count: $2))
     }
-  }
-}
-
-extension TaskClosure {
-  fileprivate static func at(_ pointer: UnsafeMutableRawPointer?) -> TaskClosure {
-    unsafeBitCast(pointer, to: Unmanaged<TaskClosure>.self).takeUnretainedValue()
   }
 }

@@ -5,7 +5,7 @@ import Foundation
 extension World {
   /// Returns whether it has run the block itself.
   func sync(on queue: SystemQueue, _ block: UnsafeMutableRawPointer?) -> Bool {
-    scheduler.flush(queue)
+    if !queue.isGlobal { scheduler.flush(queue) }
     guard queue.isMain, let turn = Turn.onThisThread else { return false }
     // The block changes threads, and must take the simulation along.
     let address = UInt(bitPattern: block)

@@ -6,6 +6,8 @@ struct Lanes: TaskOrder {
     var isSwitch: Bool
   }
 
+  private typealias Step = (step: StepLog.Step, places: [CodeAddress])
+
   private static let rowLimit = 40
 
   let log: StepLog
@@ -13,8 +15,8 @@ struct Lanes: TaskOrder {
 
   var lanes: String? {
     let steps = window
-    let functions = steps.compactMap { ($0.strand as? SimulatedTask)?.function }
-    let known = CodeAddress.describe(Set(steps.flatMap(\.places) + functions))
+    let starts = steps.flatMap { Self.firstPlaces(of: $0.step.strand) }
+    let known = CodeAddress.describe(Set(steps.flatMap(\.places) + starts))
     let all = rows(of: steps, known)
     let first = max((all.firstIndex(where: \.isSwitch) ?? all.count) - Self.rowLimit / 2, 0)
     let rows = all.dropFirst(first).prefix(Self.rowLimit)
@@ -47,18 +49,18 @@ struct Lanes: TaskOrder {
   }
 
   /// The steps around the first switch, since looking places up is slow.
-  private var window: ArraySlice<StepLog.Step> {
+  private var window: [Step] {
     let first = log.steps.firstIndex(where: \.isSwitch) ?? log.steps.count
-    return log.steps.dropFirst(max(first - 500, 0)).prefix(1000)
+    return Array(zip(log.steps, log.places).dropFirst(max(first - 500, 0)).prefix(1000))
   }
 
   /// Leaves out the steps inside this package, the standard library and Foundation.
   private func rows(
-    of steps: ArraySlice<StepLog.Step>, _ known: [CodeAddress: CodeAddress.Description]
+    of steps: [Step], _ known: [CodeAddress: CodeAddress.Description]
   ) -> [Row] {
     var rows: [Row] = []
-    for step in steps {
-      let place = step.places.compactMap { known[$0] }.first(where: \.isUsers)
+    for (step, places) in steps {
+      let place = places.compactMap { known[$0] }.first(where: \.isUsers)
       let isTask = step.strand is SimulatedTask
       let isPlumbing = ["org.swift", "URLSession", "Understudy"].contains {
         step.strand.name?.hasPrefix($0) == true
@@ -86,7 +88,11 @@ struct Lanes: TaskOrder {
     }
     if let name = task.name { return "\"\(name)\"" }
     guard task.number > 1 else { return "the test" }
-    let places = [task.function] + log.steps.filter { $0.strand === task }.flatMap(\.places)
-    return places.compactMap { known[$0] }.first(where: \.isUsers)?.text ?? "unnamed"
+    let places = Self.firstPlaces(of: task).compactMap { known[$0] }
+    return places.first(where: \.isUsers)?.text ?? "unnamed"
+  }
+
+  private static func firstPlaces(of strand: Strand) -> [CodeAddress] {
+    (strand as? SimulatedTask).map { [$0.function] + $0.places.prefix(4) } ?? []
   }
 }

@@ -61,7 +61,7 @@ struct SimulatedRun: ExploredRun {
     let ended = Wait<Ending>()
     var lastSeen = (jobCount: -1, time: Duration.zero)
     Watchdog.watch(world) {
-      if let message = world.scheduler.inspect(timeline, lastSeen: &lastSeen) {
+      if let message = world.scheduler.inspect(timeline, lastSeen: &lastSeen, process: $0) {
         ended.answer(.cannotGoOn(message))
       }
     }

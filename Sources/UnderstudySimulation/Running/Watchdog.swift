@@ -3,7 +3,7 @@ import Foundation
 /// Looks at each running simulation every few milliseconds. Nothing runs while there is none.
 enum Watchdog {
   private struct State {
-    var inspections: [ObjectIdentifier: () -> Void] = [:]
+    var inspections: [ObjectIdentifier: (BusyReason) -> Void] = [:]
     var isArmed = false
   }
 
@@ -11,7 +11,7 @@ enum Watchdog {
   private static let queue = DispatchQueue(label: "Understudy.Watchdog")
 
   /// `inspect` is called on one serial queue until `stopWatching`.
-  static func watch(_ world: World, inspect: @escaping () -> Void) {
+  static func watch(_ world: World, inspect: @escaping (_ process: BusyReason) -> Void) {
     let wasArmed = state.withLock { state in
       state.inspections[ObjectIdentifier(world)] = inspect
       defer { state.isArmed = true }
@@ -25,12 +25,14 @@ enum Watchdog {
   }
 
   private static func arm() {
-    queue.asyncAfter(deadline: .now() + .milliseconds(5)) {
+    queue.asyncAfter(deadline: .after(Scheduler.inspectionInterval)) {
+      // Read first, since this thread is about to be what keeps the process busy.
+      let process = ProcessMonitor.shared.busyReason
       let inspections = state.withLock { state in
         state.isArmed = !state.inspections.isEmpty
         return state.inspections.values
       }
-      for inspect in inspections { inspect() }
+      for inspect in inspections { inspect(process) }
       if !inspections.isEmpty { arm() }
     }
   }

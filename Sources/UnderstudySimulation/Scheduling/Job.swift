@@ -66,6 +66,8 @@ struct ReadyJobs {
     return found
   }
 
+  func count(inLane lane: Int) -> Int { queuedInLane[lane] ?? 0 }
+
   func firstBlock(inLane lane: Int) -> Job? {
     guard queuedInLane[lane] != nil else { return nil }
     return jobs[start...].lazy.compactMap { $0 }.first { $0.lane == lane && $0.isQueued }

@@ -12,6 +12,11 @@ struct OutsideWork {
 
   mutating func note(_ text: String) { notes.insert(text) }
 
+  mutating func forgetQuiet() {
+    question?.withdraw()
+    (question, quietAt) = (nil, nil)
+  }
+
   mutating func expect(_ task: SimulatedTask) { visitors[task.number] = task }
 
   /// Looks where a task is after its job.
@@ -20,10 +25,12 @@ struct OutsideWork {
     if task.isAway { expect(task) }
   }
 
+  var hasTaskRunning: Bool { visitors.values.contains { $0.isRunning } }
+
   /// Whether a task is running or queued elsewhere, as behind another test in a shared actor.
   mutating func hasTaskAway() -> Bool {
     guard !visitors.isEmpty else { return false }
-    visitors = visitors.filter { $1.handle != nil && (!$1.isAsyncLet || $1.isAway) }
+    visitors = visitors.filter { $1.runtime != nil }
     // Twice, because one that is looked at late may just have woken one that was looked at early.
     return (0..<2).contains { _ in visitors.values.contains { $0.isAway } }
   }

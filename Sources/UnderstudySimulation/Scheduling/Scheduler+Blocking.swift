@@ -46,7 +46,8 @@ extension Scheduler {
   func flush(_ queue: SystemQueue) {
     guard let turn = Turn.onThisThread, turn.scheduler === self else { return }
     let lane = queue.lane
-    var left = lock.withLock { ready.count }
+    // A request takes several blocks to reach its mock. Other queues owe only what was there.
+    var left = lane == SystemQueue.sessionsLane ? .max : lock.withLock { ready.count(inLane: lane) }
     while left > 0,
       let job = lock.withLock({ ready.firstBlock(inLane: lane).map { take($0, isSwitch: false) } })
     {

@@ -2,25 +2,19 @@ import CUnderstudySimulation
 
 // What the runtime tells a simulation about its tasks.
 extension Scheduler {
-  func makeTask(running function: UnsafeRawPointer?, parent: Strand?) -> SimulatedTask {
-    lock.withLock {
-      let task = SimulatedTask(of: self, parent: parent, number: strandCount)
-      strandCount += 1
-      task.function = CodeAddress(function)
-      if task.number == 0 { driver = task }
-      return task
-    }
-  }
-
   /// Returns false if the runtime must start the task, as on a custom executor.
   func adopt(
-    _ task: SimulatedTask, handle: UnsafeMutableRawPointer?, on executor: Executor, isStarted: Bool
+    _ runtime: SimulatedTask.Runtime, running function: CodeAddress, of parent: Member,
+    on executor: Executor, isStarted: Bool
   ) -> Bool {
-    us_set_owner(handle, task.pointer)
-    if lock.withLock({ lastJob != nil }) { us_cancel(handle) }
+    if lock.withLock({ lastJob != nil }) { us_cancel(runtime.handle) }
     return change {
-      (task.handle, task.home, task.isStarting) = (handle, executor, true)
+      let task = SimulatedTask(of: self, parent: parent.strand, number: strandCount)
+      strandCount += 1
+      (task.runtime, task.function, task.home) = (runtime, function, executor)
+      us_set_owner(runtime.handle, task.pointer)
       tasks[task.number] = task
+      if task.number == 0 { driver = task }
       guard isStarted, !executor.isCustom else {
         outside.expect(task)
         return false
@@ -30,23 +24,10 @@ extension Scheduler {
     }
   }
 
-  func adopt(
-    asyncLet handle: UnsafeMutableRawPointer, of parent: Member, running function: UnsafeRawPointer?
-  ) {
-    let task = makeTask(running: function, parent: parent.strand)
-    us_set_owner(handle, task.pointer)
-    change {
-      (task.handle, task.isAsyncLet) = (handle, true)
-      // The one that had this address has ended.
-      (parent as? SimulatedTask)?.asyncLets.updateValue(task, forKey: handle)?.handle = nil
-      add(Job(.task(task), of: task, lane: 0, isQueued: false))
-    }
-  }
-
   /// Returns whether the task must first wait for its turn.
-  func willSwitch(_ task: SimulatedTask, to executor: Executor, at place: CodeAddress) -> Bool {
+  func willSwitch(_ task: SimulatedTask, to executor: Executor) -> Bool {
     let isOurThread = Turn.onThisThread?.scheduler === self
-    let name = log != nil && task.steps <= 1 ? Task.currentName : nil
+    let name = task.steps <= 1 ? Task.currentName : nil
     return lock.withLock {
       defer { task.isStarting = false }
       if !isOurThread { outside.note("a task ran on an executor outside the simulation") }
@@ -55,11 +36,10 @@ extension Scheduler {
         task.isYielding = true
         return false
       }
-      if task.places.count == 8 { task.places.removeFirst() }
-      task.places.append(place)
-      if task !== driver { log?.note(place, on: executor, of: task) }
-      defer { task.home = executor }
-      return !task.isStarting || executor.id != task.home.id
+      let isEnteringFirstActor = task.isStarting && executor.id == task.home.id
+      task.home = executor
+      log?.note(task, entering: executor, withinStep: isEnteringFirstActor)
+      return !isEnteringFirstActor
     }
   }
 
@@ -75,12 +55,19 @@ extension Scheduler {
     }
   }
 
-  func didFinish(_ task: SimulatedTask) {
-    change {
-      us_set_owner(task.handle, nil)
-      forget(task)
-      tasks[task.number] = nil
+  /// Returns the runtime's function that completes the task, or nil if that must not happen here.
+  func willEnd(_ task: SimulatedTask) -> UnsafeMutableRawPointer? {
+    let turn = Turn.onThisThread
+    return lock.withLock {
+      guard let turn, turn.scheduler === self, let runtime = task.runtime else {
+        task.home = .pool
+        return nil
+      }
+      // What its captures do as they are released is part of this turn.
+      us_set_owner(runtime.handle, turn.pointer)
+      (task.runtime, tasks[task.number]) = (nil, nil)
       if task === driver { driver = nil }
+      return runtime.ending
     }
   }
 
@@ -89,19 +76,15 @@ extension Scheduler {
     tasks.values.filter { $0 !== driver }.sorted { $0.number < $1.number }
   }
 
-  private func forget(_ task: SimulatedTask) {
-    task.handle = nil
-    for child in task.asyncLets.values { forget(child) }
-    task.asyncLets = [:]
-  }
-
   /// Ends the run and cancels its tasks. Returns whether there was any.
   func cancelTasks(includingDriver: Bool = false) -> Bool {
     let live = lock.withLock {
       // Enough for tasks to clean up. One that goes on for longer ignores its cancellation.
       lastJob = lastJob ?? jobCount + 10_000 + 100 * (tasks.count + ready.count)
       let all = liveTasks + (includingDriver ? [driver].compactMap { $0 } : [])
-      return all.compactMap { $0.handle.map { Unmanaged<AnyObject>.fromOpaque($0).retain() } }
+      return all.compactMap {
+        $0.runtime?.handle.map { Unmanaged<AnyObject>.fromOpaque($0).retain() }
+      }
     }
     for task in live {
       us_cancel(task.toOpaque())

@@ -6,6 +6,8 @@ extension Scheduler {
   /// How many tasks of other tests are in a real sleep, and so may wake one of ours.
   static let realSleeps = Locked(0)
 
+  static let inspectionInterval = Duration.milliseconds(5)
+
   static let hookIsTaken = """
     The simulation cannot own its tasks: another library has replaced the hook of Swift's global \
     executor, as withMainSerialExecutor does.
@@ -26,13 +28,14 @@ extension Scheduler {
   func isAtRest() -> Bool {
     guard us_has_hook() else { return false }
     guard jobCount < lastJob ?? .max else { return true }
-    guard blocked.count > 0 || !Self.seesAllQueues else { return !outside.hasTaskAway() }
     // A job that blocks for an unknown reason gets a second, in case it only sleeps.
     if let since = blocked.passedOverAt, .uptime - since < .seconds(1) {
-      (outside.quietAt, outside.question) = (nil, nil)
+      outside.forgetQuiet()
       return false
     }
-    return isProcessQuiet() && (blocked.count > 0 || !outside.hasTaskAway())
+    // A task may be away because it is queued behind one of our blocked jobs.
+    if outside.hasTaskAway() { return blocked.count > 0 && isProcessQuiet() }
+    return (Self.seesAllQueues && blocked.passedOverAt == nil) || isProcessQuiet()
   }
 
   /// Whether nothing can make a job ready, now that none is. Call it with the lock held.
@@ -58,18 +61,28 @@ extension Scheduler {
   }
 
   /// Looks after a simulation that has not moved on by itself. Returns why it must fail, if it must.
-  func inspect(_ timeline: Timeline, lastSeen: inout (jobCount: Int, time: Duration)) -> String? {
-    let (now, limits, awayLimit) = (Duration.uptime, timeline.limits, timeline.waits.busyLimit)
+  func inspect(
+    _ timeline: Timeline, lastSeen: inout (jobCount: Int, time: Duration), process: BusyReason
+  ) -> String? {
+    let (now, limits) = (Duration.uptime, timeline.limits)
+    // Being held up is not the simulation's own time, so a short limit does not apply.
+    let awayLimit = max(timeline.waits.busyLimit, Limits().busy)
     let mayGoOn = pollBlocked()
     lock.lock()
     if lastSeen.jobCount != jobCount { lastSeen = (jobCount, now) }
     let standstill = now - lastSeen.time
-    noticeQuietBehindMainThread(at: now)
+    if process == .mainQueueBlocked { noticeQuietBehindMainThread(at: now) }
     if standstill > .milliseconds(20) { passOverBlockedJob(at: now) }
+    if turn == nil, outside.hasTaskRunning { busy.time += Self.inspectionInterval }
     let ownTime = busy.time + (turn?.workTime ?? .zero)
     let isPolling = busy.yields > 100 && busy.yields * 8 > busy.jobs
-    let isHeldUp = isAwaitingRest && standstill > awayLimit && blocked.count == 0
-    let wantsTurn = mayGoOn || (turn == nil && (isAwaitingRest || ready.count > 0))
+    let isHeldUp = standstill > awayLimit && (turn?.isMoving ?? isAwaitingRest)
+    let wantsTurn = mayGoOn || (turn == nil && isAwaitingRest && isAtRest())
+    if turn == nil, !isAwaitingRest, now - (outside.question?.since ?? now) > .milliseconds(100) {
+      // Whatever kept this from counting as a deadlock may have gone.
+      outside.forgetQuiet()
+      _ = isDeadlocked()
+    }
     lock.unlock()
     if wantsTurn { change {} }
 
@@ -94,8 +107,7 @@ extension Scheduler {
   /// A process whose main thread we block never rests, but it can be quiet apart from that.
   private func noticeQuietBehindMainThread(at now: Duration) {
     guard let question = outside.question, now - question.since > .milliseconds(5),
-      blocked.holdsMain || (turn?.isOnMain == true && turn?.isMoving == false),
-      ProcessMonitor.shared.busyReason == .mainQueueBlocked
+      blocked.holdsMain || (turn?.isOnMain == true && turn?.isMoving == false)
     else { return }
     outside.quietAt = question.jobCount
   }

@@ -17,6 +17,7 @@ final class Scheduler: WorkMonitor, @unchecked Sendable {
   private static let patience = 200
 
   let lock = NSLock()
+  let isExplored: Bool
   /// The simulation that these jobs belong to, for the replaced functions.
   weak var world: World?
 
@@ -39,6 +40,7 @@ final class Scheduler: WorkMonitor, @unchecked Sendable {
   private var lastStrand: Strand?
 
   init(choices: Choices?) {
+    isExplored = choices != nil
     picker = choices.map(OrderPicker.init)
     log = choices.map { _ in StepLog() }
   }
@@ -102,8 +104,8 @@ final class Scheduler: WorkMonitor, @unchecked Sendable {
 
   func perform(_ job: Job, in turn: Turn) {
     switch job.work {
-    case .task(let task): us_run(task.handle, (job.isOnMain ? Executor.main : .pool).raw)
-    case .block(let body, _, _) where job.lane == 0 || job.isOnMain: body()
+    case .task(let task): us_run(task.runtime?.handle, (job.isOnMain ? Executor.main : .pool).raw)
+    case .block(let body, let queue, _) where queue.isGlobal || job.isOnMain: body()
     case .block(let body, let queue, let isBarrier):
       queue.sync(isBarrier: isBarrier) { turn.enter(body) }
     case .resume: break

@@ -3,9 +3,9 @@ struct StepLog: Sendable {
   struct Step: Sendable {
     let strand: Strand
     let isSwitch: Bool
-    let actor: Any.Type?
-    /// Where it went on, and then where it stopped.
-    var places: [CodeAddress]
+    var actor: Any.Type?
+    /// How many places its task had passed before it.
+    let placeCount: Int
   }
 
   private(set) var steps: [Step] = []
@@ -19,17 +19,25 @@ struct StepLog: Sendable {
       Step(
         strand: job.strand, isSwitch: isSwitch,
         actor: job.isOnMain ? MainActor.self : actors[job.strand.number],
-        places: task.map { [$0.places.last ?? $0.function] } ?? []))
+        placeCount: task?.placeCount ?? 0))
   }
 
-  mutating func note(_ place: CodeAddress, on executor: Executor, of task: SimulatedTask) {
+  mutating func note(_ task: SimulatedTask, entering executor: Executor, withinStep: Bool) {
     actors[task.number] = executor.type
-    // A task's first step enters its actor without stopping.
-    guard task.isStarting, executor.id == task.home.id, steps.last?.strand === task,
-      let first = steps.popLast()
-    else { return }
-    steps.append(
-      Step(strand: task, isSwitch: first.isSwitch, actor: executor.type, places: [place]))
+    if withinStep, steps.last?.strand === task { steps[steps.count - 1].actor = executor.type }
+  }
+
+  /// For each step, the place at which its task had stopped, and the first ones that it then passed.
+  var places: [[CodeAddress]] {
+    var ends: [Int: Int] = [:]
+    return steps.reversed().map { step in
+      guard let task = step.strand as? SimulatedTask else { return [] }
+      let dropped = task.placeCount - task.places.count
+      let end = ends.updateValue(step.placeCount, forKey: task.number) ?? task.placeCount + 1
+      let start = max(step.placeCount - 1 - dropped, 0)
+      let range = start..<max(end - 1 - dropped, start)
+      return Array(task.places[range.clamped(to: task.places.indices)].prefix(24))
+    }.reversed()
   }
 }
 
@@ -40,7 +48,7 @@ struct TaskSummary {
   let places: [CodeAddress]
 
   init(_ task: SimulatedTask) {
-    (title, name, places) = (task.title, task.name, [task.function] + task.places)
+    (title, name, places) = (task.title, task.name, [task.function] + task.places.suffix(64))
   }
 
   /// Each task with the last place in the user's code at which it was seen.

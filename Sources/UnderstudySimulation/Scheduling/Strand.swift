@@ -50,42 +50,36 @@ class Strand: Member, @unchecked Sendable {
 }
 
 final class SimulatedTask: Strand, @unchecked Sendable {
-  /// The runtime's own task. Nil before it is made, and once it has ended.
-  var handle: UnsafeMutableRawPointer?
+  /// The runtime's own task, and its function that completes that.
+  struct Runtime {
+    let handle: UnsafeMutableRawPointer?
+    let ending: UnsafeMutableRawPointer?
+  }
+
+  /// Nil once the task has ended.
+  var runtime: Runtime?
   var function = CodeAddress(nil)
   /// The executor that it was last on, or is on its way to.
   var home = Executor.pool
-  /// The last places at which it switched, the newest last.
-  var places: [CodeAddress] = []
+  /// The places at which it could have switched, the newest last. Only its own thread adds to them.
+  private(set) var places: [CodeAddress] = []
+  /// How many it has passed, of which only the last are kept.
+  private(set) var placeCount = 0
   /// Whether it was started on `home`, and has not got there yet.
-  var isStarting = false
+  var isStarting = true
   var isYielding = false
   var isReady = false
-  /// The tasks of its `async let`s, by address. Nothing tells when those end.
-  var asyncLets: [UnsafeMutableRawPointer: SimulatedTask] = [:]
-  var isAsyncLet = false
 
   override var title: String { "task \(number)" }
 
+  func pass(_ place: CodeAddress) {
+    if places.count == (scheduler.isExplored ? 4096 : 64) { places.removeFirst(places.count / 2) }
+    places.append(place)
+    placeCount += 1
+  }
+
   /// Whether it is running, or queued somewhere other than with the scheduler.
-  var isAway: Bool {
-    guard let handle, !isReady, us_owner_of(handle) == pointer else { return false }
-    return us_is_active(handle)
-  }
-}
+  var isAway: Bool { !isReady && runtime.map { us_is_active($0.handle) } == true }
 
-/// Stands in for the captures of a task's closure, which the runtime releases when the task ends.
-final class TaskClosure {
-  let task: SimulatedTask
-  let closure: us_closure
-
-  init(_ closure: us_closure, of task: SimulatedTask) {
-    self.closure = closure
-    self.task = task
-  }
-
-  deinit {
-    closure.captures.map { Unmanaged<AnyObject>.fromOpaque($0).release() }
-    task.scheduler.didFinish(task)
-  }
+  var isRunning: Bool { runtime.map { us_is_running($0.handle) } == true }
 }

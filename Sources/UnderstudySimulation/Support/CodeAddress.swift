@@ -22,7 +22,7 @@ struct CodeAddress: Hashable, Sendable {
   static func describe(_ addresses: Set<CodeAddress>) -> [CodeAddress: Description] {
     let new = Array(addresses.subtracting(known.value.keys))
     var found: [CodeAddress: Description] = [:]
-    if !new.isEmpty { Timeline.outsideSimulation { found = Symbolizer.describe(new) } }
+    if !new.isEmpty { RealWork.run { found = Symbolizer.describe(new) } }
     return known.withLock { known in
       for address in new { known[address] = .some(found[address]) }
       return known.filter { addresses.contains($0.key) }.compactMapValues { $0 }

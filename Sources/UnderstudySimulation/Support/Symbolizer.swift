@@ -1,3 +1,4 @@
+import CUnderstudySimulation
 import Foundation
 
 /// Finds the function and line of addresses in the test's own binary.
@@ -5,7 +6,7 @@ enum Symbolizer {
   static func describe(_ addresses: [CodeAddress]) -> [CodeAddress: CodeAddress.Description] {
     #if os(Linux)
       // The image begins at its ELF header, and the tool counts from there.
-      let base = UInt(bitPattern: #dsohandle)
+      let base = UInt(bitPattern: us_image_start())
       let offsets = addresses.map { "0x" + String($0.value &- base, radix: 16) }
       let tool = "$(command -v llvm-symbolizer || echo addr2line)"
       let options =
@@ -32,7 +33,11 @@ enum Symbolizer {
   }
 
   static func describe(symbol: String, place: String) -> CodeAddress.Description? {
-    guard let text = demangle(symbol) else { return nil }
+    // A private name stands in brackets with its file's hash.
+    guard
+      let text = demangle(symbol)?.replacingOccurrences(
+        of: #"\((\w+) in _[0-9A-F]+\)"#, with: "$1", options: .regularExpression)
+    else { return nil }
     // Of "(1) suspend resume partial function for closure #1 () in App.Cache.load(id: Int) -> Data",
     // only "Cache.load" and "closure in" tell the reader something.
     let inner = text.components(separatedBy: " for ").last ?? text
@@ -49,7 +54,8 @@ enum Symbolizer {
     return CodeAddress.Description(
       function: (isClosure ? "closure in " : "") + path.dropFirst().joined(separator: "."),
       line: line.flatMap { $0.contains(".swift:") && !$0.hasSuffix(":0") ? $0 : nil },
-      isUsers: !isOurs && !text.contains("thunk"))
+      isUsers: !isOurs && !text.contains("thunk") && !text.contains("forwarder")
+        && !text.contains("protocol witness"))
   }
 
   private static func demangle(_ symbol: String) -> String? {

@@ -9,6 +9,8 @@ struct SystemQueue: @unchecked Sendable {
 
   static let main = SystemQueue(DispatchQueue.main)
 
+  static let sessionsLane = 1
+
   private let reference: DispatchReference
 
   init(_ pointer: UnsafeMutableRawPointer?) { reference = DispatchReference(pointer) }
@@ -32,8 +34,12 @@ struct SystemQueue: @unchecked Sendable {
   /// Blocks with the same lane must start in the order in which they were submitted.
   var lane: Int {
     if isMain { return Executor.main.id }
-    // On Linux the queues of all sessions and their tasks share one serial queue.
-    if label.hasPrefix("org.swift.URLSession") || label.hasPrefix("URLSession<") { return 1 }
+    // On Linux the queues of all sessions and their tasks share one serial queue. Resuming a task
+    // looks in the URL cache from there, on a global queue.
+    let owner = isGlobal ? String(cString: us_label_of(nil)) : label
+    if owner == "org.swift.URLSessionTask.WorkQueue" || owner.hasPrefix("URLSession<") {
+      return Self.sessionsLane
+    }
     return isGlobal ? 0 : Int(bitPattern: reference.pointer)
   }
 

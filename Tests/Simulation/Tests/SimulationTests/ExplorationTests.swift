@@ -17,11 +17,14 @@ private actor Till {
   struct Wrong: Error {}
 
   private func explore(
-    runs: Int = 100, _ isRight: @escaping @Sendable (Timeline) async throws -> Bool
+    limits: Timeline.Limits = .init(),
+    _ isRight: @escaping @Sendable (Timeline) async throws -> Bool
   ) async -> (failure: Exploration.Failure?, report: String) {
     var result: Exploration?
     let found = await failures {
-      result = await Simulation.explore(runs: runs) { if try await !isRight($0) { throw Wrong() } }
+      result = await Simulation.explore(limits: limits) {
+        if try await !isRight($0) { throw Wrong() }
+      }
     }
     return (result?.failure, found.map(\.message).joined())
   }
@@ -39,7 +42,18 @@ private actor Till {
       return await till.total == 2
     }
     #expect(failure?.departures == ["switch: task 3 ran before task 2"])
-    print(report)
+    #if os(Linux) && DEBUG
+      // Where a step's line lies within a function is the compiler's choice.
+      let lanes = report.components(separatedBy: "Order of tasks:\n").last?.replacingOccurrences(
+        of: #"\(ExplorationTests.swift:\d+\)"#, with: "(line)", options: .regularExpression)
+      #expect(
+        lanes?.hasPrefix(
+          """
+            1  2  3
+               *     Till.add (line) on Till
+               |  *  Till.add (line) on Till   <- switch
+          """) == true, "\(report)")
+    #endif
     #expect(
       report.hasSuffix(
         """
@@ -50,7 +64,8 @@ private actor Till {
   }
 
   @Test func oneTaskGetsToRunFarAheadOfAnother() async {
-    let (failure, _) = await explore { _ in
+    // The limit only cuts short the search for fewer switches, of which there are none.
+    let (failure, _) = await explore(limits: .init(busy: .milliseconds(300))) { _ in
       let counter = Counter()
       let reader = Task { await counter.count }
       Task {
@@ -88,7 +103,7 @@ private actor Till {
       for _ in 0..<3 {
         await Simulation.explore(seed: seed) { runs.insert(try await useAllFourKinds(on: $0)) }
       }
-      #expect(runs.count == 1)
+      #expect(runs.count == 1, "Seed \(seed):\n\(runs.joined(separator: "\n\n"))")
       all.formUnion(runs)
     }
     #expect(all.count > 5)
@@ -108,7 +123,8 @@ private actor Till {
       return await runs.count > 1
     }
     #expect(failure?.isRepeatable == false)
-    #expect(report.contains("Real work took part in the run:\n  a task was woken by another thread"))
+    #expect(
+      report.contains("Real work took part in the run:\n  a task was woken by another thread"))
   }
 
   @Test func aLongExplorationShowsItsProgress() {

@@ -99,8 +99,8 @@ import UnderstudySimulation
     }
   }
 
-  @Test func aFailureFromADetachedTaskLandsInTheTest() async throws {
-    try await withKnownIssue {
+  @Test func aFailureFromADetachedTaskLandsInTheTest() async {
+    await withKnownIssue {
       try await Simulation.run { _ in
         await Task.detached { MethodStub<Void, Void>().expectCalled() }.value
       }
@@ -125,7 +125,9 @@ import UnderstudySimulation
     @Suite(.simulated) struct WithTheTrait {
       let start = Date()
 
-      @Test(.simulated, arguments: [1, 3600]) func theInitializerRunsInside(seconds: Int) async throws {
+      @Test(.simulated, arguments: [1, 3600]) func theInitializerRunsInside(seconds: Int)
+        async throws
+      {
         try await Task.sleep(for: .seconds(seconds))
         #expect(start == Timeline.defaultStart && Simulation.timeline.elapsed == .seconds(seconds))
       }

@@ -54,7 +54,7 @@ enum Guarantee: CaseIterable, Sendable {
       return await box.value == 3
     case .pollingEnds:
       Task { await box.increment() }
-      let other = Task { while await box.value == 0 {} }
+      let other = Task { while await box.value == 0 { order.add(0) } }
       while await box.value == 0 { await Task.yield() }
       await other.value
       return await box.value == 1

@@ -1,0 +1,1 @@
+../../Benchmarks/Sources/Benchmarks/Harness/Benchmark.swift

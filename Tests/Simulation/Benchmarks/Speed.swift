@@ -1,0 +1,108 @@
+import Foundation
+import UnderstudySimulation
+
+let speedBenchmarks: [Benchmark] = [
+  Benchmark("simulation.step") {
+    let times = try await best(of: 5, stepsOffMain, stepsOnMain, injectedSteps)
+    report("one step", times[0] * 1e3, "µs", beside: "an injected clock's", times[2] * 1e3)
+    report("one step on the main actor", times[1] * 1e3, "µs", beside: "the same", times[2] * 1e3)
+    let isOver = Tally()
+    Task { while isOver.count == 0 {} }
+    let crowded = try await best(of: 5, stepsOffMain)
+    isOver.add()
+    report(
+      "1,000 steps beside a task that burns CPU", crowded[0] * 1e3, "ms", beside: "alone",
+      times[0] * 1e3, target: .atMost(3))
+  },
+
+  Benchmark("simulation.empty") {
+    let times = try await best(
+      of: 5, { try await emptySimulations(1000) },
+      { try await seconds { for _ in 0..<1000 { try await Timeline().run {} } } })
+    report(
+      "an empty simulation", times[0] * 1e3, "µs", beside: "an empty timeline.run", times[1] * 1e3,
+      target: .atMost(1))
+    let before = (memory: allocatedMegabytes, threads: threadCount)
+    _ = try await emptySimulations(runs(100_000))
+    report(
+      "memory after \(runs(100_000)) more", allocatedMegabytes, "MB", beside: "before",
+      before.memory,
+      target: .atMost(1.1))
+    report("threads", threadCount, "", beside: "before", before.threads)
+  },
+
+  Benchmark("simulation.tasks") {
+    let times = try await best(of: 3, { try await sleepers(3000) }, { try await sleepers(30_000) })
+    report(
+      "30,000 tasks", times[1] * 1e3, "ms", beside: "3,000", times[0] * 1e3, target: .atMost(13))
+  },
+
+  Benchmark("simulation.outside") {
+    let before = try await best(of: 5, actorCalls)
+    try await Simulation.run { _ in }
+    let after = try await best(of: 5, actorCalls)
+    report(
+      "an actor call outside", after[0] * 1e3, "ns", beside: "before the first simulation",
+      before[0] * 1e3, target: .atMost(1.5))
+  },
+]
+
+func emptySimulations(_ count: Int) async throws -> Double {
+  try await seconds { for _ in 0..<count { try await Simulation.run { _ in } } }
+}
+
+private var threadCount: Double {
+  Double((try? FileManager.default.contentsOfDirectory(atPath: "/proc/self/task").count) ?? 0)
+}
+
+private func stepsOffMain() async throws -> Double {
+  try await seconds {
+    let ticks = try await Simulation.run { await countTicks(1000, on: $0) }
+    try require(ticks == 1000, "\(ticks) ticks")
+  }
+}
+
+@MainActor private func stepsOnMain() async throws -> Double {
+  try await seconds {
+    var ticks = 0
+    try await Simulation.run { timeline in
+      Task {
+        while true {
+          try await Task.sleep(for: .seconds(1))
+          ticks += 1
+        }
+      }
+      await timeline.advance(by: .seconds(1000))
+    }
+    try require(ticks == 1000, "\(ticks) ticks")
+  }
+}
+
+private func injectedSteps() async -> Double {
+  let timeline = Timeline()
+  let ticker = Task { while true { try await timeline.clock.sleep(for: .seconds(1)) } }
+  defer { ticker.cancel() }
+  return await seconds { await timeline.advance(by: .seconds(1000)) }
+}
+
+private func sleepers(_ count: Int) async throws -> Double {
+  try await seconds {
+    try await Simulation.run { timeline in
+      try await withThrowingTaskGroup(of: Void.self) { group in
+        timeline.limits.events = .max
+        for index in 1...count { group.addTask { try await Task.sleep(for: .seconds(index)) } }
+        try await group.waitForAll()
+      }
+      try require(timeline.elapsed == .seconds(count), "it ended at \(timeline.elapsed)")
+    }
+  }
+}
+
+private func actorCalls() async -> Double {
+  actor Counter {
+    var count = 0
+    func add() { count += 1 }
+  }
+  let counter = Counter()
+  return await seconds { for _ in 0..<1_000_000 { await counter.add() } }
+}

@@ -1,0 +1,1 @@
+../../../Samples/Simulated/Tests/TaskRacesTests/TaskRace.swift

@@ -1,0 +1,1 @@
+../../UnderstudyCoreTests/Support/Workload.swift
