@@ -9,6 +9,7 @@
 #endif
 
 extern us_callbacks us_swift;
+extern _Atomic bool us_is_in_use;
 
 /// The next function of that name after ours, which is the system's. It is looked up once.
 #define SYSTEM(function) SYSTEM_AS(function, #function)
@@ -18,3 +19,10 @@ extern us_callbacks us_swift;
     if (!found) found = dlsym(RTLD_NEXT, symbol);  \
     (__typeof__(&function))(void *)found;          \
   })
+
+// Swift's calling conventions. An async function never returns: `return f(…)` jumps to `f`.
+#define SWIFT __attribute__((swiftcall))
+#define ASYNC __attribute__((swiftasynccall))
+#define FRAME __attribute__((swift_async_context))
+#define SELF __attribute__((swift_context))
+#define RESULT __attribute__((swift_indirect_result))

@@ -4,13 +4,6 @@
 // the original, to which everything outside a simulation is passed on.
 #include "internal.h"
 
-// Swift's calling conventions. An async function never returns: `return f(…)` jumps to `f`.
-#define SWIFT __attribute__((swiftcall))
-#define ASYNC __attribute__((swiftasynccall))
-#define FRAME __attribute__((swift_async_context))
-#define SELF __attribute__((swift_context))
-#define RESULT __attribute__((swift_indirect_result))
-
 // What is relied on of the runtime's own layout. A simulation checks each before its first run.
 enum {
   OWNER_OFFSET = 48,   // A field of every task that is reserved, and starts as null.
@@ -65,10 +58,10 @@ void *us_image_start(void) {
 }
 
 // Until the first simulation has begun, a task's reserved field is not even read.
-static _Atomic bool is_in_use;
+_Atomic bool us_is_in_use;
 
 void *us_member(void) {
-  if (!is_in_use) return NULL;
+  if (!us_is_in_use) return NULL;
   void *task = swift_task_getCurrent();
   if (!task || this_thread.ignores_task) return this_thread.turn;
   void *owner = *FIELD(void *, task, OWNER_OFFSET);
@@ -134,7 +127,7 @@ static _Atomic(void *) *hook(void) {
 }
 bool us_has_hook(void) { return hook() && *hook() == (void *)enqueue_hook; }
 bool us_take_hook(void) {
-  is_in_use = true;
+  us_is_in_use = true;
   if (hook() && !*hook()) *hook() = (void *)enqueue_hook;
   return us_has_hook();
 }
@@ -181,7 +174,7 @@ static ASYNC void go_on(FRAME void *frame) {
 // Compiled code calls this wherever a task may change actors. The runtime would walk straight into
 // an idle actor, so a simulated task is first sent to the gate, where it waits for its turn.
 ASYNC void swift_task_switch(FRAME void *frame, continuation resume, us_executor to) {
-  void *task = is_in_use ? swift_task_getCurrent() : NULL;
+  void *task = us_is_in_use ? swift_task_getCurrent() : NULL;
   void *owner = task ? *FIELD(void *, task, OWNER_OFFSET) : NULL;
   if (!owner || !us_swift.will_switch(owner, swift_task_getCurrentExecutor(), to, resume)) {
     return SYSTEM(swift_task_switch)(frame, resume, to);

@@ -33,6 +33,9 @@ typedef struct {
   long (*wait)(void *member, void *semaphore_or_group, bool is_group, uint64_t time);
   void (*did_compute_time)(void *member, uint64_t base, int64_t delta, uint64_t time);
   void (*did_make_source)(void *member);
+  /// These two are also called outside a simulation, where `member` is null.
+  void (*did_add_operation)(void *member, void *work_item);
+  void (*start_operation)(void *work_item, void *queue);
   void (*fill_random)(void *member, void *bytes, size_t count);
 } us_callbacks;
 

@@ -12,7 +12,7 @@ final class SharedSessionProtocol: MockURLProtocol {
   }
 
   /// It is never removed, because changing a session that other tests are using is not safe.
-  static func install() { installation }
+  static func install() { RealWork.run { installation } }
 
   private static let installation: Void = {
     #if canImport(FoundationNetworking)

@@ -22,9 +22,15 @@ package enum SimulatedSessions {
 
   #if canImport(FoundationNetworking)
     /// Lets the sessions of a configuration tell whether a simulation is calling.
-    package static func prepare(_ configuration: URLSessionConfiguration) {
+    package static func prepare(_ configuration: URLSessionConfiguration) -> URLSessionConfiguration {
       configuration.protocolClasses =
         [SimulatedSessionProtocol.self] + (configuration.protocolClasses ?? [])
+      return configuration
+    }
+
+    /// Call it once, outside any simulation. Code may have kept the real shared session.
+    package static func install() {
+      _ = (PrivateDetails.missing, prepare(URLSession.shared.configuration))
     }
 
     /// Whether a request made here would go to a simulation.

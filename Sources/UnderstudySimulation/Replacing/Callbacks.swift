@@ -14,7 +14,7 @@ enum Callbacks {
     Timeline.findSimulated.replace(with: { World.current?.timeline })
     RealWork.leaveSimulation.replace(with: { outsideSimulation($0) })
     #if canImport(FoundationNetworking)
-      SimulatedSessions.prepare(URLSession.shared.configuration)
+      SimulatedSessions.install()
     #endif
     #if canImport(Darwin)
       TimerSwizzler.install()
@@ -78,8 +78,14 @@ enum Callbacks {
       let scheduler = Member.at(member).scheduler
       scheduler.lock.withLock { scheduler.outside.note("a dispatch source waits for real events") }
     }
+    callbacks.did_add_operation = { Operations.didAdd(object(at: $1), by: $0.map(Member.at)) }
+    callbacks.start_operation = { Operations.start(object(at: $0), on: object(at: $1)) }
     callbacks.fill_random = {
       Member.at($0).world?.fillWithRandomBytes(UnsafeMutableRawBufferPointer(start: $1, count: $2))
     }
   }
+}
+
+private func object<Object: AnyObject>(at pointer: UnsafeMutableRawPointer?) -> Object {
+  unsafeBitCast(pointer, to: Unmanaged<Object>.self).takeUnretainedValue()
 }

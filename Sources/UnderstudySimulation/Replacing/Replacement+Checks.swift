@@ -127,6 +127,15 @@ extension Replacement {
     return scheduler.lock.withLock { scheduler.outside.notes.contains { $0.contains("source") } }
   }
 
+  static func countsWaitingOperation() -> Bool {
+    let queue = OperationQueue()
+    queue.isSuspended = true
+    queue.addOperation {}
+    defer { queue.isSuspended = false }
+    guard let scheduler = Member.current?.scheduler else { return false }
+    return scheduler.lock.withLock { scheduler.outside.waitingOperations == 1 }
+  }
+
   private static var jobCount: Int {
     Member.current.map { member in member.scheduler.lock.withLock { member.scheduler.jobCount } }
       ?? 0

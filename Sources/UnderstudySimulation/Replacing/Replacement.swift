@@ -47,7 +47,8 @@ package struct Replacement: Sendable, CustomStringConvertible {
       carried("dispatch_barrier_async") { queue.async(flags: .barrier, execute: $0) },
       carried("dispatch_group_async") { queue.async(group: DispatchGroup(), execute: $0) },
       carried("dispatch_group_notify") { DispatchGroup().notify(queue: queue, execute: $0) },
-      carried("dispatch_async, inside Foundation") { OperationQueue().addOperation($0) },
+      carried("DispatchQueue.async(execute:)") { OperationQueue().addOperation($0) },
+      owned("DispatchWorkItem.init") { countsWaitingOperation() },
       flushing("dispatch_sync") { $0.sync {} },
       flushing("dispatch_barrier_sync") { $0.sync(flags: .barrier) {} },
       sleeping("dispatch_semaphore_wait") { block(on: DispatchSemaphore(value: 0)) },
@@ -58,6 +59,7 @@ package struct Replacement: Sendable, CustomStringConvertible {
       owned("getrandom") {
         UInt8.random(in: 0...255) == 0xAF && UInt64.random(in: 0 ... .max) != 0
       },
+      owned("URLSession.shared") { URLSession.shared !== outsideSimulation { URLSession.shared } },
       owned("URLSessionConfiguration.default") { SimulatedSessions.reaches(.default) },
       owned("URLSessionConfiguration.ephemeral") { SimulatedSessions.reaches(.ephemeral) },
     ]

@@ -125,6 +125,7 @@ struct SimulatedRun: ExploredRun {
     timeline.end()
     // The test goes on, so what is left of its closure must not.
     scheduler.close(dropsLeftovers: !hasBodyReturned.value)
+    Operations.prune()
     hasWoundDown.answer(())
     return waiting
   }

@@ -21,6 +21,8 @@ final class Job: @unchecked Sendable {
   let isQueued: Bool
   /// How many jobs had run when it became ready.
   var readySince = 0
+  /// Whether it must run even after its simulation has stopped, since others may queue behind it.
+  var isNeededByOthers = false
 
   init(_ work: Work, of strand: Strand, lane: Int, isQueued: Bool) {
     self.work = work

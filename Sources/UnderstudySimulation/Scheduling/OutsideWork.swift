@@ -9,6 +9,8 @@ struct OutsideWork {
   var quietAt: Int?
   var question: (jobCount: Int, since: Duration, withdraw: @Sendable () -> Void)?
   var hasUsedMainThread = false
+  /// Operations that have been added to a queue, which has not started them yet.
+  var waitingOperations = 0
 
   mutating func note(_ text: String) { notes.insert(text) }
 
@@ -27,8 +29,9 @@ struct OutsideWork {
 
   var hasTaskRunning: Bool { visitors.values.contains { $0.isRunning } }
 
-  /// Whether a task is running or queued elsewhere, as behind another test in a shared actor.
-  mutating func hasTaskAway() -> Bool {
+  /// Whether work is running or queued elsewhere, as behind another test in a shared actor.
+  mutating func hasWorkAway() -> Bool {
+    if waitingOperations > 0, Operations.isAnyUnderWay { return true }
     guard !visitors.isEmpty else { return false }
     visitors = visitors.filter { $1.runtime != nil }
     // Twice, because one that is looked at late may just have woken one that was looked at early.

@@ -105,7 +105,8 @@ extension Scheduler {
     }
   }
 
-  private func makeJob(
+  /// Call it with the lock held.
+  func makeJob(
     on queue: SystemQueue, by parent: Strand?, isBarrier: Bool, _ body: @escaping () -> Void
   ) -> Job {
     let strand = Strand(of: self, parent: parent, number: strandCount)

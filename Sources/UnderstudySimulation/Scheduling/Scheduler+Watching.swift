@@ -34,13 +34,13 @@ extension Scheduler {
       return false
     }
     // A task may be away because it is queued behind one of our blocked jobs.
-    if outside.hasTaskAway() { return blocked.count > 0 && isProcessQuiet() }
+    if outside.hasWorkAway() { return blocked.count > 0 && isProcessQuiet() }
     return (Self.seesAllQueues && blocked.passedOverAt == nil) || isProcessQuiet()
   }
 
   /// Whether nothing can make a job ready, now that none is. Call it with the lock held.
   func isDeadlocked() -> Bool {
-    guard lastJob == nil, outside.notes.isEmpty, blocked.count == 0, !outside.hasTaskAway(),
+    guard lastJob == nil, outside.notes.isEmpty, blocked.count == 0, !outside.hasWorkAway(),
       isProcessQuiet()
     else { return false }
     outside.quietAt = nil

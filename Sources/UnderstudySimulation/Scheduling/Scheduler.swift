@@ -164,7 +164,7 @@ final class Scheduler: WorkMonitor, @unchecked Sendable {
   /// In the plain order a task goes on until it waits or yields, and then the oldest job runs.
   private func takeJob() -> Job? {
     guard ready.count > 0 else { return nil }
-    guard jobCount < lastJob ?? .max else { return takeDriversJob() }
+    guard jobCount < lastJob ?? .max else { return takeNeededJob() }
     var jobs = ready.candidates(limit: picker == nil ? 1 : 16, withoutMain: blocked.holdsMain)
     guard let oldest = jobs.first else { return nil }
     var index = 0
@@ -183,8 +183,8 @@ final class Scheduler: WorkMonitor, @unchecked Sendable {
     return take(jobs[index], isSwitch: index > 0 && jobs[index].strand !== driver)
   }
 
-  private func takeDriversJob() -> Job? {
-    ready.candidates(limit: .max, withoutMain: false).first { $0.strand === driver }
+  private func takeNeededJob() -> Job? {
+    ready.candidates(limit: .max, withoutMain: false).first { $0.strand === driver || $0.isNeededByOthers }
       .map { take($0, isSwitch: false) }
   }
 

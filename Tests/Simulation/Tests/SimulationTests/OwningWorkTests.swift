@@ -85,6 +85,32 @@ import UnderstudySimulation
     }
   }
 
+  #if os(Linux)
+    @Test func anOperationInASharedQueueRunsInTheSimulationThatAddedIt() async throws {
+      let queue = OperationQueue()
+      (queue.name, queue.maxConcurrentOperationCount) = ("shared", 1)
+      @Sendable func isSimulated(on timeline: Timeline?) async -> Bool {
+        await withCheckedContinuation { done in
+          queue.addOperation { done.resume(returning: Timeline.simulated === timeline) }
+        }
+      }
+      try await withThrowingTaskGroup(of: Void.self) { group in
+        group.addTask { for _ in 0..<200 { #expect(await isSimulated(on: nil)) } }
+        for _ in 0..<8 {
+          group.addTask {
+            let ticks = try await Simulation.run { timeline in
+              await countTicks(on: timeline) {
+                for _ in 0..<10 { #expect(await isSimulated(on: timeline)) }
+              }
+            }
+            #expect(ticks == 3)
+          }
+        }
+        try await group.waitForAll()
+      }
+    }
+  #endif
+
   @Test func aTaskThatADispatchBlockStartsIsOwnedToo() async throws {
     let log = Log()
     try await Simulation.run { timeline in
