@@ -11,6 +11,8 @@ let package = Package(
       dependencies: [.product(name: "Understudy", package: "Understudy")]
         + ["Races", "Search", "RetryingClient", "Commute"].map {
           .product(name: $0, package: "Samples")
-        })
+        }),
+    .testTarget(
+      name: "LargeSuite", dependencies: [.product(name: "Understudy", package: "Understudy")]),
   ]
 )

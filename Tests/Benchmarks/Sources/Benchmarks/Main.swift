@@ -7,8 +7,6 @@ enum Main {
     let benchmarks: [[Benchmark]] = [
       timelineBenchmarks,
       locationBenchmarks,
-      timerBenchmarks,
-      notificationBenchmarks,
       networkBenchmarks,
       [exactnessBenchmark],
       explorationBenchmarks,

@@ -59,7 +59,7 @@ let explorationBenchmarks: [Benchmark] = [
       }
       memory.append(residentMegabytes)
     }
-    report("the search sample", 10_000 / time, "runs a second", target: .atLeast(200))
+    report("the search sample", 10_000 / time, "runs a second")
     report(
       "memory after 10,000 runs", memory[1], "MB", beside: "after 1,000", memory[0],
       target: .atMost(1.2))

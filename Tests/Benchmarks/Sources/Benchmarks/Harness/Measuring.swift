@@ -68,11 +68,3 @@ private func statusMegabytes(_ field: String) -> Double? {
     .first { $0.hasPrefix(field) }
   return line.flatMap { Double($0.filter(\.isNumber)) }.map { $0 * 1024 / 1e6 }
 }
-
-/// The CPU time that all threads of the process have used, in seconds.
-var cpuSeconds: Double {
-  let usage = usage()
-  return [usage.ru_utime, usage.ru_stime].reduce(0) {
-    $0 + Double($1.tv_sec) + Double($1.tv_usec) / 1e6
-  }
-}

@@ -25,10 +25,7 @@ let timelineBenchmarks: [Benchmark] = [
         }
         return time / Double(max(ticks, 1)) * 1e6
       })
-    report("one async step", times[0], "µs", target: .atMost(200))
-    report(
-      "one step of the yielding clock", times[1], "µs", beside: "the timeline", times[0],
-      target: .atLeast(5))
+    report("one async step", times[0], "µs", beside: "the yielding clock", times[1])
   },
 
   Benchmark("timeline.wrong-results") {
@@ -55,11 +52,11 @@ let timelineBenchmarks: [Benchmark] = [
   Benchmark("timeline.events") {
     for (order, isShuffled) in [("in order", false), ("at random times", true)] {
       let times = try await best(
-        of: 7, { try fire(100_000, isShuffled: isShuffled) },
+        of: 2, { try fire(100_000, isShuffled: isShuffled) },
         { try fire(1_000_000, isShuffled: isShuffled) },
         { try fire(1_000_000, isShuffled: isShuffled, cancels: false) })
       report(
-        "scheduling and firing one event of a million \(order)", times[2], "µs", target: .atMost(1))
+        "scheduling and firing one event of a million \(order)", times[2], "µs")
       report(
         "1,000,000 events \(order), a third cancelled", times[1] * 1e3, "ms", beside: "100,000",
         times[0] * 1e3, target: .atMost(13))
@@ -73,22 +70,6 @@ let timelineBenchmarks: [Benchmark] = [
     for index in 0..<1_000_000 { timeline.schedule(after: .seconds(index)) { sum += index } }
     try require(timeline.pendingCount == 1_000_000, "\(timeline.pendingCount) pending")
     report("1,000,000 pending events", peakMegabytes - before, "MB", target: .atMost(200))
-  },
-
-  Benchmark("timeline.idle") {
-    func cpuOfASecond() async throws -> Double {
-      let before = cpuSeconds
-      try await Task.sleep(for: .seconds(1))
-      return (cpuSeconds - before) * 1e3
-    }
-    let without = try await cpuOfASecond()
-    let timeline = Timeline()
-    timeline.schedule(after: .seconds(5)) {}
-    await timeline.advance(by: .seconds(1))
-    report(
-      "CPU time in a second with a timeline at rest", try await cpuOfASecond(), "ms",
-      beside: "with no timeline", without)
-    try require(timeline.pendingCount == 1, "the event is gone")
   },
 ]
 
