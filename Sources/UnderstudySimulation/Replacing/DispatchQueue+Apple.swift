@@ -2,7 +2,8 @@
   import Foundation
 
   // On Apple's systems a block runs when its queue is ready, as it always does. It only takes the
-  // simulation along, and time waits for the whole process.
+  // simulation along, and time waits for the whole process. The main queue's blocks are jobs of the
+  // simulation, since they must keep their place among the main actor's.
   extension DispatchQueue {
     @inline(never) @_semantics("optimize.no.crossmodule")
     @_silgen_name(
@@ -12,7 +13,15 @@
       _ group: DispatchGroup?, _ qos: DispatchQoS, _ flags: DispatchWorkItemFlags,
       _ work: @escaping @convention(block) () -> Void
     ) {
-      let turn = Member.current.map { Turn(of: $0.scheduler) }
+      let member = Member.current
+      if let member, self === DispatchQueue.main {
+        group?.enter()
+        return member.scheduler.submit(to: .main, by: member.strand, isBarrier: false) {
+          work()
+          group?.leave()
+        }
+      }
+      let turn = member.map { Turn(of: $0.scheduler) }
       let item = DispatchWorkItem(qos: qos, flags: flags) { turn?.enter(work) ?? work() }
       if let group { async(group: group, execute: item) } else { async(execute: item) }
     }
