@@ -14,7 +14,7 @@
       _ work: @escaping @convention(block) () -> Void
     ) {
       let member = Member.current
-      if let member, self === DispatchQueue.main {
+      if let member, SystemQueue(self).isMain {
         group?.enter()
         return member.scheduler.submit(to: .main, by: member.strand, isBarrier: false) {
           work()

@@ -53,11 +53,30 @@ struct SimulatedRun: ExploredRun {
     _ body: @escaping @Sendable () async throws -> Void,
     didFinish: @escaping @Sendable ((any Error)?) -> Void
   ) async -> Ending {
-    guard us_take_hook() else { return .cannotGoOn(Scheduler.hookIsTaken) }
     // A simulation looks idle to a timeline that is running around it.
     let releaseTime = (Timeline.running ?? Timeline.simulated)?.holdTime(for: "a simulation")
     defer { releaseTime?() }
+    #if canImport(FoundationNetworking)
+      return await own(body, didFinish: didFinish)
+    #else
+      // Here a request does not show who made it, so simulations take turns. A turn lasts until the
+      // work that the body leaves behind has ended too.
+      let site = timeline.reporter.site
+      let network = outsideSimulation {
+        MockNetwork(
+          timeline: timeline, fileID: site.fileID, filePath: site.filePath, line: site.line)
+      }
+      return await network.interceptSharedSession(
+        fileID: site.fileID, filePath: site.filePath, line: site.line
+      ) { await own(body, didFinish: didFinish) }
+    #endif
+  }
 
+  private func own(
+    _ body: @escaping @Sendable () async throws -> Void,
+    didFinish: @escaping @Sendable ((any Error)?) -> Void
+  ) async -> Ending {
+    guard us_take_hook() else { return .cannotGoOn(Scheduler.hookIsTaken) }
     let ended = Wait<Ending>()
     var lastSeen = (jobCount: -1, time: Duration.zero)
     Watchdog.watch(world) {
@@ -103,13 +122,7 @@ struct SimulatedRun: ExploredRun {
     let site = timeline.reporter.site
     try await timeline.run(fileID: site.fileID, filePath: site.filePath, line: site.line) {
       defer { hasBodyReturned.replace(with: true) }
-      #if canImport(FoundationNetworking)
-        try await body()
-      #else
-        // Here a request does not show who made it, so simulations take turns.
-        let network = MockNetwork(fileID: site.fileID, filePath: site.filePath, line: site.line)
-        try await network.interceptSharedSession(body)
-      #endif
+      try await body()
     }
   }
 
