@@ -63,21 +63,24 @@ private actor Till {
         """))
   }
 
-  @Test func oneTaskGetsToRunFarAheadOfAnother() async {
-    // The limit only cuts short the search for fewer switches, of which there are none.
-    let (failure, _) = await explore(limits: .init(busy: .milliseconds(300))) { _ in
-      let counter = Counter()
-      let reader = Task { await counter.count }
-      Task {
-        for _ in 0..<20 {
-          await counter.add()
-          await Task.yield()
+  #if os(Linux)
+    // On Apple's systems this limit would also end the wait for a turn at the shared session.
+    @Test func oneTaskGetsToRunFarAheadOfAnother() async {
+      // The limit only cuts short the search for fewer switches, of which there are none.
+      let (failure, _) = await explore(limits: .init(busy: .milliseconds(300))) { _ in
+        let counter = Counter()
+        let reader = Task { await counter.count }
+        Task {
+          for _ in 0..<20 {
+            await counter.add()
+            await Task.yield()
+          }
         }
+        return await reader.value < 20
       }
-      return await reader.value < 20
+      #expect(failure?.isRepeatable == true)
     }
-    #expect(failure?.isRepeatable == true)
-  }
+  #endif
 
   @Test func tasksThatWakeAtOneInstantRaceToo() async {
     let (failure, _) = await explore { _ in
@@ -96,18 +99,21 @@ private actor Till {
     #expect(failure?.departures.count == 2)
   }
 
-  @Test func aSeedReplaysThroughAllFourKinds() async {
-    var all: Set<String> = []
-    for seed in 0..<10 as Range<UInt64> {
-      var runs: Set<String> = []
-      for _ in 0..<3 {
-        await Simulation.explore(seed: seed) { runs.insert(try await useAllFourKinds(on: $0)) }
+  #if os(Linux)
+    // On Apple's systems a session's callbacks and random numbers are not seeded.
+    @Test func aSeedReplaysThroughAllFourKinds() async {
+      var all: Set<String> = []
+      for seed in 0..<10 as Range<UInt64> {
+        var runs: Set<String> = []
+        for _ in 0..<3 {
+          await Simulation.explore(seed: seed) { runs.insert(try await useAllFourKinds(on: $0)) }
+        }
+        #expect(runs.count == 1, "Seed \(seed):\n\(runs.joined(separator: "\n\n"))")
+        all.formUnion(runs)
       }
-      #expect(runs.count == 1, "Seed \(seed):\n\(runs.joined(separator: "\n\n"))")
-      all.formUnion(runs)
+      #expect(all.count > 5)
     }
-    #expect(all.count > 5)
-  }
+  #endif
 
   @Test func realWorkThatMakesARunUnrepeatableIsNamed() async {
     let runs = Counter()

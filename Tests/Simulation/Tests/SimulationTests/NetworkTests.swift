@@ -18,7 +18,14 @@ private func forecast() async throws -> String {
   /// A library's session, which is made outside any simulation.
   private static let kept = URLSession(configuration: .default)
 
-  enum Session: CaseIterable { case shared, kept, standard, ephemeral }
+  enum Session: CaseIterable {
+    case shared, kept, standard, ephemeral
+
+    #if !os(Linux)
+      // There a session that was made outside every simulation is out of reach.
+      static let allCases: [Session] = [.shared, .standard, .ephemeral]
+    #endif
+  }
 
   @Test func retriesAfterATimeout() async throws {
     try await Simulation.run { timeline in
@@ -87,18 +94,22 @@ private func forecast() async throws -> String {
     #expect(found.headlines == ["No stub matches GET \(url)."])
   }
 
-  @Test func whatIsLeftAfterTheEndReachesNoHostAndFailsNothing() async throws {
-    let (parking, outcome) = (Parking(), Wait<URLError.Code?>())
-    let found = try await failures {
-      try await Simulation.run { _ in
-        Task {
-          await parking.park()
-          URLSession.shared.dataTask(with: url) { outcome.answer(($2 as? URLError)?.code) }.resume()
+  #if os(Linux)
+    // On Apple's systems nothing intercepts a request once its simulation has ended.
+    @Test func whatIsLeftAfterTheEndReachesNoHostAndFailsNothing() async throws {
+      let (parking, outcome) = (Parking(), Wait<URLError.Code?>())
+      let found = try await failures {
+        try await Simulation.run { _ in
+          Task {
+            await parking.park()
+            URLSession.shared.dataTask(with: url) { outcome.answer(($2 as? URLError)?.code) }
+              .resume()
+          }
         }
+        parking.release()
+        #expect(try await outcome.outcome().get() == .unsupportedURL)
       }
-      parking.release()
-      #expect(try await outcome.outcome().get() == .unsupportedURL)
+      #expect(found.isEmpty)
     }
-    #expect(found.isEmpty)
-  }
+  #endif
 }

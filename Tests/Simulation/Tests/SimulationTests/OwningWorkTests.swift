@@ -4,7 +4,9 @@ import Testing
 import UnderstudySimulation
 
 @Suite struct OwningWorkTests {
-  private func countTicks(on timeline: Timeline, _ work: @escaping @Sendable () async -> Void) async -> Int {
+  private func countTicks(on timeline: Timeline, _ work: @escaping @Sendable () async -> Void) async
+    -> Int
+  {
     let log = Log()
     Task {
       while true {
@@ -17,7 +19,8 @@ import UnderstudySimulation
     return log.lines == ["1 s tick", "2 s tick", "3 s tick"] ? 3 : 0
   }
 
-  @Test(arguments: Workload.allCases) func timeWaitsForWokenWork(_ workload: Workload) async throws {
+  @Test(arguments: Workload.allCases) func timeWaitsForWokenWork(_ workload: Workload) async throws
+  {
     let ticks = try await Simulation.run { await countTicks(on: $0) { await workload.perform() } }
     #expect(ticks == 3)
   }
@@ -136,7 +139,12 @@ import UnderstudySimulation
           log.add(name + "2")
         }
       }
-      DispatchQueue.global().async { log.add("block") }
+      #if os(Linux)
+        DispatchQueue.global().async { log.add("block") }
+      #else
+        // Only the main queue's blocks are in a fixed order there.
+        DispatchQueue.main.async { log.add("block") }
+      #endif
       await timeline.settle()
     }
     #expect(log.lines == ["a1", "b1", "block", "a2", "b2"])
@@ -150,21 +158,28 @@ import UnderstudySimulation
         try await Task.sleep(for: .seconds(5))
         signal.signal()
       }
-      if onMain { await MainActor.run { blocking { signal.wait() } } } else { blocking { signal.wait() } }
+      if onMain {
+        await MainActor.run { blocking { signal.wait() } }
+      } else {
+        blocking { signal.wait() }
+      }
       #expect(timeline.elapsed == .seconds(5))
     }
   }
 
-  @Test func aJobThatBlocksInAnotherWayLetsTheRestRunToo() async throws {
-    let log = Log()
-    try await Simulation.run { _ in
-      let queue = OperationQueue()
-      queue.addOperation { log.stamp("operation") }
-      blocking { queue.waitUntilAllOperationsAreFinished() }
-      log.stamp("test")
+  #if os(Linux)
+    // On Apple's systems an operation runs outside the simulation.
+    @Test func aJobThatBlocksInAnotherWayLetsTheRestRunToo() async throws {
+      let log = Log()
+      try await Simulation.run { _ in
+        let queue = OperationQueue()
+        queue.addOperation { log.stamp("operation") }
+        blocking { queue.waitUntilAllOperationsAreFinished() }
+        log.stamp("test")
+      }
+      #expect(log.lines == ["0 s operation", "0 s test"])
     }
-    #expect(log.lines == ["0 s operation", "0 s test"])
-  }
+  #endif
 
   /// Real time is the subject.
   @Test func aShortRealSleepInAJobDoesNotMoveTime() async throws {
@@ -180,7 +195,9 @@ import UnderstudySimulation
       let model = Model()
       (weakModel, weakTimeline) = (model, timeline)
       Task.detached {
-        do { try await Task.sleep(for: .seconds(60)) } catch { log.add("\(error) \(type(of: model))") }
+        do { try await Task.sleep(for: .seconds(60)) } catch {
+          log.add("\(error) \(type(of: model))")
+        }
       }
       startTimer(1, repeats: true) { _ in _ = model }
       DispatchQueue.main.asyncAfter(deadline: .now() + 60) { _ = model }

@@ -64,7 +64,7 @@ enum Guarantee: CaseIterable, Sendable {
 
   @MainActor private static func wakeOnMain(_ order: Order) async {
     for number in 0..<2 { Task { order.add(number) } }
-    await withCheckedContinuation { done in DispatchQueue.global().async { done.resume() } }
+    await withCheckedContinuation { done in Task.detached { done.resume() } }
     order.add(2)
   }
 }
