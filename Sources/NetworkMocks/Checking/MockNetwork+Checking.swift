@@ -113,7 +113,12 @@ extension MockNetwork {
   /// The requests that were made and, if none matches the pattern, how the nearest differs.
   func requestList(explaining pattern: RequestPattern?) -> String {
     let received = current(\.requests)
-    guard !received.isEmpty else { return "The network got no requests." }
+    guard !received.isEmpty else {
+      let hint =
+        " If the code first calls Task.sleep, or makes its own session, use Simulation.run "
+        + "(UnderstudySimulation)."
+      return "The network got no requests." + (server.context.waits.monitor.ownsWork ? "" : hint)
+    }
     let misses = received.map { pattern?.differences(from: $0) ?? [] }
     let weights = misses.map { $0.reduce(0) { $0 + $1.weight } }
     let nearest = weights.indices.min { weights[$0] < weights[$1] }.flatMap { index in

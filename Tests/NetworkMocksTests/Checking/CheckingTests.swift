@@ -204,7 +204,8 @@ import Testing
     let message = """
       Expected another request for GET /a, but none came in 0.001 s of real time.
 
-      The network got no requests.
+      The network got no requests. If the code first calls Task.sleep, or makes its own session, use \
+      Simulation.run (UnderstudySimulation).
 
       Check that the code uses this network's session. If it sends the request after a delay, \
       advance the timeline first.
