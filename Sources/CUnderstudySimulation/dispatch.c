@@ -90,6 +90,12 @@ void dispatch_after(uint64_t time, void *queue, void *block) {
   member ? us_swift.after(member, time, queue, block) : DISPATCH(dispatch_after)(time, queue, block);
 }
 
+// Helper threads would be outside the simulation, and Dispatch need not use any.
+void dispatch_apply(size_t count, void *queue, void (^block)(size_t)) {
+  if (!us_member()) return DISPATCH(dispatch_apply)(count, queue, block);
+  for (size_t index = 0; index < count; index++) block(index);
+}
+
 // MARK: Blocking
 
 void dispatch_sync(void *queue, void *block) {
@@ -128,9 +134,11 @@ uint64_t dispatch_walltime(void *base, int64_t delta) {
   return time;
 }
 
+extern char _dispatch_source_type_timer;
+
 void *dispatch_source_create(void *type, uintptr_t handle, uintptr_t mask, void *queue) {
   void *member = us_member();
-  if (member) us_swift.did_make_source(member);
+  if (member) us_swift.did_make_source(member, type == &_dispatch_source_type_timer);
   return SYSTEM(dispatch_source_create)(type, handle, mask, queue);
 }
 

@@ -184,6 +184,18 @@ ASYNC void swift_task_switch(FRAME void *frame, continuation resume, us_executor
   return SYSTEM(swift_task_switch)(postponed, go_on, gate);
 }
 
+#ifdef __linux__
+SWIFT us_executor swift_task_getMainExecutor(void);
+
+// The runtime would put an `isolated deinit` straight on the main queue.
+SWIFT void swift_task_deinitOnExecutor(void *object, void *deinit, us_executor on, size_t flags) {
+  void (^run)(void) = ^{ SYSTEM(swift_task_deinitOnExecutor)(object, deinit, on, flags); };
+  bool must_hop = us_member() && on.identity == swift_task_getMainExecutor().identity &&
+                  on.identity != swift_task_getCurrentExecutor().identity;
+  must_hop ? us_swift.run_on_main_actor(run) : run();
+}
+#endif
+
 // MARK: Calling originals
 
 /// The system's `now` of any `Clock`. Swift cannot call a generic getter through a pointer.

@@ -24,6 +24,7 @@ typedef struct {
   /// Returns whether the task must first wait for its turn.
   bool (*will_switch)(void *member, us_executor from, us_executor to, void *place);
   void (*did_wake)(void *member);
+  void (*run_on_main_actor)(void *block);
 
   void (*async)(void *member, void *queue, void *block, bool is_barrier);
   void (*after)(void *member, uint64_t time, void *queue, void *block);
@@ -32,7 +33,7 @@ typedef struct {
   bool (*sync)(void *member, void *queue, void *block);
   long (*wait)(void *member, void *semaphore_or_group, bool is_group, uint64_t time);
   void (*did_compute_time)(void *member, uint64_t base, int64_t delta, uint64_t time);
-  void (*did_make_source)(void *member);
+  void (*did_make_source)(void *member, bool is_timer);
   /// These two are also called outside a simulation, where `member` is null.
   void (*did_add_operation)(void *member, void *work_item);
   void (*start_operation)(void *work_item, void *queue);

@@ -42,7 +42,14 @@ final class PassThrough: Sendable {
       record?(result)
       var plan = ResponsePlan { try result.get() }
       plan.isDecoded = true
-      answer(plan)
+      if context.waits.monitor.ownsWork {
+        // A simulation sees only its own work, so the answer goes back in as an event.
+        context.schedule(after: .zero, label: "real response", options: .silent) { [plan] in
+          answer(plan)
+        }
+      } else {
+        answer(plan)
+      }
       releaseTime()
     }
   }

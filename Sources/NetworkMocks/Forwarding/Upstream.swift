@@ -33,7 +33,7 @@ final class Upstream: NSObject, URLSessionDataDelegate, @unchecked Sendable {
   func send(_ request: URLRequest, finish: @escaping @Sendable (Outcome) -> Void)
     -> @Sendable () -> Void
   {
-    let task = Self.session.dataTask(with: request)
+    let task = RealWork.run { Self.session.dataTask(with: request) }
     transfers.withLock { $0[task.taskIdentifier] = Transfer(finish: finish) }
     RealWork.run { task.resume() }
     return {

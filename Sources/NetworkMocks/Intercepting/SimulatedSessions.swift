@@ -22,7 +22,8 @@ package enum SimulatedSessions {
 
   #if canImport(FoundationNetworking)
     /// Lets the sessions of a configuration tell whether a simulation is calling.
-    package static func prepare(_ configuration: URLSessionConfiguration) -> URLSessionConfiguration {
+    package static func prepare(_ configuration: URLSessionConfiguration) -> URLSessionConfiguration
+    {
       configuration.protocolClasses =
         [SimulatedSessionProtocol.self] + (configuration.protocolClasses ?? [])
       return configuration
@@ -59,7 +60,7 @@ package enum SimulatedSessions {
         """
         \(received.summary) was not sent, because the simulation has no network.
 
-        Make one before the code sends its request:
+        Make one inside the simulation, before the code sends its request:
           let network = MockNetwork()
           \(UnmatchedRequest.stubLine(for: received))
         """, cause: received.summary)

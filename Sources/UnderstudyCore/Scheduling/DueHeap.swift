@@ -29,19 +29,21 @@ struct DueHeap {
 
   mutating func removeFirst() {
     guard let last = entries.popLast(), !entries.isEmpty else { return }
-    var index = 0
-    while 4 * index + 1 < entries.count {
-      var least = 4 * index + 1
-      var child = least + 1
-      while child <= 4 * index + 4, child < entries.count {
-        if entries[child].precedes(entries[least]) { least = child }
-        child += 1
+    entries.withUnsafeMutableBufferPointer { heap in
+      var index = 0
+      while 4 * index + 1 < heap.count {
+        var least = 4 * index + 1
+        var child = least + 1
+        while child <= 4 * index + 4, child < heap.count {
+          least = heap[child].precedes(heap[least]) ? child : least
+          child += 1
+        }
+        guard heap[least].precedes(last) else { break }
+        heap[index] = heap[least]
+        index = least
       }
-      guard entries[least].precedes(last) else { break }
-      entries[index] = entries[least]
-      index = least
+      heap[index] = last
     }
-    entries[index] = last
   }
 
   mutating func removeAll(where isRemoved: (Entry) -> Bool) {

@@ -1,7 +1,11 @@
 /// Work that needs real time or a real network, even when a simulation calls for it.
 package enum RealWork {
-  /// The simulation product sets this. Without it, all work is real.
-  package static let leaveSimulation = Locked<@Sendable (() -> Void) -> Void>({ $0() })
+  /// Takes the thread out of its simulation, and returns the way back. The simulation product sets it.
+  package static let leaveSimulation = Locked<@Sendable () -> () -> Void>({ {} })
 
-  package static func run(_ work: () -> Void) { leaveSimulation.value(work) }
+  package static func run<Result>(_ work: () throws -> Result) rethrows -> Result {
+    let goBack = leaveSimulation.value()
+    defer { goBack() }
+    return try work()
+  }
 }

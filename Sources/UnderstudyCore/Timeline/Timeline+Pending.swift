@@ -43,7 +43,8 @@ extension Timeline {
     return diagnosis(
       "The simulation is deadlocked at \(elapsed.readable): every task waits, and \(nothing)\n\n"
         + waiting,
-      fix: "Look for a continuation that is never resumed, or tasks that wait for each other."
+      fix: "Look for a continuation that is never resumed, tasks that wait for each other, or a "
+        + "shared task that was cancelled with an earlier simulation."
         + (timeout.cause == .deadlock ? "" : "\n" + gaveUp))
   }
 

@@ -27,6 +27,10 @@ public final class Timeline: Sendable {
     let reporter = FailureReporter("Timeline", at: CallSite(fileID, filePath, line))
     let monitor = Self.simulated?.waits.monitor ?? ProcessMonitor.shared
     self.init(start: start, limits: limits, reporter: reporter, monitor: monitor)
+    guard monitor.ownsWork else { return }
+    reporter.hint(
+      "This Timeline was made inside a simulation, whose sleeps and dates it does not move. "
+        + "Use Simulation.timeline.")
   }
 
   package init(

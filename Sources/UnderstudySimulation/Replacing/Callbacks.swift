@@ -12,7 +12,11 @@ enum Callbacks {
     _ = (Executor.main, SystemQueue.main, ProcessMonitor.shared)
     TestRun.findSimulated.replace(with: { World.current?.testRun })
     Timeline.findSimulated.replace(with: { World.current?.timeline })
-    RealWork.leaveSimulation.replace(with: { outsideSimulation($0) })
+    RealWork.leaveSimulation.replace(with: {
+      let before = us_get_thread()
+      us_set_thread(us_thread(turn: nil, ignores_task: true))
+      return { us_set_thread(before) }
+    })
     #if canImport(FoundationNetworking)
       SimulatedSessions.install()
     #endif
@@ -37,6 +41,7 @@ enum Callbacks {
       task.pass(CodeAddress(place))
       return from.identity != to.identity && task.scheduler.willSwitch(task, to: Executor(to))
     }
+    callbacks.run_on_main_actor = { MainThread.enqueue(SubmittedBlock($0).run) }
     callbacks.did_wake = { member in
       let task = unsafeDowncast(Member.at(member), to: SimulatedTask.self)
       task.scheduler.didBecomeReady(task)
@@ -74,10 +79,7 @@ enum Callbacks {
       Member.at($0).world?.wait(on: $1, isGroup: $2, until: $3) ?? us_system_wait($1, $2, $3)
     }
     callbacks.did_compute_time = { Member.at($0).world?.noteDispatchTime($3, base: $1, delta: $2) }
-    callbacks.did_make_source = { member in
-      let scheduler = Member.at(member).scheduler
-      scheduler.lock.withLock { scheduler.outside.note("a dispatch source waits for real events") }
-    }
+    callbacks.did_make_source = { Member.at($0).world?.didMakeSource(isTimer: $1) }
     callbacks.did_add_operation = { Operations.didAdd(object(at: $1), by: $0.map(Member.at)) }
     callbacks.start_operation = { Operations.start(object(at: $0), on: object(at: $1)) }
     callbacks.fill_random = {

@@ -48,7 +48,7 @@ extension UUID {
     @_silgen_name("$s20FoundationEssentials4UUIDVACycfC")
   #endif
   @usableFromInline static func replacedInit() -> UUID {
-    World.current?.seededUUID() ?? outsideSimulation(System.uuid.call)
+    World.current?.seededUUID() ?? RealWork.run(System.uuid.call)
   }
 }
 

@@ -127,6 +127,14 @@ extension Replacement {
     return scheduler.lock.withLock { scheduler.outside.notes.contains { $0.contains("source") } }
   }
 
+  static func ownsEveryIteration() -> Bool {
+    let order = Locked<[Int]>([])
+    DispatchQueue.concurrentPerform(iterations: 16) { index in
+      if Member.current != nil { order.withLock { $0.append(index) } }
+    }
+    return order.value == Array(0..<16)
+  }
+
   static func countsWaitingOperation() -> Bool {
     let queue = OperationQueue()
     queue.isSuspended = true
@@ -140,6 +148,16 @@ extension Replacement {
     Member.current.map { member in member.scheduler.lock.withLock { member.scheduler.jobCount } }
       ?? 0
   }
+
+  #if os(Linux) && compiler(>=6.2)
+    @MainActor final class MainActorObject {
+      private let onDeinit: @Sendable () -> Void
+
+      nonisolated init(onDeinit: @escaping @Sendable () -> Void) { self.onDeinit = onDeinit }
+
+      isolated deinit { onDeinit() }
+    }
+  #endif
 
   actor Counter {
     private var count = 0

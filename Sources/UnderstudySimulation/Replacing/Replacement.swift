@@ -8,7 +8,15 @@ package struct Replacement: Sendable, CustomStringConvertible {
   package let isSimulated: @Sendable (Timeline) async throws -> Bool
 
   /// Every replaced function, by its name in C or in Swift.
-  package static let all: [Replacement] = everywhere + onThisSystem
+  package static let all: [Replacement] = everywhere + onThisSystem + sinceSwift62
+
+  #if os(Linux) && compiler(>=6.2)
+    private static let sinceSwift62: [Replacement] = [
+      carried("swift_task_deinitOnExecutor") { _ = MainActorObject(onDeinit: $0) }
+    ]
+  #else
+    private static let sinceSwift62: [Replacement] = []
+  #endif
 
   private static let everywhere: [Replacement] = [
     owned("swift_task_create") { await Task.detached { Member.current != nil }.value },
@@ -49,6 +57,7 @@ package struct Replacement: Sendable, CustomStringConvertible {
       carried("dispatch_group_notify") { DispatchGroup().notify(queue: queue, execute: $0) },
       carried("DispatchQueue.async(execute:)") { OperationQueue().addOperation($0) },
       owned("DispatchWorkItem.init") { countsWaitingOperation() },
+      owned("dispatch_apply") { ownsEveryIteration() },
       flushing("dispatch_sync") { $0.sync {} },
       flushing("dispatch_barrier_sync") { $0.sync(flags: .barrier) {} },
       sleeping("dispatch_semaphore_wait") { block(on: DispatchSemaphore(value: 0)) },
@@ -59,7 +68,7 @@ package struct Replacement: Sendable, CustomStringConvertible {
       owned("getrandom") {
         UInt8.random(in: 0...255) == 0xAF && UInt64.random(in: 0 ... .max) != 0
       },
-      owned("URLSession.shared") { URLSession.shared !== outsideSimulation { URLSession.shared } },
+      owned("URLSession.shared") { URLSession.shared !== RealWork.run { URLSession.shared } },
       owned("URLSessionConfiguration.default") { SimulatedSessions.reaches(.default) },
       owned("URLSessionConfiguration.ephemeral") { SimulatedSessions.reaches(.ephemeral) },
     ]

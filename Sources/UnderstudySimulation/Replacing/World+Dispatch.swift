@@ -15,6 +15,25 @@ extension World {
     return true
   }
 
+  /// A dispatch source is real, which a test must not overlook.
+  func didMakeSource(isTimer: Bool) {
+    scheduler.lock.withLock { scheduler.outside.note("a dispatch source waits for real events") }
+    // A session makes sources only for a real transfer.
+    if SystemQueue.isOnSessionsQueue {
+      MockContext(kind: .network, of: timeline).fail(
+        """
+        A URLSession went past the simulation, to the real network.
+
+        Leave the configuration's protocolClasses in place and add to them, and load URLs with a \
+        session, not with Data(contentsOf:).
+        """, cause: "real network")
+    } else if isTimer {
+      timeline.reporter.hint(
+        "A dispatch timer source runs in real time, also in a simulation. Use asyncAfter, "
+          + "Timer.scheduledTimer or Task.sleep.")
+    }
+  }
+
   /// Waits on a semaphore or a group while the other jobs run. Its timeout is virtual.
   func wait(on object: UnsafeMutableRawPointer?, isGroup: Bool, until time: UInt64) -> Int {
     var result = us_system_wait(object, isGroup, 0)

@@ -15,37 +15,43 @@ struct Lanes: TaskOrder {
 
   var lanes: String? {
     let steps = window
-    let starts = steps.flatMap { Self.firstPlaces(of: $0.step.strand) }
+    let overtaken = steps.compactMap(\.step.overtaken)
+    let starts = (steps.map(\.step.strand) + overtaken).flatMap(Self.firstPlaces)
     let known = CodeAddress.describe(Set(steps.flatMap(\.places) + starts))
-    let all = rows(of: steps, known)
-    let first = max((all.firstIndex(where: \.isSwitch) ?? all.count) - Self.rowLimit / 2, 0)
-    let rows = all.dropFirst(first).prefix(Self.rowLimit)
-    var strands: [Strand] = []
-    for row in rows where !strands.contains(where: { $0 === row.strand }) {
-      strands.append(row.strand)
-    }
+    let rows = rows(of: steps, known)
+    let shown = shownIndices(of: rows)
+    let numbered = (shown.map { rows[$0].strand } + overtaken).map { ($0.number, $0) }
+    let strands = Dictionary(numbered) { first, _ in first }.sorted { $0.key < $1.key }.map(\.value)
     guard strands.count > 1 else { return nil }
-    strands.sort { $0.number < $1.number }
 
     let width = strands.map { "\($0.number)".count }.max() ?? 1
     func cells(_ mark: (Strand) -> String) -> String {
       strands.map { String(repeating: " ", count: width + 2 - mark($0).count) + mark($0) }.joined()
     }
-    let lines = rows.indices.map { index in
+    let lines = shown.map { index in
       let row = rows[index]
+      let gap = index == 0 || shown.contains(index - 1) ? "" : "  …\n"
       let marks = cells { strand in
         let isUnderWay = [rows[..<index], rows[index...]].allSatisfy { part in
           part.contains { $0.strand === strand }
         }
         return strand === row.strand ? "*" : isUnderWay ? "|" : " "
       }
-      return "\(marks)  \(row.text)\(row.isSwitch ? "   <- switch" : "")"
+      return "\(gap)\(marks)  \(row.text)\(row.isSwitch ? "   <- switch" : "")"
     }
-    let left = all.count - rows.count
+    let left = rows.count - 1 - (shown.last ?? 0)
     let legend = strands.map { "  \($0.title): \(describe($0, known))" }
     return
       (["Order of tasks:", cells { "\($0.number)" }] + lines
       + (left > 0 ? ["  and \(left) more steps"] : []) + [""] + legend).joined(separator: "\n")
+  }
+
+  /// All of a short run. Of a long one, the rows around each switch, and the last.
+  private func shownIndices(of rows: [Row]) -> [Int] {
+    let marks = rows.indices.filter { rows[$0].isSwitch } + [rows.count - 1]
+    let reach = rows.count <= Self.rowLimit ? rows.count : max(Self.rowLimit / 2 / marks.count, 1)
+    let near = rows.indices.filter { index in marks.contains { abs($0 - index) <= reach } }
+    return Array(near.prefix(Self.rowLimit + 1))
   }
 
   /// The steps around the first switch, since looking places up is slow.

@@ -109,7 +109,7 @@ struct SimulatedRun: ExploredRun {
     world.testRun?.beginWindingDown()
     _ = world.scheduler.cancelTasks(includingDriver: true)
     world.scheduler.abandonTurn()
-    outsideSimulation {
+    RealWork.run {
       DispatchQueue(label: "Understudy.Abandon").asyncAfter(deadline: .now() + 1) {
         hasWoundDown.cancel()
       }

@@ -17,7 +17,7 @@ enum Watchdog {
       defer { state.isArmed = true }
       return state.isArmed
     }
-    if !wasArmed { outsideSimulation(arm) }
+    if !wasArmed { RealWork.run(arm) }
   }
 
   static func stopWatching(_ world: World) {

@@ -11,7 +11,7 @@ enum Operations {
   private static let started = DispatchGroup()
 
   /// Whether some test's operation is under way, and so may be what a waiting one is queued behind.
-  static var isAnyUnderWay: Bool { outsideSimulation { started.wait(timeout: .now()) == .timedOut } }
+  static var isAnyUnderWay: Bool { RealWork.run { started.wait(timeout: .now()) == .timedOut } }
 
   static func didAdd(_ item: DispatchWorkItem, by member: Member?) {
     guard let member else { return }
@@ -31,7 +31,7 @@ enum Operations {
   static func start(_ item: DispatchWorkItem, on queue: DispatchQueue) {
     let entry = waiting.withLock { $0.removeValue(forKey: ObjectIdentifier(item)) }
     guard let owner = entry?.owner, entry?.item === item else {
-      return outsideSimulation { queue.async(group: started, execute: item) }
+      return RealWork.run { queue.async(group: started, execute: item) }
     }
     let (scheduler, queue) = (owner.scheduler, SystemQueue(queue))
     let isFromOutside = Member.current?.scheduler !== scheduler

@@ -49,7 +49,7 @@ extension Scheduler {
     // A request takes several blocks to reach its mock. Other queues owe only what was there.
     var left = lane == SystemQueue.sessionsLane ? .max : lock.withLock { ready.count(inLane: lane) }
     while left > 0,
-      let job = lock.withLock({ ready.firstBlock(inLane: lane).map { take($0, isSwitch: false) } })
+      let job = lock.withLock({ ready.firstBlock(inLane: lane).map { take($0) } })
     {
       left -= 1
       let outer = lock.withLock { exchange(&turn.job, with: job) }
@@ -61,7 +61,7 @@ extension Scheduler {
         turn.enter { self.perform(job, in: turn) }
         done.signal()
       }
-      outsideSimulation { done.wait() }
+      RealWork.run { done.wait() }
       lock.withLock {
         if let task = job.strand as? SimulatedTask { outside.watch(task) }
         turn.job = outer

@@ -80,7 +80,7 @@ extension Scheduler {
   func cancelTasks(includingDriver: Bool = false) -> Bool {
     let live = lock.withLock {
       // Enough for tasks to clean up. One that goes on for longer ignores its cancellation.
-      lastJob = lastJob ?? jobCount + 10_000 + 100 * (tasks.count + ready.count)
+      lastJob = lastJob ?? jobCount + 1000 + 100 * (tasks.count + ready.count)
       let all = liveTasks + (includingDriver ? [driver].compactMap { $0 } : [])
       return all.compactMap {
         $0.runtime?.handle.map { Unmanaged<AnyObject>.fromOpaque($0).retain() }

@@ -67,12 +67,12 @@ extension Scheduler {
     let (now, limits) = (Duration.uptime, timeline.limits)
     // Being held up is not the simulation's own time, so a short limit does not apply.
     let awayLimit = max(timeline.waits.busyLimit, Limits().busy)
-    let mayGoOn = pollBlocked()
+    var mayGoOn = pollBlocked()
     lock.lock()
     if lastSeen.jobCount != jobCount { lastSeen = (jobCount, now) }
     let standstill = now - lastSeen.time
     if process == .mainQueueBlocked { noticeQuietBehindMainThread(at: now) }
-    if standstill > .milliseconds(20) { passOverBlockedJob(at: now) }
+    if standstill > .milliseconds(20) { mayGoOn = passOverBlockedJob(at: now) || mayGoOn }
     if turn == nil, outside.hasTaskRunning { busy.time += Self.inspectionInterval }
     let ownTime = busy.time + (turn?.workTime ?? .zero)
     let isPolling = busy.yields > 100 && busy.yields * 8 > busy.jobs
@@ -113,13 +113,14 @@ extension Scheduler {
   }
 
   /// Lets the other jobs run if this one sleeps in a lock, a condition or a system call.
-  private func passOverBlockedJob(at now: Duration) {
-    guard let turn, !turn.isMoving, isProcessQuiet() else { return }
+  private func passOverBlockedJob(at now: Duration) -> Bool {
+    guard let turn, !turn.isMoving, isProcessQuiet() else { return false }
     turn.isPassedOver = true
     blocked.turns.append(turn)
     blocked.passedOverAt = now
     outside.note("a job blocked its thread, in a lock, a real sleep or real I/O")
     leave(turn, to: nil)
+    return true
   }
 
   /// Goes on without the job that is running, which may never end.

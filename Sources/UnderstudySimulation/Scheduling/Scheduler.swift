@@ -180,22 +180,26 @@ final class Scheduler: WorkMonitor, @unchecked Sendable {
         index = picker?.pick(from: jobs, now: jobCount) ?? 0
       }
     }
-    return take(jobs[index], isSwitch: index > 0 && jobs[index].strand !== driver)
+    return take(
+      jobs[index], before: index > 0 && jobs[index].strand !== driver ? jobs[0].strand : nil)
   }
 
   private func takeNeededJob() -> Job? {
-    ready.candidates(limit: .max, withoutMain: false).first { $0.strand === driver || $0.isNeededByOthers }
-      .map { take($0, isSwitch: false) }
+    ready.candidates(limit: .max, withoutMain: false).first {
+      $0.strand === driver || $0.isNeededByOthers
+    }
+    .map { take($0) }
   }
 
-  func take(_ job: Job, isSwitch: Bool) -> Job {
+  /// - Parameter overtaken: What the plain order would have run, if this is a switch.
+  func take(_ job: Job, before overtaken: Strand? = nil) -> Job {
     ready.remove(job)
     jobCount += 1
     busy.jobs += 1
     job.strand.steps += 1
     lastStrand = job.strand
     (job.strand as? SimulatedTask)?.isReady = false
-    if job.strand !== driver, lastJob == nil { log?.add(job, isSwitch: isSwitch) }
+    if job.strand !== driver, lastJob == nil { log?.add(job, before: overtaken) }
     return job
   }
 

@@ -2,22 +2,25 @@
 struct StepLog: Sendable {
   struct Step: Sendable {
     let strand: Strand
-    let isSwitch: Bool
+    /// What the plain order would have run, if this step is a switch.
+    let overtaken: Strand?
     var actor: Any.Type?
     /// How many places its task had passed before it.
     let placeCount: Int
+
+    var isSwitch: Bool { overtaken != nil }
   }
 
   private(set) var steps: [Step] = []
   /// The actor that each task was last seen to enter.
   private var actors: [Int: Any.Type] = [:]
 
-  mutating func add(_ job: Job, isSwitch: Bool) {
+  mutating func add(_ job: Job, before overtaken: Strand?) {
     if steps.count == 20_000 { steps.removeFirst(10_000) }
     let task = job.strand as? SimulatedTask
     steps.append(
       Step(
-        strand: job.strand, isSwitch: isSwitch,
+        strand: job.strand, overtaken: overtaken,
         actor: job.isOnMain ? MainActor.self : actors[job.strand.number],
         placeCount: task?.placeCount ?? 0))
   }

@@ -60,11 +60,3 @@ final class Turn: Member, @unchecked Sendable {
     wakeUp.signal()
   }
 }
-
-/// Runs `body` in no simulation.
-func outsideSimulation<Result>(_ body: () throws -> Result) rethrows -> Result {
-  let before = us_get_thread()
-  us_set_thread(us_thread(turn: nil, ignores_task: true))
-  defer { us_set_thread(before) }
-  return try body()
-}

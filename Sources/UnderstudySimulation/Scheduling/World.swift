@@ -92,7 +92,7 @@ final class World: Sendable {
     -> Instant
   {
     state.withLock { state in
-      let start = state[keyPath: path] ?? outsideSimulation(now)
+      let start = state[keyPath: path] ?? RealWork.run(now)
       state[keyPath: path] = start
       return start
     }

@@ -36,11 +36,14 @@ struct SystemQueue: @unchecked Sendable {
     if isMain { return Executor.main.id }
     // On Linux the queues of all sessions and their tasks share one serial queue. Resuming a task
     // looks in the URL cache from there, on a global queue.
-    let owner = isGlobal ? String(cString: us_label_of(nil)) : label
-    if owner == "org.swift.URLSessionTask.WorkQueue" || owner.hasPrefix("URLSession<") {
-      return Self.sessionsLane
-    }
+    if isGlobal ? Self.isOnSessionsQueue : Self.isSessions(label) { return Self.sessionsLane }
     return isGlobal ? 0 : Int(bitPattern: reference.pointer)
+  }
+
+  static var isOnSessionsQueue: Bool { isSessions(String(cString: us_label_of(nil))) }
+
+  private static func isSessions(_ label: String) -> Bool {
+    label == "org.swift.URLSessionTask.WorkQueue" || label.hasPrefix("URLSession<")
   }
 
   func async(_ work: @escaping Block) {

@@ -67,7 +67,7 @@ private actor Till {
     // On Apple's systems this limit would also end the wait for a turn at the shared session.
     @Test func oneTaskGetsToRunFarAheadOfAnother() async {
       // The limit only cuts short the search for fewer switches, of which there are none.
-      let (failure, _) = await explore(limits: .init(busy: .milliseconds(300))) { _ in
+      let (failure, report) = await explore(limits: .init(busy: .milliseconds(300))) { _ in
         let counter = Counter()
         let reader = Task { await counter.count }
         Task {
@@ -79,6 +79,7 @@ private actor Till {
         return await reader.value < 20
       }
       #expect(failure?.isRepeatable == true)
+      #expect(report.contains("task 2: ") && report.contains("task 3: "))
     }
   #endif
 

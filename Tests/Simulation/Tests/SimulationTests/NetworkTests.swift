@@ -68,10 +68,23 @@ private func forecast() async throws -> String {
         """
         GET \(url) was not sent, because the simulation has no network.
 
-        Make one before the code sends its request:
+        Make one inside the simulation, before the code sends its request:
           let network = MockNetwork()
           network.stub(.get, "\(url)").text("")
         """, line: line)
+    }
+
+    @Test func aSessionThatGoesPastTheSimulationFailsTheTest() async throws {
+      let server = try LoopbackServer { _ in [.reply("200 OK")] }
+      let real = try #require(URL(string: server.base))
+      let found = try await failures {
+        try await Simulation.run { _ in
+          let configuration = URLSessionConfiguration.ephemeral
+          configuration.protocolClasses?.removeFirst()
+          _ = try await URLSession(configuration: configuration).data(from: real)
+        }
+      }
+      #expect(found.headlines == ["A URLSession went past the simulation, to the real network."])
     }
 
     @Test func aCheckTakesInARequestThatWasJustResumed() async throws {
@@ -83,6 +96,17 @@ private func forecast() async throws -> String {
       }
     }
   #endif
+
+  @Test func aHostThatTheTestNamesIsReachedWhileTimeStandsStill() async throws {
+    let server = try LoopbackServer { _ in [.reply("200 OK", [], "real")] }
+    let real = try #require(URL(string: server.base))
+    try await Simulation.run { timeline in
+      MockNetwork().passThrough(hosts: [server.host])
+      timeline.schedule(after: .seconds(1)) {}
+      let (data, _) = try await URLSession.shared.data(from: real)
+      #expect(data == Data("real".utf8) && timeline.elapsed == .zero)
+    }
+  }
 
   @Test func aRequestThatTheTestLeavesBehindFailsItIfItHasNoStub() async throws {
     let found = try await failures {

@@ -31,7 +31,9 @@ import UnderstudySimulation
             "The simulation is deadlocked at 2 s: every task waits, and nothing is scheduled.", "",
             "Waiting:", "  task 1", "  task 2", "", "Transcript:",
             "  2 s  clock     sleep of 2 s ends",
-            "", "Look for a continuation that is never resumed, or tasks that wait for each other.",
+            "",
+            "Look for a continuation that is never resumed, tasks that wait for each other, or a shared "
+              + "task that was cancelled with an earlier simulation.",
           ])
         #if os(Linux) && DEBUG
           XCTAssertTrue(lines[4].contains("last seen in Parking.park (Helpers.swift:"), lines[4])

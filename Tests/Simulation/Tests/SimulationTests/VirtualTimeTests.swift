@@ -112,6 +112,28 @@ import UnderstudySimulation
     }
   }
 
+  @Test func whatTheSimulationDoesNotMoveGetsAHint() async throws {
+    let capture = FailureCapture()
+    try await FailureCapture.$current.withValue(capture) {
+      try await Simulation.run { _ in
+        let timeline = Timeline()
+        try await timeline.run { try await timeline.clock.sleep(for: .seconds(5)) }
+        #expect(timeline.elapsed == .seconds(5))
+        DispatchSource.makeTimerSource().activate()
+      }
+    }
+    var hints = [
+      "This Timeline was made inside a simulation, whose sleeps and dates it does not move. Use "
+        + "Simulation.timeline."
+    ]
+    #if os(Linux)
+      hints.append(
+        "A dispatch timer source runs in real time, also in a simulation. Use asyncAfter, "
+          + "Timer.scheduledTimer or Task.sleep.")
+    #endif
+    #expect(capture.hints.map(\.message) == hints && capture.failures.isEmpty)
+  }
+
   @Test func uuidsOfTestsThatRunSideBySideDiffer() async throws {
     let (first, second) = try await (Simulation.run { _ in UUID() }, Simulation.run { _ in UUID() })
     #expect(first != second)
@@ -135,12 +157,6 @@ import UnderstudySimulation
       {
         try await Task.sleep(for: .seconds(seconds))
         #expect(start == Timeline.defaultStart && Simulation.timeline.elapsed == .seconds(seconds))
-      }
-
-      @MainActor @Test func aTimelineOfTheTestsOwnStillWorks() async throws {
-        let timeline = Timeline()
-        try await timeline.run { try await timeline.clock.sleep(for: .seconds(5)) }
-        #expect(timeline.elapsed == .seconds(5))
       }
     }
   #endif

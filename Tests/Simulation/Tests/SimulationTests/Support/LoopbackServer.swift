@@ -1,0 +1,1 @@
+../../../../NetworkMocksTests/Support/LoopbackServer.swift
