@@ -63,3 +63,17 @@ func dladdr(_ address: UnsafeRawPointer?, _ info: UnsafeMutablePointer<Dl_info>?
 
 // swift-format-ignore: AlwaysUseLowerCamelCase
 let SOCK_STREAM: Int32 = 1
+
+#if OS_tvOS || OS_watchOS || OS_visionOS
+  import CoreLocation
+
+  // The real methods are optional, and these platforms lack some.
+  extension CLLocationManagerDelegate {
+    func locationManager(_: CLLocationManager, didUpdateHeading: CLHeading) {}
+    func locationManager(_: CLLocationManager, didStartMonitoringFor: CLRegion) {}
+    func locationManager(_: CLLocationManager, monitoringDidFailFor: CLRegion?, withError: Error) {}
+    func locationManager(_: CLLocationManager, didEnterRegion: CLRegion) {}
+    func locationManager(_: CLLocationManager, didExitRegion: CLRegion) {}
+    func locationManager(_: CLLocationManager, didDetermineState: CLRegionState, for: CLRegion) {}
+  }
+#endif

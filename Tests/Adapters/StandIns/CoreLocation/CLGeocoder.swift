@@ -34,6 +34,14 @@ public final class CLGeocoder: NSObject {
   private var cancel: (() -> Void)?
 
   public func geocodeAddressString(
+    _ addressString: String,
+    completionHandler: @escaping @Sendable ([CLPlacemark]?, (any Error)?) -> Void
+  ) {
+    geocodeAddressString(
+      addressString, in: nil, preferredLocale: nil, completionHandler: completionHandler)
+  }
+
+  public func geocodeAddressString(
     _ addressString: String, in region: CLRegion?, preferredLocale locale: Locale?,
     completionHandler: @escaping @Sendable ([CLPlacemark]?, (any Error)?) -> Void
   ) {
