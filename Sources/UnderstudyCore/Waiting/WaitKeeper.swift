@@ -11,6 +11,8 @@ package final class WaitKeeper: TestRun.Member {
     var transcript: @Sendable () -> String? = { nil }
   }
 
+  private static let hasWaitedInVain = Locked(false)
+
   package let reporter: FailureReporter
   package let monitor: any WorkMonitor
   private let state = Locked(State())
@@ -111,7 +113,16 @@ package final class WaitKeeper: TestRun.Member {
     return finished
   }
 
-  package func awaitRest() async { _ = await rest().outcomeEvenIfCancelled() }
+  /// Waits for rest without failing. A process that once would not rest gets only a second, or each
+  /// of its tests would end with the whole limit.
+  package func awaitRest() async {
+    let wait = rest()
+    if Self.hasWaitedInVain.value, !monitor.ownsWork {
+      keep(wait) { Countdown.Terms(busy: .seconds(1)) }
+    }
+    guard case .givenUp = await wait.outcomeEvenIfCancelled(), !limits.isBusySet else { return }
+    Self.hasWaitedInVain.replace(with: true)
+  }
 
   package func cancelWaits() -> Bool {
     let waits = state.withLock { $0.waitsForTest }.sorted { $0.key < $1.key }

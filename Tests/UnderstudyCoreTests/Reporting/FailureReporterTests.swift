@@ -78,30 +78,4 @@ import Testing
     }
     #expect(found.map(\.message) == ["No stub.\n\nTranscript:\n  0 s  network   GET / sent"])
   }
-
-  /// Whichever of the two tests comes first makes the timeline, and the other misuses it.
-  @Suite struct SharedBetweenTests {
-    static let shared = Locked<(timeline: Timeline, maker: String)?>(nil)
-
-    @Test func first() { use(as: #function) }
-    @Test func second() { use(as: #function) }
-
-    private func use(as name: String) {
-      let (timeline, maker) = Self.shared.withLock { shared in
-        let used = shared ?? (Timeline(fileID: "App/Shared.swift", line: 4), name)
-        shared = used
-        return used
-      }
-      let found = failures {
-        timeline.advance(by: .zero)
-        timeline.advance(by: .zero)
-      }
-      let message = """
-        The Timeline made at Shared.swift:4 has outlived its test, \(maker).
-
-        Make a new one in each test, and let the work that uses it finish before the test ends.
-        """
-      #expect(found.map(\.message) == (maker == name ? [] : [message]))
-    }
-  }
 }

@@ -73,6 +73,16 @@
       #expect(output.contains { $0.hasSuffix("Found in run 1 of 1, with seed 5.") })
     }
 
+    @Test func aMockInAStaticFailsTheLaterTestOnce() async throws {
+      let output = try await runChild(
+        ["--testing-library", "swift-testing", "--filter", "KeepingAMockOnPurpose"])
+      #expect(output.filter { $0.contains(" recorded ") }.map { $0.contains("second()") } == [true])
+      #expect(
+        output.contains {
+          $0.hasSuffix("The Timeline made at Kept.swift:4 has outlived its test, first().")
+        })
+    }
+
     private func line(marked mark: String) throws -> Int {
       let file = URL(fileURLWithPath: #filePath).deletingLastPathComponent()
         .appendingPathComponent("FailingOnPurpose.swift")

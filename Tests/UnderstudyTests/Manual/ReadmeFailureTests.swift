@@ -13,7 +13,9 @@ import Understudy
   }
   let readme = try String(
     contentsOf: packageRoot.appendingPathComponent("README.md"), encoding: .utf8)
-  let shown = readme.components(separatedBy: "```text\n").last?.components(separatedBy: "\n```")
-    .first
+  let shown = readme.components(separatedBy: "```text\n").dropFirst().first?.components(
+    separatedBy: "\n```"
+  )
+  .first
   #expect(found.map(\.message) == [shown])
 }

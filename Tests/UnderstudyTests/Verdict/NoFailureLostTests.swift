@@ -34,25 +34,18 @@ private let unstubbed = URL(string: "https://shop.invalid/unstubbed")!
       await withKnownIssue { _ = try? await network.session.data(from: unstubbed) }
     }
 
-    /// Whichever of the two tests comes first makes the network, and the other misuses it.
-    @Suite(.serialized) struct KeptInAStatic {
-      static let kept = Locked<(network: MockNetwork, maker: String)?>(nil)
-
-      @Test func first() async { await use(as: #function) }
-      @Test func second() async { await use(as: #function) }
-
-      private func use(as name: String) async {
-        guard let (network, maker) = Self.kept.value else {
-          Self.kept.replace(with: (MockNetwork(fileID: "App/Kept.swift", line: 4), name))
-          return
-        }
-        let found = await failures { _ = try? await network.session.data(from: unstubbed) }
-        #expect(
-          found.headlines == [
-            "The MockNetwork made at Kept.swift:4 has outlived its test, \(maker).",
-            "No stub matches GET \(unstubbed).",
-          ])
+    @Test func aKeptNetworkFailsTheTestThatSendsToIt() async {
+      let earlier = TestRun()
+      let kept = TestRun.$scoped.withValue(earlier) {
+        MockNetwork(fileID: "App/Kept.swift", line: 4)
       }
+      earlier.end(as: "its test, first()")
+      let found = await failures { _ = try? await kept.session.data(from: unstubbed) }
+      #expect(
+        found.headlines == [
+          "The MockNetwork made at Kept.swift:4 has outlived its test, first().",
+          "No stub matches GET \(unstubbed).",
+        ])
     }
   #endif
 
