@@ -70,9 +70,12 @@ struct ReadyJobs {
 
   func count(inLane lane: Int) -> Int { queuedInLane[lane] ?? 0 }
 
+  func first(where isWanted: (Job) -> Bool) -> Job? {
+    jobs[start...].first { $0.map(isWanted) == true } ?? nil
+  }
+
   func firstBlock(inLane lane: Int) -> Job? {
-    guard queuedInLane[lane] != nil else { return nil }
-    return jobs[start...].lazy.compactMap { $0 }.first { $0.lane == lane && $0.isQueued }
+    queuedInLane[lane] == nil ? nil : first { $0.lane == lane && $0.isQueued }
   }
 
   mutating func remove(_ job: Job) {

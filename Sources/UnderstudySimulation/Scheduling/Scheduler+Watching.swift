@@ -69,7 +69,8 @@ extension Scheduler {
     let awayLimit = max(timeline.waits.busyLimit, Limits().busy)
     var mayGoOn = pollBlocked()
     lock.lock()
-    if lastSeen.jobCount != jobCount { lastSeen = (jobCount, now) }
+    let isIdle = turn == nil && !isAwaitingRest
+    if lastSeen.jobCount != jobCount || isIdle { lastSeen = (jobCount, now) }
     let standstill = now - lastSeen.time
     if process == .mainQueueBlocked { noticeQuietBehindMainThread(at: now) }
     if standstill > .milliseconds(20) { mayGoOn = passOverBlockedJob(at: now) || mayGoOn }
@@ -78,7 +79,7 @@ extension Scheduler {
     let isPolling = busy.yields > 100 && busy.yields * 8 > busy.jobs
     let isHeldUp = standstill > awayLimit && (turn?.isMoving ?? isAwaitingRest)
     let wantsTurn = mayGoOn || (turn == nil && isAwaitingRest && isAtRest())
-    if turn == nil, !isAwaitingRest, now - (outside.question?.since ?? now) > .milliseconds(100) {
+    if isIdle, now - (outside.question?.since ?? now) > .milliseconds(100) {
       // Whatever kept this from counting as a deadlock may have gone.
       outside.forgetQuiet()
       _ = isDeadlocked()

@@ -13,9 +13,6 @@ final class Scheduler: WorkMonitor, @unchecked Sendable {
     case stop
   }
 
-  /// A ready job waits for at most this many others, so that no loop can starve it.
-  private static let patience = 200
-
   let lock = NSLock()
   let isExplored: Bool
   /// The simulation that these jobs belong to, for the replaced functions.
@@ -37,7 +34,8 @@ final class Scheduler: WorkMonitor, @unchecked Sendable {
   /// Once the run has ended, the job count at which what is left of it is dropped.
   var lastJob: Int?
   private var questions: [@Sendable () -> Void] = []
-  private var lastStrand: Strand?
+  /// The strand that ran last, unless it has yielded.
+  var lastStrand: Strand?
 
   init(choices: Choices?) {
     isExplored = choices != nil
@@ -159,54 +157,6 @@ final class Scheduler: WorkMonitor, @unchecked Sendable {
   func leave(_ turn: Turn, to next: Turn?) {
     busy.time += turn.stopClock()
     self.turn = next
-  }
-
-  /// In the plain order a task goes on until it waits or yields, and then the oldest job runs.
-  private func takeJob() -> Job? {
-    guard ready.count > 0 else { return nil }
-    guard jobCount < lastJob ?? .max else { return takeNeededJob() }
-    var jobs = ready.candidates(limit: picker == nil ? 1 : 16, withoutMain: blocked.holdsMain)
-    guard let oldest = jobs.first else { return nil }
-    var index = 0
-    if let driver = jobs.firstIndex(where: { $0.strand === driver }) {
-      index = driver
-    } else if jobCount - oldest.readySince < Self.patience || lastStrand?.steps ?? 0 < Self.patience
-    {
-      if let next = ready.continuation(of: lastStrand), !(next.isOnMain && blocked.holdsMain) {
-        jobs.removeAll { $0 === next }
-        jobs.insert(next, at: 0)
-      }
-      if jobs.count > 1, lastJob == nil, jobCount - oldest.readySince < Self.patience {
-        index = picker?.pick(from: jobs, now: jobCount) ?? 0
-      }
-    }
-    return take(
-      jobs[index], before: index > 0 && jobs[index].strand !== driver ? jobs[0].strand : nil)
-  }
-
-  private func takeNeededJob() -> Job? {
-    ready.candidates(limit: .max, withoutMain: false).first {
-      $0.strand === driver || $0.isNeededByOthers
-    }
-    .map { take($0) }
-  }
-
-  /// - Parameter overtaken: What the plain order would have run, if this is a switch.
-  func take(_ job: Job, before overtaken: Strand? = nil) -> Job {
-    ready.remove(job)
-    jobCount += 1
-    busy.jobs += 1
-    job.strand.steps += 1
-    lastStrand = job.strand
-    (job.strand as? SimulatedTask)?.isReady = false
-    if job.strand !== driver, lastJob == nil { log?.add(job, before: overtaken) }
-    return job
-  }
-
-  /// A task that yields lets the others go first.
-  func didYield() {
-    busy.yields += 1
-    lastStrand = nil
   }
 }
 
