@@ -94,6 +94,8 @@ extension Replacement {
   @inline(never) @_optimize(none)
   static func now<C: Clock>(on clock: C) -> C.Instant { clock.now }
 
+  static func callActor() async { await Counter().add() }
+
   static func asyncLet() async -> Bool {
     async let isOwned = Member.current is SimulatedTask
     return await isOwned

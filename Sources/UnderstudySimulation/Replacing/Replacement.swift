@@ -21,7 +21,7 @@ package struct Replacement: Sendable, CustomStringConvertible {
   private static let everywhere: [Replacement] = [
     owned("swift_task_create") { await Task.detached { Member.current != nil }.value },
     owned("swift_asyncLet_begin") { await asyncLet() },
-    stepping("swift_task_switch") { await Counter().add() },
+    stepping("swift_task_switch") { await callActor() },
     stepping("Task.yield()") { await Task.yield() },
     sleeping("Task.sleep(nanoseconds:)") { try await Task.sleep(nanoseconds: 1_000_000) },
     sleeping("Task.sleep(_:)") { await (Deprecated() as any Sleeping).sleep() },

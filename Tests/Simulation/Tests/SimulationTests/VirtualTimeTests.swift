@@ -79,10 +79,12 @@ import UnderstudySimulation
   }
 
   @Test func aBlockRunsOnItsOwnQueue() async throws {
-    let (log, key, queue) = (Log(), DispatchSpecificKey<String>(), DispatchQueue(label: "app"))
-    queue.setSpecific(key: key, value: "app")
+    let (log, queue) = (Log(), DispatchQueue(label: "app"))
+    // The key is only an identity.
+    let key = UncheckedSendable(DispatchSpecificKey<String>())
+    queue.setSpecific(key: key.value, value: "app")
     try await Simulation.run { timeline in
-      queue.async { log.add(DispatchQueue.getSpecific(key: key) ?? "elsewhere") }
+      queue.async { log.add(DispatchQueue.getSpecific(key: key.value) ?? "elsewhere") }
       DispatchQueue.main.async { log.add("main \(MainThread.isCurrent)") }
       await timeline.settle()
       #if os(Linux)
