@@ -54,11 +54,11 @@ private final class ParkedTask {
 @globalActor
 private actor Parking {
   final class Executor: SerialExecutor {
-    private let turn = Locked(())
+    private let turn = NSLock()
     private let arrived = Locked<UnownedJob?>(nil)
 
     func park(_ start: () -> Void) -> UnownedJob? {
-      turn.withLock { _ in
+      turn.withLock {
         start()
         return arrived.replace(with: nil)
       }

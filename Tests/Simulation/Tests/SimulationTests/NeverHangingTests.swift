@@ -15,6 +15,7 @@ import UnderstudySimulation
     #if os(Linux)
       // On Apple's systems a deadlock shows only after `limits.stuck`.
       func testADeadlockFailsAtOnceAndListsWhatWaits() async throws {
+        try await skipUnlessIdle()
         let parking = Parking()
         let line = #line + 2
         let found = try await failures {
@@ -44,6 +45,7 @@ import UnderstudySimulation
     #if os(Linux)
       // On Apple's systems a deadlock shows only after `limits.stuck`.
       func testAWaitThatNothingCanAnswerFailsAtOnceInItsOwnWords() async throws {
+        try await skipUnlessIdle()
         let found = try await failures {
           try await Simulation.run(limits: Self.noLimit) { _ in
             _ = try await MockNetwork().nextRequest()
@@ -55,6 +57,12 @@ import UnderstudySimulation
           found.first?.message.contains("nothing is scheduled, so none can come."), true)
       }
     #endif
+
+    /// A deadlock is certain only if no thread is blocked, and a sanitizer keeps one that is.
+    private func skipUnlessIdle() async throws {
+      await Timeline().settle()
+      try XCTSkipUnless(ProcessMonitor.shared.wasIdle(countingMainRunLoop: false))
+    }
 
     func testRealWorkThatMayStillAnswerIsWaitedFor() async throws {
       try await Simulation.run { _ in
@@ -159,7 +167,8 @@ import UnderstudySimulation
 
     #if os(Linux)
       // On Apple's systems a deadlock shows only after `limits.stuck`.
-      func testADeadlockAndALostContinuationAreFindings() async {
+      func testADeadlockAndALostContinuationAreFindings() async throws {
+        try await skipUnlessIdle()
         for isAwaited in [true, false] {
           var result: Exploration?
           let found = await failures {
