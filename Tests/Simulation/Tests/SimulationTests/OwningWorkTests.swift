@@ -114,6 +114,31 @@ import UnderstudySimulation
     }
   #endif
 
+  /// Real time is the subject: a neighbour is in the middle of reading.
+  @Test(arguments: [false, true]) func aBarrierWaitsForANeighbour(isWorkItem: Bool) async throws {
+    let (log, queue) = (Log(), DispatchQueue(label: "shared", attributes: .concurrent))
+    try await Simulation.run { _ in
+      RealWork.run {
+        queue.async {
+          usleep(15_000)
+          log.add("read")
+        }
+      }
+      await withCheckedContinuation { (done: CheckedContinuation<Void, Never>) in
+        @Sendable func write() {
+          log.add("write")
+          done.resume()
+        }
+        if isWorkItem {
+          queue.async(execute: DispatchWorkItem(flags: .barrier, block: write))
+        } else {
+          queue.async(flags: .barrier, execute: write)
+        }
+      }
+    }
+    #expect(log.lines == ["read", "write"])
+  }
+
   @Test func aTaskThatADispatchBlockStartsIsOwnedToo() async throws {
     let log = Log()
     try await Simulation.run { timeline in
