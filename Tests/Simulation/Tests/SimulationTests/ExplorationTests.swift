@@ -43,16 +43,13 @@ private actor Till {
     }
     #expect(failure?.departures == ["switch: task 3 ran before task 2"])
     #if os(Linux) && DEBUG
-      // Where a step's line lies within a function is the compiler's choice.
-      let lanes = report.components(separatedBy: "Order of tasks:\n").last?.replacingOccurrences(
-        of: #"\(ExplorationTests.swift:\d+\)"#, with: "(line)", options: .regularExpression)
-      #expect(
-        lanes?.hasPrefix(
-          """
-            1  2  3
-               *     Till.add (line) on Till
-               |  *  Till.add (line) on Till   <- switch
-          """) == true, "\(report)")
+      // The compiler chooses a step's line, and adds steps in closures when it measures coverage.
+      let lanes = #"""
+        \n  1  2  3(\n.*closure in.*)*
+          .  \*     Till\.add \(ExplorationTests\.swift:\d+\) on Till
+          .  \|  \*  (Till\.add|closure in).*   <- switch\n
+        """#
+      #expect(report.range(of: lanes, options: .regularExpression) != nil, "\(report)")
     #endif
     #expect(
       report.hasSuffix(
