@@ -62,7 +62,7 @@ struct SimulatedRun: ExploredRun {
       // Here a request does not show who made it, so simulations take turns. A turn lasts until the
       // work that the body leaves behind has ended too.
       let site = timeline.reporter.site
-      let network = outsideSimulation {
+      let network = RealWork.run {
         MockNetwork(
           timeline: timeline, fileID: site.fileID, filePath: site.filePath, line: site.line)
       }
