@@ -115,13 +115,10 @@ private actor Till {
 
   @Test func realWorkThatMakesARunUnrepeatableIsNamed() async {
     let runs = Counter()
-    let (failure, report) = await explore { _ in
-      await withCheckedContinuation { done in
-        // Real time is the subject: the task must be waiting when the thread wakes it.
-        Thread.detachNewThread {
-          usleep(20_000)
-          done.resume()
-        }
+    let (failure, report) = await explore { timeline in
+      await withCheckedContinuation { (done: CheckedContinuation<Void, Never>) in
+        // An event fires only once the task is waiting.
+        timeline.schedule(after: .zero) { Thread.detachNewThread { done.resume() } }
       }
       await runs.add()
       return await runs.count > 1
