@@ -4,6 +4,9 @@ import Foundation
 ///
 /// `JSONSerialization` takes no models, and raises an exception on a bad value.
 struct JSONLiteral: Encodable {
+  /// Writing takes more stack than reading: up to 5 kB for each level.
+  static let depthLimit = 64
+
   private let value: Any?
 
   init(_ value: Any?) {
@@ -11,15 +14,16 @@ struct JSONLiteral: Encodable {
   }
 
   func encode(to encoder: any Encoder) throws {
-    guard encoder.codingPath.count <= JSON.depthLimit else {
-      throw JSON.unwritable(JSON.tooDeep.message, "Flatten it.")
+    guard encoder.codingPath.count <= Self.depthLimit else {
+      throw JSON.unwritable("It nests more than \(Self.depthLimit) levels deep.", "Flatten it.")
     }
     var container = encoder.singleValueContainer()
     switch value {
-    case nil, is NSNull: try container.encodeNil()
     case let text as String: try container.encode(text)
     case let members as [String: Any?]: try container.encode(members.mapValues(Self.init))
     case let elements as [Any?]: try container.encode(elements.map(Self.init))
+    // After the collections, since asking for a class bridges them whole, with no limit on depth.
+    case nil, is NSNull: try container.encodeNil()
     // A bare Date or Data has no one JSON form, so guessing would hide a mistake.
     case let model as any Encodable where !(model is Date || model is Data):
       try container.encode(model)

@@ -12,13 +12,14 @@ import Testing
     }
     let results = Wait<[Bool]>()
     let thread = Thread {
-      let literal = (1..<JSON.depthLimit).reduce([] as [Any?]) { inner, _ in [inner] }
-      let (written, read) = (
-        try? JSON(encoding: JSONLiteral(literal)), try? JSON(parsing: nested(JSON.depthLimit))
-      )
+      let literal = (1..<JSONLiteral.depthLimit).reduce([] as [Any?]) { inner, _ in [inner] }
+      let written = try? JSON(encoding: JSONLiteral(literal))
+      let read = try? JSON(parsing: nested(JSON.depthLimit))
+      let again = try? JSON(parsing: nested(JSON.depthLimit))
       results.answer([
-        read != nil, written?.hashValue == read?.hashValue,
-        read.flatMap { written?.difference(from: $0, exact: true) } == nil,
+        written != nil && written == (try? JSON(parsing: nested(JSONLiteral.depthLimit))),
+        read != nil && again?.hashValue == read?.hashValue,
+        read.flatMap { again?.difference(from: $0, exact: true) } == nil,
         (try? JSON(checking: nested(500))) == nil, (try? JSON(checking: nested(10_000))) == nil,
       ])
     }

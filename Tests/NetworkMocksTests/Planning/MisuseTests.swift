@@ -162,7 +162,7 @@ import Testing
     expectFailure(start + "Encoding it threw CancellationError().\n\nFix its encode(to:).") {
       $0.stub("*").json(Refusing())
     }
-    expectFailure(start + "It nests more than 128 levels deep.\n\nFlatten it.") {
+    expectFailure(start + "It nests more than 64 levels deep.\n\nFlatten it.") {
       $0.stub("*").json(deep)
     }
   }
