@@ -17,7 +17,21 @@ enum JSON: Sendable, Hashable {
   static let depthLimit = 128
 
   init(parsing data: Data) throws {
-    self = try JSONDecoder().decode(JSON.self, from: data)
+    self = try JSON.decode(JSON.self, from: data)
+  }
+
+  /// `JSONDecoder` traps on a malformed key in Swift 6.0, and may on Apple's systems. Where it is not
+  /// known to throw, another parser reads the text first.
+  static func decode<Value: Decodable>(_ type: Value.Type, from data: Data) throws -> Value {
+    #if canImport(Darwin) || compiler(<6.3)
+      do {
+        _ = try JSONSerialization.jsonObject(with: data, options: .fragmentsAllowed)
+      } catch {
+        throw DecodingError.dataCorrupted(
+          .init(codingPath: [], debugDescription: "It is not JSON.", underlyingError: error))
+      }
+    #endif
+    return try JSONDecoder().decode(type, from: data)
   }
 
   subscript(key: String) -> JSON? {

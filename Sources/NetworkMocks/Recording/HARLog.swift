@@ -35,7 +35,7 @@ struct HARLog: Decodable {
 
   init(_ data: Data, from url: URL) throws {
     do {
-      self = try JSONDecoder().decode(Self.self, from: data)
+      self = try JSON.decode(Self.self, from: data)
     } catch let failure as EntryFailure {
       throw failure.fault.error(in: url, entry: failure.number)
     } catch DecodingError.dataCorrupted {

@@ -8,7 +8,8 @@ import Testing
   static let missing =
     "text: The response had a body, but the file does not. Export it with its content, or add a stub."
 
-  @Test(arguments: [
+  // Swift 6.0 crashes on an interpolation in the arguments of `@Test`.
+  static let storedBodies: [(String, String)] = [
     ("identity", #""_file":"1a.json","size":11"#), ("gzip", #""_file":"1a.json""#),
     ("identity", #""_isBinary":true,"text":"7b226f6b223a747275657d""#),
     ("gzip", #""encoding":"base64","text":"\#(Zipped.gzip.base64EncodedString())""#),
@@ -18,7 +19,9 @@ import Testing
       "gzip", #""text":"[\"1f8b0800000000000203\",\"ab56cacf56b22a292a4dad0500905fd4a70b000000\"]""#
     ),
     ("br", #""mimeType":"application/json","encoding":"base64","text":"eyJvayI6dHJ1ZX0=""#),
-  ])
+  ]
+
+  @Test(arguments: storedBodies)
   func aBodyArrivesDecoded(_ coding: String, _ stored: String) async throws {
     let response = header("Content-Encoding", coding) + #","content":{\#(stored)}"#
     let network = try replaying(harEntry(response: response), beside: ["1a.json": Zipped.text])
