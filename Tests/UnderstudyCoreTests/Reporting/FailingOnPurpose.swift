@@ -94,12 +94,12 @@
   extension Timeline {
     fileprivate func advanceBackwards() { advance(by: .seconds(-1)) }  // no test
   }
+
+  @Suite(.serialized, .enabled(if: isFailingOnPurpose)) struct KeepingAMockOnPurpose {
+    private static let kept = Timeline(fileID: "App/Kept.swift", line: 4)
+
+    @Test func first() { Self.kept.advance(by: .zero) }
+
+    @Test func second() { for _ in 0..<2 { Self.kept.advance(by: .zero) } }
+  }
 #endif
-
-@Suite(.serialized, .enabled(if: isFailingOnPurpose)) struct KeepingAMockOnPurpose {
-  private static let kept = Timeline(fileID: "App/Kept.swift", line: 4)
-
-  @Test func first() { Self.kept.advance(by: .zero) }
-
-  @Test func second() { for _ in 0..<2 { Self.kept.advance(by: .zero) } }
-}
