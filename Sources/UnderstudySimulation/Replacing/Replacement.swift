@@ -66,7 +66,9 @@ package struct Replacement: Sendable, CustomStringConvertible {
       knowing("dispatch_walltime") { (DispatchWallTime.now() + 1e-6).rawValue },
       owned("dispatch_source_create") { notesSource() },
       owned("getrandom") {
-        UInt8.random(in: 0...255) == 0xAF && UInt64.random(in: 0 ... .max) != 0
+        var (system, seeded) = (SystemRandomNumberGenerator(), SeededGenerator(seed: 0))
+        let expected = (0..<8).map { _ in UInt8(truncatingIfNeeded: seeded.next()) }
+        return withUnsafeBytes(of: system.next() as UInt64) { $0.elementsEqual(expected) }
       },
       owned("URLSession.shared") { URLSession.shared !== RealWork.run { URLSession.shared } },
       owned("URLSessionConfiguration.default") { SimulatedSessions.reaches(.default) },
