@@ -13,6 +13,7 @@ package final class ProcessMonitor: WorkMonitor, @unchecked Sendable {
   private var latestTicket = 0
   private var latestReason = BusyReason.running
   private var blockedAtRest: Set<SleepingThread>?
+  private let endlessWork = Locked(false)
 
   private init() {
     let thread = Thread { self.watch() }
@@ -33,6 +34,14 @@ package final class ProcessMonitor: WorkMonitor, @unchecked Sendable {
 
   /// What last kept the process from resting.
   package var busyReason: BusyReason { condition.withLock { latestReason } }
+
+  /// Whether work that has outlasted a wait's default limit has gone on ever since.
+  package var hasEndlessWork: Bool { endlessWork.value }
+
+  package func noteEndlessWork() {
+    guard !endlessWork.replace(with: true) else { return }
+    _ = whenAtRest { [endlessWork] in endlessWork.replace(with: false) }
+  }
 
   package func whenAtRest(_ answer: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
     let ticket = condition.withLock {

@@ -100,10 +100,11 @@ final class Deadlines: @unchecked Sendable {
   }
 
   private func note(_ delay: Duration, for reason: BusyReason) {
-    guard delay >= Limits().busy, !hasNotedDelay else { return }
+    let usual = Limits().busy
+    guard delay >= usual, !hasNotedDelay else { return }
     hasNotedDelay = true
     printNote(
-      "a test has waited for 30 s, and \(reason.description). That may be other tests' work, so it "
-        + "waits on, for up to an hour. To fail sooner, set timeline.limits.busy.")
+      "a test has waited for \(usual.readable), and \(reason.description). That may be other tests' "
+        + "work, so it waits on, for up to an hour. To fail sooner, set timeline.limits.busy.")
   }
 }

@@ -4,14 +4,13 @@ package final class WaitKeeper: TestRun.Member {
     var limits = Limits()
     var progress = 0
     var movers = 0
+    var waitCount = 0
     /// How to cancel each wait that only the test can end, in order.
     var waitsForTest: [Int: @Sendable () -> Void] = [:]
     /// In a simulation, how to give up each wait for an answer.
     var waitsForAnswers: [Int: @Sendable () -> Void] = [:]
     var transcript: @Sendable () -> String? = { nil }
   }
-
-  private static let hasWaitedInVain = Locked(false)
 
   package let reporter: FailureReporter
   package let monitor: any WorkMonitor
@@ -66,7 +65,9 @@ package final class WaitKeeper: TestRun.Member {
     _ wait: Wait<Value>, explain: @escaping @Sendable (_ limit: Duration) -> String
   ) {
     list(wait, in: \.waitsForTest) { wait.cancel() }
+    // A simulation finds by itself that nothing can go on.
     guard !monitor.ownsWork else { return }
+    noteProgress()
     // A mock in an XCTest's stored property is older than its test.
     let (test, run) = (reporter.test, TestRun.current)
     keep(wait) { [self] in
@@ -95,9 +96,7 @@ package final class WaitKeeper: TestRun.Member {
   package func rest() -> Wait<Void> {
     let wait = Wait<Void>()
     let withdraw = monitor.whenAtRest { wait.answer(()) }
-    guard !monitor.ownsWork else { return wait }
-    wait.whenEnded { _ in withdraw() }
-    return limitBusy(wait)
+    return limitWork(wait, then: withdraw)
   }
 
   /// A wait for `action` to have run on the main thread. If it is given up, the action never runs.
@@ -109,19 +108,17 @@ package final class WaitKeeper: TestRun.Member {
       action()
       finished.answer(())
     }
-    if !monitor.ownsWork { limitBusy(started) }
+    limitWork(started)
     return finished
   }
 
-  /// Waits for rest without failing. A process that once would not rest gets only a second, or each
-  /// of its tests would end with the whole limit.
+  /// Waits for rest without failing.
   package func awaitRest() async {
-    let wait = rest()
-    if Self.hasWaitedInVain.value, !monitor.ownsWork {
-      keep(wait) { Countdown.Terms(busy: .seconds(1)) }
-    }
+    let (wait, process) = (rest(), monitor as? ProcessMonitor)
+    // Beside a thread that never stops, each test would otherwise end with the whole limit.
+    if process?.hasEndlessWork == true { keep(wait) { Countdown.Terms(busy: .seconds(1)) } }
     guard case .givenUp = await wait.outcomeEvenIfCancelled(), !limits.isBusySet else { return }
-    Self.hasWaitedInVain.replace(with: true)
+    process?.noteEndlessWork()
   }
 
   package func cancelWaits() -> Bool {
@@ -143,15 +140,25 @@ package final class WaitKeeper: TestRun.Member {
       ? limits.busy : Deadlines.longestWait
   }
 
+  /// Limits a wait for work to get done, unless the monitor runs that work and limits it itself.
+  @discardableResult
+  private func limitWork(_ wait: Wait<Void>, then cleanUp: @escaping @Sendable () -> Void = {})
+    -> Wait<Void>
+  {
+    guard !monitor.ownsWork else { return wait }
+    wait.whenEnded { _ in cleanUp() }
+    return limitBusy(wait)
+  }
+
   /// Keeps `end` in a table for as long as the wait lasts.
   private func list<Value>(
     _ wait: Wait<Value>, in table: WritableKeyPath<State, [Int: @Sendable () -> Void]> & Sendable,
     end: @escaping @Sendable () -> Void
   ) {
     let id = state.withLock { state in
-      state.progress += 1
-      state[keyPath: table][state.progress] = end
-      return state.progress
+      state.waitCount += 1
+      state[keyPath: table][state.waitCount] = end
+      return state.waitCount
     }
     wait.whenEnded { [state] _ in _ = state.withLock { $0[keyPath: table].removeValue(forKey: id) }
     }

@@ -69,6 +69,19 @@
       XCTAssertEqual(timeline.elapsed, .zero)
     }
 
+    func testEndlessWorkShortensATestsEndOnlyWhileItLasts() async {
+      let (process, isSpinning) = (ProcessMonitor.shared, Locked(true))
+      Thread.detachNewThread { while isSpinning.value {} }
+      process.noteEndlessWork()
+      let time = await ContinuousClock().measure { await Timeline().waits.awaitRest() }
+      XCTAssertLessThan(time, Timeline.Limits().busy)
+      XCTAssertTrue(process.hasEndlessWork)
+
+      isSpinning.replace(with: false)
+      await Timeline().settle()
+      XCTAssertFalse(process.hasEndlessWork)
+    }
+
     func testAWaitThatBlocksThePoolSaysSo() async {
       let found = await failures {
         await withTaskGroup(of: Void.self) { group in
