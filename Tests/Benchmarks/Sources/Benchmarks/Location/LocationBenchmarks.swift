@@ -9,17 +9,12 @@ let locationBenchmarks: [Benchmark] = [
   Benchmark("location.read") {
     let data = trackGPX(points: 100_000)
     let times = try await best(
-      of: 7, { try reading(data, points: 100_000) },
-      {
-        // As a stream, because on Linux XMLParser fails on data of this size.
-        let parser = XMLParser(stream: InputStream(data: data))
-        return try seconds {
-          try require(parser.parse() && parser.parserError == nil, "XMLParser failed")
-        }
-      })
+      of: 7, { try reading(data, points: 100_000) }, { try parsing(data, for: IdleDelegate()) },
+      { try parsing(data, for: nil) })
     report(
-      "reading 100,000 points of GPX", times[0] * 1e3, "ms", beside: "a bare XMLParser pass",
-      times[1] * 1e3, target: .atMost(4))
+      "reading 100,000 points of GPX", times[0] * 1e3, "ms",
+      beside: "XMLParser with a delegate that does nothing", times[1] * 1e3, target: .atMost(4))
+    report("the same", times[0] * 1e3, "ms", beside: "with no delegate", times[2] * 1e3)
     let zeros = Data(count: 100_000_000)
     let refusal = try seconds { try require((try? Route(gpx: zeros)) == nil, "zeros were read") }
     report("refusing 100 MB of zeros", refusal, "s", target: .atMost(1))
@@ -70,6 +65,18 @@ private func reading(_ data: Data, points: Int, copies: Int = 1) throws -> Doubl
   let time = try seconds { routes = try (0..<copies).map { _ in try Route(gpx: data) } }
   try require(routes.allSatisfy { $0.locations.count == points }, "points were lost")
   return time / Double(copies)
+}
+
+private final class IdleDelegate: NSObject, XMLParserDelegate {}
+
+/// With no delegate the parser only checks the XML, and makes no names or text.
+private func parsing(_ data: Data, for delegate: IdleDelegate?) throws -> Double {
+  // As a stream, because on Linux XMLParser fails on data of this size.
+  let parser = XMLParser(stream: InputStream(data: data))
+  parser.delegate = delegate
+  return try withExtendedLifetime(delegate) {
+    try seconds { try require(parser.parse() && parser.parserError == nil, "XMLParser failed") }
+  }
 }
 
 private func playing(_ route: Route, regions: Int = 0) throws -> Double {
