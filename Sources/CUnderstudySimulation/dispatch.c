@@ -56,6 +56,12 @@ bool us_is_work_item(void *block) {
 }
 bool us_is_cancelled(void *block) { return us_is_work_item(block) && dispatch_block_testcancel(block); }
 bool us_is_barrier(void *block) { return us_is_work_item(block) && (((item *)block)->item_flags & 1); }
+bool us_knows_work_items(void) {
+  void *plain = dispatch_block_create(0, ^{}), *barrier = dispatch_block_create(1, ^{});
+  bool knows = !us_is_work_item(^{}) && !us_is_barrier(plain) && us_is_barrier(barrier);
+  _Block_release(plain), _Block_release(barrier);
+  return knows;
+}
 
 #ifdef __linux__
 

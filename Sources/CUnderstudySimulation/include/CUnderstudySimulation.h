@@ -81,6 +81,8 @@ long us_system_wait(void *semaphore_or_group, bool is_group, uint64_t time);
 bool us_is_work_item(void *block);
 bool us_is_cancelled(void *block);
 bool us_is_barrier(void *block);
+/// Whether those are told rightly with this Dispatch.
+bool us_knows_work_items(void);
 const char *us_label_of(void *queue);
 // Dispatch's objects and blocks count their references in ways of their own.
 void us_retain(void *object);

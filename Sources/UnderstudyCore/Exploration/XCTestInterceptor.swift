@@ -16,27 +16,35 @@
       override func stop() {}
     }
 
+    /// A failure that the real test gets only if this toolchain's XCTest passes the interceptor by.
+    private static let probe =
+      "This toolchain's XCTest does not let an exploration take its runs' failures. Update "
+      + "Understudy, or explore from Swift Testing."
+
     private var real: XCTestCase?
-    private let progress = DispatchSemaphore(value: 0)
-    private let release = DispatchSemaphore(value: 0)
+    private let started = Wait<Void>()
+    private let released = Wait<Void>()
 
     static func standIn(for test: XCTestCase, tracker: XCTestTracker) {
       let interceptor = XCTestInterceptor(name: "interceptor") { _ in }
       interceptor.real = test
+      let finished = Wait<Void>()
       Thread.detachNewThread {
         interceptor.perform(SilentRun(test: interceptor))
-        interceptor.progress.signal()
+        interceptor.started.cancel()
+        finished.answer(())
       }
-      interceptor.progress.wait()
+      _ = interceptor.started.block()
+      XCTFail(probe)
       tracker.whenTestFinishes {
-        interceptor.release.signal()
-        interceptor.progress.wait()
+        interceptor.released.answer(())
+        _ = finished.block()
       }
     }
 
     override func invokeTest() {
-      progress.signal()
-      release.wait()
+      started.answer(())
+      _ = released.block()
     }
 
     override func recordFailure(
@@ -44,7 +52,7 @@
       expected: Bool
     ) {
       let failure = CapturedFailure(description, filePath: filePath, line: lineNumber)
-      guard !XCTestDiversion.take(failure) else { return }
+      guard !description.hasSuffix(Self.probe), !XCTestDiversion.take(failure) else { return }
       real?.recordFailure(
         withDescription: description, inFile: filePath, atLine: lineNumber, expected: expected)
     }

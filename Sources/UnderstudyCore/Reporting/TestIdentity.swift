@@ -33,15 +33,19 @@ struct TestIdentity: Sendable {
 private struct WeakTask: @unchecked Sendable {
   private weak var object: AnyObject?
 
-  /// Nil outside a task, and in an `async let`, whose task lives in its parent's memory.
+  /// The flags of the tasks that are objects: an unstructured one, and a group's child with and
+  /// without a result. An `async let` lives in its parent's memory.
+  private static let kindsOfObject: [UInt32] = [0b00010, 0b00111, 0b00101]
+
+  /// Nil outside a task, and in one that is not known to be an object.
   static var current: WeakTask? {
     withUnsafeCurrentTask { task in
       guard let task, MemoryLayout<UnsafeCurrentTask>.size == MemoryLayout<Int>.size else {
         return nil
       }
       let object = unsafeBitCast(task, to: AnyObject.self)
-      let isAsyncLet = flags(of: Unmanaged.passUnretained(object).toOpaque()) & (1 << 28) != 0
-      return isAsyncLet ? nil : WeakTask(object: object)
+      let kind = flags(of: Unmanaged.passUnretained(object).toOpaque()) >> 24 & 0b10111
+      return kindsOfObject.contains(kind) ? WeakTask(object: object) : nil
     }
   }
 

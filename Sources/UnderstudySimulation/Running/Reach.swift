@@ -35,6 +35,9 @@ enum Reach {
   private static func probe() async -> String? {
     if let otherImage { return explain(otherImage) }
     guard knowsTasks() else { return explain("this Swift runtime lays its tasks out in a new way") }
+    guard us_knows_work_items() else {
+      return explain("this Dispatch lays its work items out in a new way")
+    }
     installation
     let missing = Locked(Replacement.all.map(\.description))
     let isFreed = Locked(false)

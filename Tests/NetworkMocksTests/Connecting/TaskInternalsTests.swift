@@ -31,6 +31,10 @@
       #expect(receivers == ["sessionDelegate", "completionHandler(taskDelegate: nil)"])
     }
 
+    @Test func theCheckOfA401NoticesAChallenge() {
+      #expect(!PrivateDetails.finishes { $0 })
+    }
+
     @Test func thisToolchainHasEveryDetail() {
       #expect(PrivateDetails.missing == [])
     }

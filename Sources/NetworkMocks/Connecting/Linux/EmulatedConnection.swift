@@ -124,8 +124,7 @@
         guard task?.state != .canceling else { return }
         if !joinedBody.isEmpty { client.urlProtocol(loader, didLoad: joinedBody) }
         InlineCompletion.turnOff(for: task)
-        let finish = { client.urlProtocolDidFinishLoading(loader) }
-        (response as? UnauthorizedResponse)?.hidingURL(during: finish) ?? finish()
+        UnauthorizedResponse.finish(loader, after: response)
         close()
       case .failure(let error):
         guard task?.state != .canceling else { return }

@@ -6,7 +6,7 @@
   /// Without one of them a request could trap or hang, so each is then refused with one failure.
   enum PrivateDetails {
     /// First read this off the sessions' queue, since making a task uses it.
-    static let missing: [String] = {
+    static let missing: [String] = RealWork.run {
       let session = URLSession(configuration: .ephemeral)
       // The task is never resumed.
       let task = session.uploadTask(
@@ -22,8 +22,39 @@
         ("URLSessionTask._callCompletionHandlerInline", InlineCompletion.offset != nil),
         ("URLSession.taskRegistry", onQueue?.hasReceiver ?? true),
         ("the label of the sessions' queue", onQueue?.isKnown ?? true),
+        ("a way to finish with status 401", finishes(with: UnauthorizedResponse.wrapping)),
       ].filter { !$1 }.map(\.0)
-    }()
+    }
+
+    /// Whether a task that is given a Basic challenge completes, and looks for no credential.
+    static func finishes(with wrap: (HTTPURLResponse) -> HTTPURLResponse) -> Bool {
+      let (configuration, storage) = (URLSessionConfiguration.ephemeral, EmptyStorage())
+      configuration.urlCredentialStorage = storage
+      guard let url = URL(string: "http://localhost/"),
+        let challenge = HTTPURLResponse(
+          url: url, statusCode: 401, httpVersion: nil,
+          headerFields: ["WWW-Authenticate": #"Basic realm="probe""#])
+      else { return false }
+      // This task is never resumed either.
+      let task = URLSession(configuration: configuration).dataTask(with: url)
+      let loader = URLProtocol(task: task, cachedResponse: nil, client: nil)
+      TaskInternals(task).workQueue?.sync {
+        let response = wrap(challenge)
+        loader.client?.urlProtocol(loader, didReceive: response, cacheStoragePolicy: .notAllowed)
+        UnauthorizedResponse.finish(loader, after: response)
+      }
+      return task.state == .completed && !storage.wasAsked.value
+    }
+
+    /// Sendable because `Locked` guards what it adds.
+    private final class EmptyStorage: URLCredentialStorage, @unchecked Sendable {
+      let wasAsked = Locked(false)
+
+      override func credentials(for space: URLProtectionSpace) -> [String: URLCredential]? {
+        wasAsked.replace(with: true)
+        return nil
+      }
+    }
 
     static func problem(missing: [String]) -> String? {
       guard !missing.isEmpty else { return nil }

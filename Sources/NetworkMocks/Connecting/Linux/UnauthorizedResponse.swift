@@ -33,11 +33,12 @@
         ?? response
     }
 
-    /// Other threads, such as the one that the response is handed to, still see the URL.
-    func hidingURL(during body: () -> Void) {
-      hiddenFrom.replace(with: pthread_self())
-      body()
-      hiddenFrom.replace(with: nil)
+    /// Finishes a load. Other threads, such as the one that gets the response, still see its URL.
+    static func finish(_ loader: URLProtocol, after response: HTTPURLResponse?) {
+      let hiddenFrom = (response as? Self)?.hiddenFrom
+      hiddenFrom?.replace(with: pthread_self())
+      loader.client?.urlProtocolDidFinishLoading(loader)
+      hiddenFrom?.replace(with: nil)
     }
   }
 #endif
