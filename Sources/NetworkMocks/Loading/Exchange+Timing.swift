@@ -58,8 +58,23 @@ extension Exchange {
     // Whole nanoseconds, so that 0.3 is the same instant as .milliseconds(300).
     let delay = Duration.nanoseconds(Duration(clampingSeconds: seconds).nanoseconds)
     guard delay > .zero, delay <= .longestDelay, !isTracking(timeout) else { return }
-    let event = schedule("timeout of", of: request, after: delay) { self.fail(with: .timedOut) }
+    let event = schedule("timeout of", of: request, after: delay) {
+      self.pointOutRealTimeout(of: request, after: delay)
+      self.fail(with: .timedOut)
+    }
     track(timeout) { event.cancel() }
+  }
+
+  /// A test that sits through a long timeout has most likely forgotten to answer.
+  private func pointOutRealTimeout(of request: ReceivedRequest, after delay: Duration) {
+    guard context.timeline == nil, delay >= context.limits.stuck else { return }
+    context.hint(
+      """
+      \(request.summary) timed out after \(delay.readable) of real time.
+
+      If its stub is held or streams live, call release() or finish(). To test a timeout without \
+      waiting for it, make the network with timeline: timeline.
+      """)
   }
 
   private func schedule(

@@ -55,6 +55,9 @@ package struct MockContext: Sendable {
     reporter.failAndStop(Wording.paragraphs(message, timeline?.transcriptEnding), at: site)
   }
 
+  /// Points out a likely mistake, once, without failing the test.
+  package func hint(_ message: String) { reporter.hint(message) }
+
   /// Fails the caller's test if the mock has outlived its own. For the methods that a test calls.
   package func checkOwner(at site: CallSite? = nil) {
     reporter.checkOwner(at: site)

@@ -64,7 +64,8 @@ extension Timeline {
     wait.whenEnded { _ in handle.cancel() }
     waits.limitUnattended(wait) { [self] limit in
       diagnosis(
-        "A task has waited \(limit.readable) of real time, and nothing has moved the timeline.",
+        "A task has waited \(limit.readable) of real time, and nothing has moved the timeline."
+          + (elapsed > .zero ? "\nIt stands at \(elapsed.readable)." : ""),
         fix: "Await the work inside timeline.run { … }, or start it in a Task and advance far "
           + "enough.\nIf the test waits for something real, raise timeline.limits.stuck.")
     }

@@ -24,7 +24,8 @@ enum RealDelays {
   static func pointOut(to timeline: FailureReporter) {
     let pending = pending.value
     guard !pending.isEmpty else { return }
-    for (mock, delay) in pending.values
+    // The shortest is the stub's own delay, and not the timeout beside it.
+    for (mock, delay) in pending.values.sorted(by: { $0.1 < $1.1 })
     where mock.test.isSameTest(as: timeline.test) && mock.isNew("real delay") {
       mock.hint(
         """

@@ -81,9 +81,10 @@ private let unstubbed = URL(string: "https://shop.invalid/unstubbed")!
     }
     await FailureCapture.$current.withValue(capture) {
       let timeline = Timeline()
-      let post = delay().post(name: .init("a"), after: .seconds(3600))
+      let center = delay()
+      let posts = (1...20).map { center.post(name: .init("a"), after: .seconds(3600 * $0)) }
       for _ in 0..<2 { await timeline.advance(by: .seconds(3600)) }
-      post.cancel()
+      for post in posts { post.cancel() }
     }
     neighbour.cancel()
     capture.hints.expectOne(

@@ -37,9 +37,29 @@ import Understudy
       timeline.limits = Self.limits
       let error: (any Error)? =
         if case .failure(let error) = await task.result { error } else { nil }
-      #expect(error?.localizedDescription.hasPrefix(headline) == true)
+      #expect(error?.localizedDescription.hasPrefix(headline + "\nIt stands at 4 s.") == true)
     }
     #expect(found.headlines == [headline])
+  }
+
+  @Test(arguments: [(10, true), (60_000, false)])
+  func aLongRealTimeoutGetsAHint(stuck: Int, isLong: Bool) async throws {
+    let capture = FailureCapture()
+    var request = URLRequest(url: try #require(URL(string: "https://example.com/held")))
+    request.timeoutInterval = 0.02
+    await FailureCapture.$current.withValue(capture) { [request] in
+      let network = MockNetwork()
+      network.limits.stuck = .milliseconds(stuck)
+      _ = network.stub("/held").hold()
+      _ = try? await network.session.data(for: request)
+    }
+    let hint = """
+      GET https://example.com/held timed out after 0.02 s of real time.
+
+      If its stub is held or streams live, call release() or finish(). To test a timeout without \
+      waiting for it, make the network with timeline: timeline.
+      """
+    #expect(capture.hints.map(\.message) == (isLong ? [hint] : []) && capture.failures.isEmpty)
   }
 
   @Test func eachLaterWaitIsGivenUpTooAndTheTestFailsOnce() async {
