@@ -9,9 +9,11 @@ extension JSON {
   ) -> String? {
     switch (self, actual) {
     case (.object(let expected), .object(let members)):
+      let labelled = Redaction.masking.labelledNames(
+        among: members.map { Field(name: $0, value: $1.string ?? "") })
       for (key, value) in expected.sorted(by: { $0.key < $1.key }) {
         guard let member = members[key] else { return "\(path).\(key) is missing." }
-        let isSecret = isSecret || Redaction.masking.covers(key)
+        let isSecret = isSecret || labelled.contains(key) || Redaction.masking.covers(key)
         if let found = value.difference(
           from: member, exact: exact, at: "\(path).\(key)", isSecret: isSecret)
         {
@@ -43,7 +45,7 @@ extension JSON {
     switch self {
     case .array: "an array"
     case .object: "an object"
-    case .string(let text): text.quoted
+    case .string(let text): Redaction.masking.text(text).quoted
     case .null: "null"
     case .bool(let value): "\(value)"
     case .number(let number): Int64(exactly: number).map(String.init) ?? "\(number)"

@@ -21,6 +21,9 @@ struct JSONTokens: Sequence, IteratorProtocol {
     rest = bytes
   }
 
+  /// False for other text in braces, such as GraphQL or an old-style property list.
+  var hasKey: Bool { contains { if case .key = $0.kind { true } else { false } } }
+
   mutating func next() -> (kind: Kind, bytes: ArraySlice<UInt8>)? {
     guard let byte = rest.first else { return nil }
     var token = rest.prefix(1)

@@ -44,9 +44,30 @@ public struct Redaction: Sendable {
     return usesStandardNames && SecretNames.covers(name)
   }
 
+  /// Whether a name such as `credentials[id]` or `/tokens/0` leads into a secret.
+  func covers(path: String) -> Bool {
+    let steps = Self.steps(of: path)
+    return covers(path)
+      || steps.dropLast().contains { covers($0) } && !keeps(path) && !keeps(steps.last ?? "")
+  }
+
+  /// The names of the fields whose neighbour names a secret, as in `a[name]=password&a[value]=…`.
+  func labelledNames(among fields: [Field]) -> Set<String> {
+    func parents(_ field: Field, if test: (String) -> Bool) -> ArraySlice<String>? {
+      let steps = Self.steps(of: field.name)
+      return steps.last.map(test) == true ? steps.dropLast() : nil
+    }
+    let labelled = Set(
+      fields.compactMap { covers(label: $0.value) ? parents($0, if: Self.holdsLabel) : nil })
+    guard !labelled.isEmpty else { return [] }
+    return Set(
+      fields.filter { parents($0, if: Self.holdsLabelledValue).map(labelled.contains) == true }
+        .map(\.name))
+  }
+
   /// In a query or a form, a long `key` is a credential too, and so is OAuth's `code`.
   func covers(parameter name: String, value: String? = nil, among fields: [Field]) -> Bool {
-    if covers(name) { return !(isCount(name) && value?.utf8.allSatisfy(\.isDigit) == true) }
+    if covers(path: name) { return !(isCount(name) && value?.utf8.allSatisfy(\.isDigit) == true) }
     switch Self.normalized(name) {
     case "key": return mayCover("key") && value?.utf8.count ?? .max >= Self.shortestKey
     case "code":
@@ -87,7 +108,8 @@ public struct Redaction: Sendable {
 
   static func holdsLabelledValue(_ key: String) -> Bool {
     let key = normalized(key)
-    return key.contains("value") || ["v", "val", "content", "data"].contains(key)
+    return key.contains("value")
+      || ["v", "val", "content", "data", "text", "old", "new"].contains(key)
   }
 
   /// The URL without its credentials.
@@ -96,7 +118,17 @@ public struct Redaction: Sendable {
     return redactor.url(text)
   }
 
+  /// Any text without its credentials.
+  func text(_ text: String) -> String {
+    var redactor = Redactor(self)
+    return redactor.embedded(text)
+  }
+
   private static let shortestKey = 16
+
+  private static func steps(of path: String) -> [String] {
+    path.split(whereSeparator: "/.[]".contains).map(String.init)
+  }
 
   private static func normalized(_ name: String) -> String { SecretNames.normalized(name) }
 }

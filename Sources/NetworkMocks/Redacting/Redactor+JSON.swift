@@ -71,11 +71,15 @@ extension Redactor {
   /// By the position of each opening bracket.
   private func outlines(in bytes: ArraySlice<UInt8>) -> [Int: Outline] {
     var (outlines, open, isLabel) = ([Int: Outline](), [Int](), false)
+    // The path of a patch may go on below the secret's name.
+    let isPatch = bytes.text.contains("\"op\"")
     for (kind, token) in JSONTokens(bytes) {
       switch kind {
       case .key(let key): isLabel = Redaction.holdsLabel(key)
       case .string(let text):
-        if isLabel, rules.covers(label: text), let start = open.last {
+        if isLabel, let start = open.last,
+          rules.covers(label: text) || isPatch && text.hasPrefix("/") && rules.covers(path: text)
+        {
           outlines[start, default: Outline()].label = text
         }
       case .opening:

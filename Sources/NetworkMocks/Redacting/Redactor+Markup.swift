@@ -1,45 +1,21 @@
 import Foundation
 
 extension Redactor {
-  /// Follows the tags of a document, to know which text is under a secret's name.
-  private struct Elements {
-    let rules: Redaction
-    /// The element whose content is hidden, and how many of that name are open.
-    var secret: (name: String, depth: Int)?
-    /// The element that the next text is in.
-    var current = ""
-    /// The last element named a secret, as `<key>password</key>` does, so the next one holds it.
-    var isAfterLabel = false
-
-    mutating func enter(_ name: String, namesSecret: Bool) {
-      if secret?.name == name {
-        secret?.depth += 1
-      } else if secret == nil, namesSecret || rules.covers(name) || isAfterLabel {
-        secret = (name, 1)
-      }
-      (current, isAfterLabel) = (name, false)
-    }
-
-    mutating func leave(_ name: String) {
-      if secret?.name == name { secret?.depth -= 1 }
-      if secret?.depth == 0 { secret = nil }
-      if name != current { isAfterLabel = false }
-      current = ""
-    }
-
-    /// Returns whether the text is to be hidden.
-    mutating func read(_ text: String) -> Bool {
-      guard secret == nil else { return !rules.keeps(current) }
-      isAfterLabel = Redaction.holdsLabel(current) && rules.covers(label: text)
-      return false
-    }
-  }
-
   /// Hides the content of elements such as `<password>`, and attributes, in XML or HTML.
   mutating func markup(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+    var elements = OpenElements(rules: rules)
+    let redacted = markup(bytes, following: &elements)
+    guard !elements.labelled.isEmpty else { return redacted }
+    // A value may have come before the name beside it.
+    elements = OpenElements(rules: rules, labelled: elements.labelled)
+    return markup(bytes, following: &elements)
+  }
+
+  private mutating func markup(_ bytes: ArraySlice<UInt8>, following elements: inout OpenElements)
+    -> ArraySlice<UInt8>
+  {
     let (opening, closing) = ("<![CDATA[".utf8Bytes, "]]>".utf8Bytes)
     var (rest, result) = (bytes, ArraySlice<UInt8>())
-    var elements = Elements(rules: rules)
     while let byte = rest.first {
       var piece: ArraySlice<UInt8>
       if rest.starts(with: opening) {
@@ -56,7 +32,10 @@ extension Redactor {
       } else {
         piece = rest.prefix { $0 != UInt8(ascii: "<") }
         let isSecret = !piece.allSatisfy(\.isWhitespace) && elements.read(piece.text)
-        result += isSecret ? hide(piece.text).utf8Bytes : prose(piece)
+        result +=
+          isSecret
+          ? (elements.typedPlaceholder ?? hide(piece.text)).utf8Bytes
+          : prose(quotedValues(piece, after: ":"))
       }
       rest = rest[piece.endIndex...]
     }
@@ -64,16 +43,17 @@ extension Redactor {
   }
 
   /// In `<input name="token" value="a">`, one attribute names what another holds.
-  private mutating func tag(_ bytes: ArraySlice<UInt8>, among elements: inout Elements)
+  private mutating func tag(_ bytes: ArraySlice<UInt8>, among elements: inout OpenElements)
     -> ArraySlice<UInt8>
   {
     let words = bytes.dropFirst().split { $0.isWhitespace || "/>".utf8.contains($0) }
     let name = words.first?.split(separator: UInt8(ascii: ":")).last?.text ?? ""
+    let labels = name.lowercased() == "input" ? ["name", "id", "type"] : ["name", "key"]
     let namesSecret = words.contains { attribute in
       guard case (let name, let value?) = attribute.cut(at: "=") else { return false }
-      return ["name", "key"].contains(name.text.lowercased()) && rules.covers(value.text)
+      return labels.contains(name.text.lowercased()) && rules.covers(value.text)
     }
-    let hidesValue = namesSecret || elements.secret != nil || rules.covers(name)
+    let isSecret = elements.isInSecret || rules.covers(name)
     if bytes.starts(with: "</".utf8) {
       elements.leave(name)
     } else if words.first?.first?.isLetter == true {
@@ -83,7 +63,12 @@ extension Redactor {
       if isEmpty { elements.leave(name) }
     }
     guard bytes.contains(UInt8(ascii: "=")) else { return bytes }
-    return credentials(
-      in: links(quotedValues(bytes, after: "=", more: hidesValue ? ["value", "content"] : [])))
+    let redacted = quotedValues(bytes, after: "=") { name, value in
+      if name == "value" || name == "content" { return isSecret || namesSecret }
+      // Short words and URLs are types and namespaces, without which the element would not read.
+      let word = value.dropFirst().prefix { !$0.isWhitespace && !"\"'".utf8.contains($0) }
+      return isSecret && word.count >= CopyRemover.shortestSecret && !word.text.contains(anyOf: ":")
+    }
+    return credentials(in: links(redacted))
   }
 }

@@ -3,7 +3,7 @@ import Foundation
 extension Redactor {
   /// Redacts text with no known structure, such as a log, a connection string or a settings file.
   mutating func prose(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
-    credentials(in: assignments(links(quotedValues(bytes, after: "="))))
+    credentials(in: assignments(yaml(links(quotedValues(bytes, after: "=")))))
   }
 
   /// Hides what is a credential under any name: a JWT, and a long word after `Bearer`.
@@ -51,8 +51,7 @@ extension Redactor {
       if let ends = Self.valueEnds(after: sign.first, lead: lead),
         rules.covers(parameter: name.text, among: [])
       {
-        let value = sign.dropFirst().drop(while: isBlank)
-          .prefix { !$0.isLineBreak && !ends.utf8.contains($0) }
+        let value = Self.value(at: sign.dropFirst().drop(while: isBlank), endedBy: ends)
         piece = rest[..<value.endIndex]
         result += rest[..<value.startIndex]
         result += isCredential(value, named: name.text) ? hide(value.text).utf8Bytes : value
@@ -64,6 +63,22 @@ extension Redactor {
       rest = rest[piece.endIndex...]
     }
     return result
+  }
+
+  /// A "&" or ";" belongs to the value if more text follows that is not another `name=value`.
+  private static func value(at bytes: ArraySlice<UInt8>, endedBy ends: String) -> ArraySlice<UInt8>
+  {
+    func piece(_ text: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+      text.prefix { !$0.isLineBreak && !ends.utf8.contains($0) }
+    }
+    var end = piece(bytes).endIndex
+    while bytes[end...].first.map("&;".utf8.contains) == true,
+      case let next = piece(bytes[(end + 1)...]), next.first?.isWhitespace == false,
+      !next.contains(UInt8(ascii: "=")), !next.elementsEqual("amp".utf8)
+    {
+      end = next.endIndex
+    }
+    return bytes[..<end]
   }
 
   /// The characters that end a value, or nil if no value follows. One that has its line or its
@@ -78,7 +93,9 @@ extension Redactor {
 
   /// GraphQL's variables, nested structures and comparisons are not values.
   private func isCredential(_ value: ArraySlice<UInt8>, named name: String) -> Bool {
-    guard let first = value.first, !"{[=".utf8.contains(first) else { return false }
+    // Java prints a header's one value in brackets.
+    let isBracketed = value.starts(with: "[".utf8) && value.dropFirst().first?.isPartOfName == true
+    guard let first = value.first, isBracketed || !"{[=".utf8.contains(first) else { return false }
     let isVariable = first == UInt8(ascii: "$") && rules.covers(value.text)
     return !isVariable && !value.starts(with: rules.placeholder.utf8)
       && rules.covers(parameter: name, value: value.text, among: [])

@@ -41,12 +41,12 @@ struct Redactor {
   /// Redacts `a=1&b=2`, and leaves every other byte as it was.
   mutating func form(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
     let fields = Field.list(urlEncoded: bytes)
+    let labelled = rules.labelledNames(among: fields)
     return bytes.mapPieces(between: "&") { item in
       guard case (let name, let value?) = item.cut(at: "=") else { return item }
       let decoded = value.percentDecoded(plusIsSpace: true)
-      if rules.covers(
-        parameter: name.percentDecoded(plusIsSpace: true), value: decoded, among: fields)
-      {
+      let key = name.percentDecoded(plusIsSpace: true)
+      if labelled.contains(key) || rules.covers(parameter: key, value: decoded, among: fields) {
         _ = hide(value.text)
         return name + ("=" + hide(decoded)).utf8
       }

@@ -37,7 +37,7 @@ package enum SecretNames {
     "allowcredentials", "allowcredential",
   ]
   private static let wholeNames: Set = [
-    "auth", "xauth", "authentication", "pwd", "pass", "otp", "sig",
+    "auth", "xauth", "authentication", "pwd", "pass", "otp", "sig", "csrf", "xsrf",
   ]
   private static let qualifiers = [
     "confirmation", "confirm", "repeat", "again", "value", "string", "hash", "header", "s",

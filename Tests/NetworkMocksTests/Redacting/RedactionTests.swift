@@ -23,6 +23,10 @@ import Testing
       "grant_type=x&code=REDACTED&user%5Bpassword%5D=REDACTED"
     ),
     (
+      #"{ password = "a"; "api_key" = b; c = d; }"#,
+      #"{ password = "REDACTED"; "api_key" = REDACTED; c = d; }"#
+    ),
+    (
       "<a><w:Password t='1'>x</w:Password><token/>y</a>",
       "<a><w:Password t='1'>REDACTED</w:Password><token/>y</a>"
     ),
@@ -40,6 +44,9 @@ import Testing
     #"{"name":"email","value":"a","note":"Invalid token: expired"}"#,
     #"{"query":"mutation($password: String!) {\n login(\n password: $password\n ) {id} }"}"#,
     "<dict><key>token</key><true/><key>name</key><string>Ada</string></dict>",
+    "A.1.Name=password&A.2.Value=a", "page[token]=a", #"{"path":"/auth/users","data":"a"}"#,
+    "secrets:\nname: Ada\n", #"{ a(b: {name: "token"}, c: {value: "d"}) }"#,
+    "<a><p><name>token</name></p><value>b</value></a>",
     "<form><input name=\"token\">Sign in</form>", "eyJub3QiOiJhIEpXVCJ9.json",
   ])
   func harmlessBodiesStay(_ body: String) {
@@ -47,7 +54,7 @@ import Testing
     #expect(redactor.body(Data(body.utf8), contentType: nil) == Data(body.utf8))
   }
 
-  @Test(arguments: [
+  private static let leaks = [
     #"{"body":"{\"access_token\":\"LEAK\"}"}"#, #"{"tokens":["LEAK"],"api_keys":["a","LEAK"]}"#,
     #"{"u":"https://h/x?a=1\u0026token=LEAK","w":"wss://h/?token=LEAK","r":"/x?token=LEAK"}"#,
     #"{"query":"mutation { login(name: \"a\", password: \"LEAK\") {id} }"}"#,
@@ -70,14 +77,45 @@ import Testing
     #"<credentials><a>LEAK</a><b value="LEAK"/>LEAK</credentials><e key="secret">LEAK</e>"#,
     "user: ada\npassword: my LEAK\n", "A=1\nexport API_KEY = \"LEAK\"\ndb.password=LEAK\n",
     "users:\n  - token: LEAK\n", "x = {'password': 'LEAK'}", "\"apiKey\" = \"LEAK\";",
-    "Server=a;Pwd=LEAK", "<p>password=LEAK</p>",
-  ])
+    "Server=a;Pwd=LEAK", "<p>password=LEAK</p>", "DB_PASSWORD=a&LEAK;LEAK\n",
+    #"[{"op":"add","path":"/tokens/-","value":"LEAK"}]"#, "credentials%5Bid%5D=LEAK&secret.a=LEAK",
+    "key=DB_PASSWORD&value=LEAK", "A.1.Value=LEAK&A.1.Name=password",
+    #"mutation { a(credentials: {b: "LEAK", c: ["LEAK"]}, tokens: ["LEAK"]) {id} }"#,
+    #"mutation { set(input: {name: "API_TOKEN", value: "LEAK"}) {id} }"#,
+    "<p><name>password</name><type>string</type><value>LEAK</value></p>",
+    "<dict><key>name</key><string>password</string><key>value</key><string>LEAK</string></dict>",
+    #"<input name=_csrf value=LEAK><input type="password" value="LEAK">"#,
+    "secrets:\n  db: LEAK\n  all:\n    - LEAK\nprivate_key: |\n  LEAK: a\n",
+    "env:\n- name: DB_PASSWORD\n  value: LEAK\n", #"Parameters: {"password"=>"LEAK"}"#,
+    "<p><value>LEAK</value><name>password</name></p>", #"<token id="LEAK567890123456"/>"#,
+    "<script>cfg = {apiKey: 'LEAK'}</script>", "Headers {token=[LEAK]}",
+    #"{"field":"password","old":"LEAK","new":"LEAK"}"#,
+  ]
+
+  @Test(arguments: leaks)
   func credentialsInsideOtherValues(_ body: String) {
     var redactor = Redactor(.standard)
     let result = redactor.body(Data(body.utf8), contentType: nil)
     let text = String(decoding: result, as: UTF8.self)
     #expect(!text.contains("LEAK") && text.contains("REDACTED"), "\(text)")
     #expect(body.first != "{" || (try? JSON(parsing: result)) != nil)
+    // Replay redacts a recorded body again, to compare it with a request's.
+    #expect(redactor.body(result, contentType: nil) == result)
+  }
+
+  @Test func aDamagedBodyIsKeptAsItIsWithNoRules() throws {
+    var random = SeededGenerator(seed: 1)
+    let signs = Array("<>/\"'{}[]:=&;|- \n\\".utf8)
+    for body in Self.leaks {
+      for _ in 0..<4 {
+        var bytes = Array(body.utf8.prefix(.random(in: 1...body.count + 20, using: &random)))
+        bytes[.random(in: bytes.indices, using: &random)] = try #require(
+          signs.randomElement(using: &random))
+        var (standard, disabled) = (Redactor(.standard), Redactor(.disabled))
+        #expect(!standard.body(Data(bytes), contentType: nil).isEmpty)
+        #expect(disabled.body(Data(bytes), contentType: nil) == Data(bytes))
+      }
+    }
   }
 
   @Test(arguments: [
@@ -109,9 +147,49 @@ import Testing
     #expect(try URLPattern(recorded: recorded).matches(sent.url))
   }
 
+  @Test(arguments: [PropertyListSerialization.PropertyListFormat.xml, .binary])
+  func aPropertyListStillDecodes(_ format: PropertyListSerialization.PropertyListFormat) throws {
+    struct Account: Codable, Equatable {
+      var name = "Ada"
+      var passcode = 1234
+      var secrets = ["a": "b", "c": "d"]
+    }
+    let encoder = PropertyListEncoder()
+    encoder.outputFormat = format
+    var redactor = Redactor(.standard)
+    let body = redactor.body(try encoder.encode(Account()), contentType: nil)
+    #expect(
+      try PropertyListDecoder().decode(Account.self, from: body)
+        == Account(passcode: 0, secrets: ["a": "REDACTED", "c": "REDACTED"]))
+    let harmless = try encoder.encode(["name": "Ada"])
+    #expect(redactor.body(harmless, contentType: nil) == harmless)
+  }
+
+  @Test func aPropertyListThatRepeatsItsPartsIsLeftAlone() {
+    // Each of 30 arrays holds the next one twice, which makes a billion values.
+    let arrays: [UInt8] = (UInt8(1)...30).flatMap { [0xA2, $0, $0] } + [0x09]
+    let offsets = (0...30).map { UInt8(8 + 3 * $0) }
+    let numbers: [UInt8] = [31, 0, 8 + arrays.count].flatMap { [0, 0, 0, 0, 0, 0, 0, UInt8($0)] }
+    let trailer: [UInt8] = [0, 0, 0, 0, 0, 0, 1, 1] + numbers
+    let parts: [[UInt8]] = [Array("bplist00".utf8), arrays, offsets, trailer]
+    #expect(PropertyList.xml(from: Data(parts.joined())) == nil)
+  }
+
+  @Test(arguments: [
+    (#"{"a":"eyJhIjoxfQ.LEAK.c2ln"}"#, #"{"a":"b"}"#, #"$.a is "***", not "b"."#),
+    (#"{"name":"token","value":"LEAK"}"#, #"{"value":"b"}"#, "$.value has another value."),
+  ])
+  func aDifferenceIsMasked(_ sent: String, _ expected: String, _ text: String) throws {
+    let (sent, expected) = try (JSON(parsing: Data(sent.utf8)), JSON(parsing: Data(expected.utf8)))
+    #expect(expected.difference(from: sent, exact: false) == text)
+  }
+
   @Test func multipartFields() {
     func body(_ password: String) -> Data {
-      let parts = [("password", password), ("meta", #"{"token":"\#(password)"}"#), ("name", "ada")]
+      let parts = [
+        ("password", password), ("meta", #"{"token":"\#(password)"}"#), ("name", "ada"),
+        ("key", "API_TOKEN"), ("value", password),
+      ]
       let text = parts.map { "--b\r\nContent-Disposition: form-data; name=\($0)\r\n\r\n\($1)\r\n" }
       return Data((text.joined() + "--b--").utf8)
     }

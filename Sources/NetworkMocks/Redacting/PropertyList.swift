@@ -1,0 +1,51 @@
+import Foundation
+
+/// Any property list. `PropertyListSerialization` would do, but it crashes on some damaged ones.
+enum PropertyList: Codable {
+  case value(any Encodable)
+  case array([PropertyList])
+  case dictionary([String: PropertyList])
+
+  private static let depthLimit = 32
+  private static let valueTypes: [any Codable.Type] = [
+    String.self, Bool.self, Int64.self, Double.self, Data.self, Date.self,
+  ]
+  /// A list can name one part many times, and so grow far beyond its size in bytes.
+  @TaskLocal private static var partsLeft = Locked(0)
+
+  /// A binary property list as XML, or nil if it cannot be read.
+  static func xml(from binary: Data) -> Data? {
+    let encoder = PropertyListEncoder()
+    encoder.outputFormat = .xml
+    return try? $partsLeft.withValue(Locked(binary.count)) {
+      try encoder.encode(PropertyListDecoder().decode(Self.self, from: binary))
+    }
+  }
+
+  init(from decoder: any Decoder) throws {
+    let partsLeft = Self.partsLeft.withLock { count in
+      count -= 1
+      return count
+    }
+    guard partsLeft >= 0, decoder.codingPath.count <= Self.depthLimit else {
+      throw CocoaError(.propertyListReadCorrupt)
+    }
+    let container = try decoder.singleValueContainer()
+    if let value = Self.valueTypes.lazy.compactMap({ try? container.decode($0) }).first {
+      self = .value(value)
+    } else if (try? decoder.unkeyedContainer()) != nil {
+      self = .array(try container.decode([Self].self))
+    } else {
+      self = .dictionary(try container.decode([String: Self].self))
+    }
+  }
+
+  func encode(to encoder: any Encoder) throws {
+    var container = encoder.singleValueContainer()
+    switch self {
+    case .value(let value): try container.encode(value)
+    case .array(let elements): try container.encode(elements)
+    case .dictionary(let members): try container.encode(members)
+    }
+  }
+}

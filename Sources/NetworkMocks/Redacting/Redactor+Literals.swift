@@ -1,0 +1,71 @@
+// Text that is written as code is: GraphQL, JavaScript, a tag's attributes, a strings file.
+extension Redactor {
+  /// Hides the strings of `password: "a"`, `tokens: ["a"]` and `{name: "password", value: "a"}`.
+  ///
+  /// - Parameter more: Whether to hide a name's value besides those of the rules, in quotes or not.
+  mutating func quotedValues(
+    _ bytes: ArraySlice<UInt8>, after sign: Unicode.Scalar,
+    more: (_ name: String, _ value: ArraySlice<UInt8>) -> Bool = { _, _ in false }
+  ) -> ArraySlice<UInt8> {
+    var (rest, result) = (bytes, ArraySlice<UInt8>())
+    var isAfterLabel = false
+    while let byte = rest.first {
+      var name = byte == UInt8(ascii: "\"") ? rest.leadingString : rest.prefix(1)
+      if byte.isPartOfName { name = rest.prefix(while: \.isPartOfName) }
+      if "{}".utf8.contains(byte) { isAfterLabel = false }
+      // The name may be in quotes, as in `'token': 'a'` or `"token" = "a"`. JSON has its own pass.
+      let isQuoted = byte == UInt8(ascii: "\"") && sign == "="
+      if byte.isPartOfName || isQuoted, let value = rest[name.endIndex...].value(after: sign) {
+        let isListed = more(name.text.lowercased(), value)
+        if isListed || rules.covers(name.text)
+          || isAfterLabel && Redaction.holdsLabelledValue(name.text),
+          let (hidden, end) = literal(at: value, mayBeBare: isListed || isQuoted)
+        {
+          result += rest[..<value.startIndex] + hidden
+          rest = rest[end...]
+          continue
+        }
+        if value.first?.isQuote == true, Redaction.holdsLabel(name.text), sign == ":" {
+          isAfterLabel = isAfterLabel || rules.covers(label: value.leadingString.unquoted)
+        }
+      }
+      result += name
+      rest = rest[name.endIndex...]
+    }
+    return result
+  }
+
+  /// The string, list or object that begins here, with its strings hidden, and where it ends.
+  private mutating func literal(at bytes: ArraySlice<UInt8>, mayBeBare: Bool)
+    -> (hidden: ArraySlice<UInt8>, end: Int)?
+  {
+    guard let first = bytes.first, first.isQuote || "{[".utf8.contains(first) else {
+      let word = bytes.prefix { !$0.isWhitespace && !";,>}".utf8.contains($0) }
+      return mayBeBare ? (hide(word.text).utf8Bytes, word.endIndex) : nil
+    }
+    var (rest, result, depth) = (bytes, ArraySlice<UInt8>(), 0)
+    while let byte = rest.first, result.isEmpty || depth > 0 {
+      let piece = byte.isQuote ? rest.leadingString : rest.prefix(1)
+      rest = rest[piece.endIndex...]
+      let isValue = byte.isQuote && (depth == 0 || rest.value(after: ":") == nil)
+      result += isValue ? [byte] + hide(piece.unquoted).utf8 + [byte] : piece
+      depth += "{[".utf8.contains(byte) ? 1 : "}]".utf8.contains(byte) ? -1 : 0
+    }
+    return (result, rest.startIndex)
+  }
+}
+
+extension ArraySlice<UInt8> {
+  fileprivate var unquoted: String { dropFirst().dropLast().text }
+
+  /// What follows the sign, or Ruby's `=>`, if that comes next.
+  fileprivate func value(after sign: Unicode.Scalar) -> Self? {
+    let tail = drop { $0.isWhitespace || $0 == UInt8(ascii: "'") }
+    guard tail.first == UInt8(ascii: sign) else { return nil }
+    return tail.dropFirst(tail.starts(with: "=>".utf8) ? 2 : 1).drop(while: \.isWhitespace)
+  }
+}
+
+extension UInt8 {
+  fileprivate var isQuote: Bool { self == UInt8(ascii: "\"") || self == UInt8(ascii: "'") }
+}
