@@ -7,7 +7,7 @@ enum PropertyList: Codable {
   case dictionary([String: PropertyList])
 
   private static let depthLimit = 32
-  private static let valueTypes: [any Codable.Type] = [
+  private static let valueTypes: [any (Codable & Sendable).Type] = [
     String.self, Bool.self, Int64.self, Double.self, Data.self, Date.self,
   ]
   /// A list can name one part many times, and so grow far beyond its size in bytes.
