@@ -57,8 +57,14 @@ extension RequestMatcher {
     RequestMatcher { request in
       var redactor = Redactor(redaction)
       let actual = request.header(name)
-      let redacted = actual.map { redactor.header(Field(name: name, value: $0)).value }
-      if actual == value || redacted == value { return nil }
+      if actual == value { return nil }
+      // A value may have been redacted by fewer rules, so both sides get today's.
+      if let actual, let value, value.contains(redaction.placeholder),
+        redactor.header(Field(name: name, value: actual))
+          == redactor.header(Field(name: name, value: value))
+      {
+        return nil
+      }
       guard value != nil else { return Difference("The header \(name.quoted) is not expected.") }
       return .field(
         "header \(name.quoted)", is: actual, expected: value,

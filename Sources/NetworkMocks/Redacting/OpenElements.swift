@@ -35,7 +35,8 @@ struct OpenElements {
 
   /// What stands in for the text here, if the usual word cannot.
   var typedPlaceholder: String? {
-    open.last.flatMap { $0.name == $0.tag ? nil : Self.typedPlaceholders[$0.tag] }
+    guard ["dict", "array"].contains(open.dropLast().last?.tag) else { return nil }
+    return open.last.flatMap { Self.typedPlaceholders[$0.tag] }
   }
 
   mutating func enter(_ tag: String, namesSecret: Bool) {
@@ -69,6 +70,6 @@ struct OpenElements {
       isAfterLabel = element.name == element.tag
       if parent >= 0 { labelled.insert(open[parent].number) }
     }
-    return element.isSecret
+    return element.isSecret && !(rules.isCount(element.name) && text.utf8.allSatisfy(\.isDigit))
   }
 }

@@ -10,33 +10,37 @@ enum PropertyList: Codable {
   private static let valueTypes: [any (Codable & Sendable).Type] = [
     String.self, Bool.self, Int64.self, Double.self, Data.self, Date.self,
   ]
-  /// A list can name one part many times, and so grow far beyond its size in bytes.
-  @TaskLocal private static var partsLeft = Locked(0)
+  /// A list can name one part many times, and so grow far beyond its size.
+  @TaskLocal private static var bytesLeft = Locked(0)
 
   /// A binary property list as XML, or nil if it cannot be read.
   static func xml(from binary: Data) -> Data? {
     let encoder = PropertyListEncoder()
     encoder.outputFormat = .xml
-    return try? $partsLeft.withValue(Locked(binary.count)) {
+    return try? $bytesLeft.withValue(Locked(binary.count * 64)) {
       try encoder.encode(PropertyListDecoder().decode(Self.self, from: binary))
     }
   }
 
   init(from decoder: any Decoder) throws {
-    let partsLeft = Self.partsLeft.withLock { count in
-      count -= 1
-      return count
-    }
-    guard partsLeft >= 0, decoder.codingPath.count <= Self.depthLimit else {
-      throw CocoaError(.propertyListReadCorrupt)
-    }
+    let path = decoder.codingPath
+    guard path.count <= Self.depthLimit else { throw CocoaError(.propertyListReadCorrupt) }
+    try Self.spend("<string></string>".utf8.count + (path.last?.stringValue.utf8.count ?? 0))
     let container = try decoder.singleValueContainer()
     if let value = Self.valueTypes.lazy.compactMap({ try? container.decode($0) }).first {
+      try Self.spend((value as? String)?.utf8.count ?? (value as? Data)?.count ?? 0)
       self = .value(value)
     } else if (try? decoder.unkeyedContainer()) != nil {
       self = .array(try container.decode([Self].self))
     } else {
       self = .dictionary(try container.decode([String: Self].self))
+    }
+  }
+
+  private static func spend(_ bytes: Int) throws {
+    try bytesLeft.withLock { left in
+      left -= bytes
+      if left < 0 { throw CocoaError(.propertyListReadCorrupt) }
     }
   }
 

@@ -109,7 +109,7 @@ public struct Redaction: Sendable {
   static func holdsLabelledValue(_ key: String) -> Bool {
     let key = normalized(key)
     return key.contains("value")
-      || ["v", "val", "content", "data", "text", "old", "new"].contains(key)
+      || ["v", "val", "content", "data", "old", "new"].contains(key)
   }
 
   /// The URL without its credentials.

@@ -45,7 +45,7 @@ extension Redactor {
   /// One that holds a secret becomes XML, which Foundation's decoders read just the same.
   private mutating func binaryPropertyList(_ data: Data) -> Data {
     guard let xml = PropertyList.xml(from: data) else { return data }
-    let redacted = Data(markup(Array(xml)[...]))
+    let redacted = Data(json(markup(Array(xml)[...])))
     return redacted == xml ? data : redacted
   }
 }

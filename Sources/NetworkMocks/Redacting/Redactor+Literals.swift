@@ -47,7 +47,10 @@ extension Redactor {
     while let byte = rest.first, result.isEmpty || depth > 0 {
       let piece = byte.isQuote ? rest.leadingString : rest.prefix(1)
       rest = rest[piece.endIndex...]
-      let isValue = byte.isQuote && (depth == 0 || rest.value(after: ":") == nil)
+      // In a structure, keys stay. So do paths, whose copies in the recorded URLs must stay too.
+      let isValue =
+        byte.isQuote
+        && (depth == 0 || rest.first != UInt8(ascii: ":") && !piece.unquoted.hasPrefix("/"))
       result += isValue ? [byte] + hide(piece.unquoted).utf8 + [byte] : piece
       depth += "{[".utf8.contains(byte) ? 1 : "}]".utf8.contains(byte) ? -1 : 0
     }
@@ -58,11 +61,13 @@ extension Redactor {
 extension ArraySlice<UInt8> {
   fileprivate var unquoted: String { dropFirst().dropLast().text }
 
-  /// What follows the sign, or Ruby's `=>`, if that comes next.
+  /// What follows the sign, or Ruby's `=>` before a string, if that comes next.
   fileprivate func value(after sign: Unicode.Scalar) -> Self? {
     let tail = drop { $0.isWhitespace || $0 == UInt8(ascii: "'") }
-    guard tail.first == UInt8(ascii: sign) else { return nil }
-    return tail.dropFirst(tail.starts(with: "=>".utf8) ? 2 : 1).drop(while: \.isWhitespace)
+    guard tail.first == UInt8(ascii: sign), !tail.starts(with: "==".utf8) else { return nil }
+    let isArrow = tail.starts(with: "=>".utf8)
+    let value = tail.dropFirst(isArrow ? 2 : 1).drop(while: \.isWhitespace)
+    return isArrow && value.first?.isQuote != true ? nil : value
   }
 }
 

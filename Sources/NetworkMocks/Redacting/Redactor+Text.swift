@@ -97,7 +97,8 @@ extension Redactor {
     let isBracketed = value.starts(with: "[".utf8) && value.dropFirst().first?.isPartOfName == true
     guard let first = value.first, isBracketed || !"{[=".utf8.contains(first) else { return false }
     let isVariable = first == UInt8(ascii: "$") && rules.covers(value.text)
-    return !isVariable && !value.starts(with: rules.placeholder.utf8)
+    let isHidden = value.starts(with: rules.placeholder.utf8) && !value.text.contains(anyOf: "&;")
+    return !isVariable && !isHidden
       && rules.covers(parameter: name, value: value.text, among: [])
   }
 }

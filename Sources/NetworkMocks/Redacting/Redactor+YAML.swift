@@ -10,16 +10,20 @@ extension Redactor {
       let item = content.starts(with: "- ".utf8) ? content.dropFirst(2) : content
       let (name, after) = item.cut(at: ":")
       var value = after?.trimmed ?? item
-      if let open = block, indent > open.indent {
-        if open.isText { value = content }
-      } else {
-        let isSecret = isAfterLabel && Redaction.holdsLabelledValue(name.text)
+      let isInBlock = block.map { indent > $0.indent || indent == $0.indent && item != content }
+      if isInBlock == true, block?.isText == true {
+        value = content
+      } else if content.first == UInt8(ascii: "#") {
+        return line
+      } else if isInBlock != true {
         let isName = after != nil && name.allSatisfy(\.isPartOfName)
+        let isLabelled = isName && isAfterLabel && Redaction.holdsLabelledValue(name.text)
         let opensText = value.count <= 2 && value.first.map("|>".utf8.contains) == true
-        let opens = isName && (value.isEmpty || opensText) && rules.covers(name.text)
-        block = opens ? (indent, opensText) : nil
+        let opens =
+          (value.isEmpty || opensText) && (isLabelled || isName && rules.covers(name.text))
+        block = opens ? (name.startIndex - line.startIndex, opensText) : nil
         isAfterLabel = isName && Redaction.holdsLabel(name.text) && rules.covers(label: value.text)
-        guard isName, isSecret else { return line }
+        guard isLabelled, !opens else { return line }
       }
       return line[..<value.startIndex] + hide(value.text).utf8 + line[value.endIndex...]
     }

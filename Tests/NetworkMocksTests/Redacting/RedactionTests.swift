@@ -44,7 +44,12 @@ import Testing
     #"{"name":"email","value":"a","note":"Invalid token: expired"}"#,
     #"{"query":"mutation($password: String!) {\n login(\n password: $password\n ) {id} }"}"#,
     "<dict><key>token</key><true/><key>name</key><string>Ada</string></dict>",
-    "A.1.Name=password&A.2.Value=a", "page[token]=a", #"{"path":"/auth/users","data":"a"}"#,
+    "A.1.Name=password&A.2.Value=a", "page[token]=a",
+    #"data: {"type":"token","text":"Hello"}"#, #"if("password"===e.type){a()}"#,
+    #"a.then(token => { fetch("api/v1/profile") })"#, #"a({auth: {url: "/api/v1/profile"}})"#,
+    #"<label>Password</label><div><a class="form-control" href="/password_reset"></a></div>"#,
+    "<max_tokens>5</max_tokens>", "secrets:\n  # None yet.\n",
+    #"{"path":"/auth/users","data":"a"}"#,
     "secrets:\nname: Ada\n", #"{ a(b: {name: "token"}, c: {value: "d"}) }"#,
     "<a><p><name>token</name></p><value>b</value></a>",
     "<form><input name=\"token\">Sign in</form>", "eyJub3QiOiJhIEpXVCJ9.json",
@@ -89,6 +94,7 @@ import Testing
     "env:\n- name: DB_PASSWORD\n  value: LEAK\n", #"Parameters: {"password"=>"LEAK"}"#,
     "<p><value>LEAK</value><name>password</name></p>", #"<token id="LEAK567890123456"/>"#,
     "<script>cfg = {apiKey: 'LEAK'}</script>", "Headers {token=[LEAK]}",
+    "tokens:\n- LEAK\n", "- name: API_TOKEN\n  value: |\n    LEAK\n", "a token=REDACTED&LEAK",
     #"{"field":"password","old":"LEAK","new":"LEAK"}"#,
   ]
 
@@ -152,6 +158,8 @@ import Testing
     struct Account: Codable, Equatable {
       var name = "Ada"
       var passcode = 1234
+      var tokens = [1.5, 2]
+      var note = #"{"token":"a"}"#
       var secrets = ["a": "b", "c": "d"]
     }
     let encoder = PropertyListEncoder()
@@ -160,12 +168,27 @@ import Testing
     let body = redactor.body(try encoder.encode(Account()), contentType: nil)
     #expect(
       try PropertyListDecoder().decode(Account.self, from: body)
-        == Account(passcode: 0, secrets: ["a": "REDACTED", "c": "REDACTED"]))
+        == Account(
+          passcode: 0, tokens: [0, 0], note: #"{"token":"REDACTED"}"#,
+          secrets: ["a": "REDACTED", "c": "REDACTED"]))
     let harmless = try encoder.encode(["name": "Ada"])
     #expect(redactor.body(harmless, contentType: nil) == harmless)
   }
 
-  @Test func aPropertyListThatRepeatsItsPartsIsLeftAlone() {
+  @Test(arguments: [
+    (#"{"token":"REDACTED","csrf":"b"}"#, true), (#"{"token":"c","csrf":"b"}"#, false),
+    (nil, false),
+  ])
+  func onlyARedactedHeaderMatchesOtherSecrets(recorded: String?, matches: Bool) {
+    var sent = request("/a")
+    sent.setValue(#"{"token":"a","csrf":"b"}"#, forHTTPHeaderField: "X-Context")
+    let matcher = RequestMatcher.header("X-Context", recordedAs: recorded, redaction: .standard)
+    #expect((matcher.difference(ReceivedRequest(sent)) == nil) == matches)
+  }
+
+  @Test func aPropertyListThatRepeatsItsPartsIsLeftAlone() throws {
+    let texts = Array(repeating: String(repeating: "a", count: 1000), count: 1000)
+    #expect(PropertyList.xml(from: try PropertyListEncoder().encode(texts)) == nil)
     // Each of 30 arrays holds the next one twice, which makes a billion values.
     let arrays: [UInt8] = (UInt8(1)...30).flatMap { [0xA2, $0, $0] } + [0x09]
     let offsets = (0...30).map { UInt8(8 + 3 * $0) }
