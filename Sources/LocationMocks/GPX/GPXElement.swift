@@ -27,10 +27,11 @@ final class GPXElement {
   let line: Int
   let parent: GPXElement?
   let depth: Int
-  var role = Role.other
+  let role: Role
 
-  init(_ name: Name, line: Int, in parent: GPXElement?) {
+  init(_ name: Name, as role: Role, line: Int, in parent: GPXElement?) {
     self.name = name
+    self.role = role
     self.line = line
     self.parent = parent
     depth = (parent?.depth ?? 0) + 1

@@ -6,15 +6,10 @@ import Foundation
 
 /// Feeds a `GPXReader` from `XMLParser`, and puts that parser's error codes into words.
 final class GPXParser: NSObject, XMLParserDelegate {
-  private static let depthLimit = 1000
-
   private let data: Data
-  private let reader: GPXReader
+  private var reader: GPXReader
   /// Splitting each name once makes reading much quicker.
   private var names: [String: GPXElement.Name] = [:]
-  private var root: GPXElement?
-  private var current: GPXElement?
-  private var fieldText: String?
   private var error: (any Error)?
   private var mayBeMended = false
 
@@ -38,7 +33,7 @@ final class GPXParser: NSObject, XMLParserDelegate {
     let parser = XMLParser(stream: InputStream(data: data))
     parser.delegate = self
     // Its result cannot be trusted: it is true for a document that is cut off.
-    let isWhole = parser.parse() && root != nil && current == nil
+    let isWhole = parser.parse() && reader.isComplete
     if error == nil, !isWhole { error = syntaxError(parser.parserError, line: parser.lineNumber) }
     return error
   }
@@ -48,29 +43,21 @@ final class GPXParser: NSObject, XMLParserDelegate {
     qualifiedName: String?, attributes: [String: String]
   ) {
     guard error == nil else { return }
-    let element = GPXElement(split(name), line: parser.lineNumber, in: current)
-    (root, current) = (root ?? element, element)
     do {
-      guard element.depth <= Self.depthLimit else {
-        throw RouteError("Elements are nested more than 1000 deep.", line: element.line)
-      }
-      element.role = try reader.role(of: element, attributes: attributes)
-      if case .field = element.role { fieldText = "" }
+      try reader.open(split(name), attributes: attributes, line: parser.lineNumber)
     } catch {
       stop(parser, with: error)
     }
   }
 
-  func parser(_: XMLParser, foundCharacters text: String) { fieldText?.append(text) }
+  func parser(_: XMLParser, foundCharacters text: String) { reader.add(text) }
 
   func parser(
     _ parser: XMLParser, didEndElement: String, namespaceURI: String?, qualifiedName: String?
   ) {
-    guard error == nil, let element = current else { return }
-    current = element.parent
+    guard error == nil else { return }
     do {
-      try reader.close(element, text: fieldText ?? "")
-      if case .field = element.role { fieldText = nil }
+      try reader.close()
     } catch {
       stop(parser, with: error)
     }
@@ -96,12 +83,12 @@ final class GPXParser: NSObject, XMLParserDelegate {
 
   private func syntaxError(_ cause: (any Error)?, line: Int) -> RouteError {
     if data.isEmpty { return RouteError("The file is empty.", line: 1) }
-    let open = current.map { "<\($0.name)> from line \($0.line)" } ?? "a tag"
+    let open = reader.current.map { "<\($0.name)> from line \($0.line)" } ?? "a tag"
     // These are libxml2's codes. On Linux `XMLParser.ErrorCode` has other numbers.
     let code = (cause as NSError?)?.code ?? 0
     var reason = "The XML is not well-formed (error \(code) of XMLParser)."
     switch code {
-    case _ where root != nil && current == nil:
+    case _ where reader.isComplete:
       reason = "The file goes on after </gpx>. Keep one document in a file."
     case _ where isCutOff: reason = "The file is cut off: it ends inside \(open)."
     case 4: reason = "This is not GPX: it starts with text, not <gpx>."
@@ -119,7 +106,7 @@ final class GPXParser: NSObject, XMLParserDelegate {
   }
 
   private var isCutOff: Bool {
-    let endTag = root.map { "</\($0.name.written)" } ?? "<"
+    let endTag = reader.root.map { "</\($0.name.written)" } ?? "<"
     guard let end = data.range(of: Data(endTag.utf8), options: .backwards) else { return true }
     return !data[end.upperBound...].contains(UInt8(ascii: ">"))
   }

@@ -1,8 +1,9 @@
 import Foundation
 
 /// Collects the points of a GPX 1.0 or 1.1 file. See https://www.topografix.com/gpx.asp.
-final class GPXReader {
+struct GPXReader {
   static let pointLimit = 5_000_000
+  private static let depthLimit = 1000
 
   /// The points of one kind. What is wrong with them counts only if they are the ones used.
   private final class Points {
@@ -14,13 +15,20 @@ final class GPXReader {
   private let route = Points()
   private let waypoints = Points()
   private var pointsLeft: Int
-  private var rootLine = 1
   private var isFromOsmAnd = false
   private var startsSegment = false
 
   private let blankPoint = RouteDraft.blankPoint(at: Coordinate(latitude: .nan, longitude: .nan))
   private var point: Location
   private var pointKind: Points
+
+  private(set) var root: GPXElement?
+  /// The innermost element that is open.
+  private(set) var current: GPXElement?
+  /// The text so far, while a field is open.
+  private var text: String?
+
+  var isComplete: Bool { root != nil && current == nil }
 
   /// Returns the track points; with none, the route points; with none, the waypoints.
   static func points(in file: Data, limit: Int = pointLimit) throws -> RouteDraft {
@@ -30,26 +38,58 @@ final class GPXReader {
       if let error = points.error { throw error }
       if !points.draft.locations.isEmpty { return points.draft }
     }
-    throw RouteError("The file has no points: no <trkpt>, <rtept> or <wpt>.", line: reader.rootLine)
+    throw RouteError(
+      "The file has no points: no <trkpt>, <rtept> or <wpt>.", line: reader.root?.line)
   }
 
   private init(limit: Int) {
     (pointsLeft, point, pointKind) = (limit, blankPoint, track)
   }
 
-  /// Takes in an element that has just opened.
-  func role(of element: GPXElement, attributes: [String: String]) throws -> GPXElement.Role {
-    guard let parent = element.parent else { return try startDocument(element, attributes) }
-    let name = element.name
+  mutating func open(_ name: GPXElement.Name, attributes: [String: String], line: Int) throws {
+    guard let parent = current else { return try openDocument(name, attributes, line: line) }
+    guard parent.depth < Self.depthLimit else {
+      throw RouteError("Elements are nested more than 1000 deep.", line: line)
+    }
+    let role = try role(of: name, in: parent, line: line)
+    current = GPXElement(name, as: role, line: line, in: parent)
+    switch role {
+    case .group: startsSegment = true
+    case .point: try startPoint(name, attributes, line: line)
+    case .field: text = ""
+    default: break
+    }
+  }
+
+  mutating func add(_ piece: String) { text?.append(piece) }
+
+  mutating func close() throws {
+    guard let element = current else { return }
+    current = element.parent
+    switch element.role {
+    case .field(let field, let isExtension):
+      defer { text = nil }
+      do {
+        try field.read(text ?? "", into: &point)
+      } catch let error as RouteError {
+        if !isExtension { try refusePoint(error, line: element.line) }
+      }
+    case .point:
+      let isWaypoint = pointKind === waypoints
+      pointKind.draft.append(point, startsSegment: startsSegment && !isWaypoint)
+      if !isWaypoint { startsSegment = false }
+    default: break
+    }
+  }
+
+  private func role(of name: GPXElement.Name, in parent: GPXElement, line: Int) throws
+    -> GPXElement.Role
+  {
     switch parent.role {
     case .group:
       switch name.local {
-      case "trkpt": return try startPoint(element, attributes, of: track)
-      case "rtept": return try startPoint(element, attributes, of: route)
-      case "wpt": return try startPoint(element, attributes, of: waypoints)
-      case "trk", "trkseg", "rte":
-        startsSegment = true
-        return .group
+      case "trkpt", "rtept", "wpt": return .point
+      case "trk", "trkseg", "rte": return .group
       default: return .other
       }
     case .point:
@@ -61,7 +101,7 @@ final class GPXReader {
       }
       if let field = name.field { return .field(field, isExtension: false) }
       guard name.local != parent.name.local else {
-        throw RouteError("<\(name)> starts before the one before it is closed.", line: element.line)
+        throw RouteError("<\(name)> starts before the one before it is closed.", line: line)
       }
       return name.local == "extensions" ? .extensions : .other
     case .extensions where name.local == "trackpointextension": return .garminExtension
@@ -71,55 +111,43 @@ final class GPXReader {
     }
   }
 
-  /// Takes in an element that has just closed, with its text if it is a field.
-  func close(_ element: GPXElement, text: String) throws {
-    switch element.role {
-    case .field(let field, isExtension: true): try? field.read(text, into: &point)
-    case .field(let field, isExtension: false):
-      try check(element) { try field.read(text, into: &point) }
-    case .point:
-      let isWaypoint = pointKind === waypoints
-      pointKind.draft.append(point, startsSegment: startsSegment && !isWaypoint)
-      if !isWaypoint { startsSegment = false }
-    default: break
+  private mutating func openDocument(
+    _ name: GPXElement.Name, _ attributes: [String: String], line: Int
+  ) throws {
+    guard name.local == "gpx" else {
+      throw RouteError("This is not GPX: it starts with <\(name)>, not <gpx>.", line: line)
     }
-  }
-
-  private func startDocument(_ root: GPXElement, _ attributes: [String: String]) throws
-    -> GPXElement.Role
-  {
-    guard root.name.local == "gpx" else {
-      throw RouteError(
-        "This is not GPX: it starts with <\(root.name)>, not <gpx>.", line: root.line)
-    }
-    rootLine = root.line
+    root = GPXElement(name, as: .group, line: line, in: nil)
+    current = root
     isFromOsmAnd = attributes["creator"]?.lowercased().hasPrefix("osmand") == true
-    return .group
   }
 
-  private func startPoint(
-    _ element: GPXElement, _ attributes: [String: String], of kind: Points
-  ) throws -> GPXElement.Role {
+  private mutating func startPoint(
+    _ name: GPXElement.Name, _ attributes: [String: String], line: Int
+  ) throws {
     guard pointsLeft > 0 else {
       throw RouteError(
-        "The file has more than 5 million points. Use a part of the track.", line: element.line)
+        "The file has more than 5 million points. Use a part of the track.", line: line)
     }
-    (pointsLeft, point, pointKind) = (pointsLeft - 1, blankPoint, kind)
-    func attribute(_ name: String) throws -> String {
-      if let value = attributes[name] { return value }
-      if let other = attributes.first(where: { GPXElement.Name($0.key).local == name }) {
+    pointsLeft -= 1
+    point = blankPoint
+    pointKind = name.local == "trkpt" ? track : name.local == "rtept" ? route : waypoints
+    func attribute(_ key: String) throws -> String {
+      if let value = attributes[key] { return value }
+      if let other = attributes.first(where: { GPXElement.Name($0.key).local == key }) {
         return other.value
       }
-      throw RouteError("<\(element.name)> has no \(name) attribute.")
+      throw RouteError("<\(name)> has no \(key) attribute.")
     }
-    try check(element) {
+    do {
       try GPXField.latitude.read(attribute("lat"), into: &point)
       try GPXField.longitude.read(attribute("lon"), into: &point)
       guard point.coordinate.isValid else {
         throw RouteError(Coordinate.advice(on: point.coordinate))
       }
+    } catch let error as RouteError {
+      try refusePoint(error, line: line)
     }
-    return .point
   }
 
   private func extensionField(_ name: String) -> GPXElement.Role {
@@ -127,13 +155,9 @@ final class GPXReader {
   }
 
   /// Gives an error its line. Only that of a track point ends the reading, since a track is used.
-  private func check(_ element: GPXElement, _ body: () throws -> Void) throws {
-    do {
-      try body()
-    } catch let error as RouteError {
-      let error = RouteError(error.reason, line: element.line)
-      if pointKind === track { throw error }
-      pointKind.error = pointKind.error ?? error
-    }
+  private func refusePoint(_ cause: RouteError, line: Int) throws {
+    let error = RouteError(cause.reason, line: line)
+    if pointKind === track { throw error }
+    pointKind.error = pointKind.error ?? error
   }
 }
