@@ -57,14 +57,12 @@ extension RequestMatcher {
     RequestMatcher { request in
       var redactor = Redactor(redaction)
       let actual = request.header(name)
-      if actual == value { return nil }
-      // A value may have been redacted by fewer rules, so both sides get today's.
-      if let actual, let value, value.contains(redaction.placeholder),
-        redactor.header(Field(name: name, value: actual))
-          == redactor.header(Field(name: name, value: value))
-      {
-        return nil
+      func redacted(_ text: String?) -> String? {
+        text.map { redactor.header(Field(name: name, value: $0)).value }
       }
+      // A value may have been redacted by fewer rules, so it gets today's too.
+      let recorded = value?.contains(redaction.placeholder) == true ? redacted(value) : value
+      if actual == value || redacted(actual) == recorded { return nil }
       guard value != nil else { return Difference("The header \(name.quoted) is not expected.") }
       return .field(
         "header \(name.quoted)", is: actual, expected: value,

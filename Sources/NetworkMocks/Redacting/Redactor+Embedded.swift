@@ -18,6 +18,13 @@ extension Redactor {
     }
   }
 
+  /// In `password=a&b` the "&" is part of the secret, which `assignments` hides whole.
+  private func isOneAssignment(_ word: ArraySlice<UInt8>) -> Bool {
+    guard case (let name, let value?) = word.cut(at: "=") else { return false }
+    return !value.contains(UInt8(ascii: "=")) && rules.covers(name.text)
+      && name.allSatisfy { $0.isPartOfName || $0 == UInt8(ascii: ".") }
+  }
+
   /// Redacts the words that are URLs, absolute or relative, or forms.
   mutating func links(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
     var (rest, result) = (bytes, ArraySlice<UInt8>())
@@ -29,7 +36,7 @@ extension Redactor {
         || word.cut(at: "=").before.text.contains("://")
       {
         result += url(word.text).utf8
-      } else if word.cut(at: "&").after?.contains(UInt8(ascii: "=")) == true {
+      } else if word.contains(UInt8(ascii: "&")), !isOneAssignment(word) {
         result += form(word)
       } else {
         result += word

@@ -94,6 +94,7 @@ import Testing
     "env:\n- name: DB_PASSWORD\n  value: LEAK\n", #"Parameters: {"password"=>"LEAK"}"#,
     "<p><value>LEAK</value><name>password</name></p>", #"<token id="LEAK567890123456"/>"#,
     "<script>cfg = {apiKey: 'LEAK'}</script>", "Headers {token=[LEAK]}",
+    "sent user[password]=LEAK&remember",
     "tokens:\n- LEAK\n", "- name: API_TOKEN\n  value: |\n    LEAK\n", "a token=REDACTED&LEAK",
     #"{"field":"password","old":"LEAK","new":"LEAK"}"#,
   ]
@@ -184,6 +185,14 @@ import Testing
     sent.setValue(#"{"token":"a","csrf":"b"}"#, forHTTPHeaderField: "X-Context")
     let matcher = RequestMatcher.header("X-Context", recordedAs: recorded, redaction: .standard)
     #expect((matcher.difference(ReceivedRequest(sent)) == nil) == matches)
+  }
+
+  @Test func aHeaderWhoseNumberWasRedactedStillMatches() {
+    var sent = request("/a")
+    sent.setValue(#"{"otp":1234}"#, forHTTPHeaderField: "X-Context")
+    let matcher = RequestMatcher.header(
+      "X-Context", recordedAs: #"{"otp":0}"#, redaction: .standard)
+    #expect(matcher.difference(ReceivedRequest(sent)) == nil)
   }
 
   @Test func aPropertyListThatRepeatsItsPartsIsLeftAlone() throws {
