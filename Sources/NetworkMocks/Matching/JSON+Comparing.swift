@@ -5,20 +5,16 @@ extension JSON {
   ///
   /// Unless `exact`, objects at any depth may have more keys. Arrays match element by element.
   func difference(
-    from actual: JSON, exact: Bool, at path: String = "$", isSecret: Bool = false
+    from actual: JSON, exact: Bool, at path: String = "$", isSecret: () -> Bool = { false }
   ) -> String? {
     switch (self, actual) {
     case (.object(let expected), .object(let members)):
-      let labelled = Redaction.masking.labelledNames(
-        among: members.map { Field(name: $0, value: $1.string ?? "") })
       for (key, value) in expected.sorted(by: { $0.key < $1.key }) {
         guard let member = members[key] else { return "\(path).\(key) is missing." }
-        let isSecret = isSecret || labelled.contains(key) || Redaction.masking.covers(key)
-        if let found = value.difference(
-          from: member, exact: exact, at: "\(path).\(key)", isSecret: isSecret)
-        {
-          return found
+        let found = value.difference(from: member, exact: exact, at: "\(path).\(key)") {
+          isSecret() || Self.isSecret(key, among: members)
         }
+        if let found { return found }
       }
       let extra = exact ? members.keys.filter { expected[$0] == nil }.min() : nil
       return extra.map { "\(path).\($0) is not expected." }
@@ -36,8 +32,14 @@ extension JSON {
       return nil
     default:
       if self == actual { return nil }
-      return isSecret ? "\(path) has another value." : "\(path) is \(actual.brief), not \(brief)."
+      return isSecret() ? "\(path) has another value." : "\(path) is \(actual.brief), not \(brief)."
     }
+  }
+
+  private static func isSecret(_ key: String, among members: [String: JSON]) -> Bool {
+    let fields = members.map { Field(name: $0, value: $1.string ?? "") }
+    return Redaction.masking.covers(key)
+      || Redaction.masking.labelledNames(among: fields).contains(key)
   }
 
   /// Containers are named and not shown, since they may hold credentials.

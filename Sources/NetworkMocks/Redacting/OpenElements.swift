@@ -70,6 +70,6 @@ struct OpenElements {
       isAfterLabel = element.name == element.tag
       if parent >= 0 { labelled.insert(open[parent].number) }
     }
-    return element.isSecret && !(rules.isCount(element.name) && text.utf8.allSatisfy(\.isDigit))
+    return element.isSecret && !rules.isCount(element.name, value: text)
   }
 }

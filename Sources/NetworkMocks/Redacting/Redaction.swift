@@ -46,9 +46,9 @@ public struct Redaction: Sendable {
 
   /// Whether a name such as `credentials[id]` or `/tokens/0` leads into a secret.
   func covers(path: String) -> Bool {
+    if covers(path) { return true }
     let steps = Self.steps(of: path)
-    return covers(path)
-      || steps.dropLast().contains { covers($0) } && !keeps(path) && !keeps(steps.last ?? "")
+    return steps.dropLast().contains { covers($0) } && !keeps(path) && !keeps(steps.last ?? "")
   }
 
   /// The names of the fields whose neighbour names a secret, as in `a[name]=password&a[value]=…`.
@@ -58,7 +58,9 @@ public struct Redaction: Sendable {
       return steps.last.map(test) == true ? steps.dropLast() : nil
     }
     let labelled = Set(
-      fields.compactMap { covers(label: $0.value) ? parents($0, if: Self.holdsLabel) : nil })
+      fields.compactMap { field in
+        parents(field) { Self.holdsLabel($0) && covers(label: field.value) }
+      })
     guard !labelled.isEmpty else { return [] }
     return Set(
       fields.filter { parents($0, if: Self.holdsLabelledValue).map(labelled.contains) == true }
@@ -67,7 +69,7 @@ public struct Redaction: Sendable {
 
   /// In a query or a form, a long `key` is a credential too, and so is OAuth's `code`.
   func covers(parameter name: String, value: String? = nil, among fields: [Field]) -> Bool {
-    if covers(path: name) { return !(isCount(name) && value?.utf8.allSatisfy(\.isDigit) == true) }
+    if covers(path: name) { return !isCount(name, value: value) }
     switch Self.normalized(name) {
     case "key": return mayCover("key") && value?.utf8.count ?? .max >= Self.shortestKey
     case "code":
@@ -83,6 +85,11 @@ public struct Redaction: Sendable {
   func isCount(_ name: String) -> Bool {
     let name = Self.normalized(name)
     return name.hasSuffix("tokens") && !added.contains(name)
+  }
+
+  /// The same for a value that is text, which must then be all digits.
+  func isCount(_ name: String, value: String?) -> Bool {
+    isCount(name) && value?.utf8.allSatisfy(\.isDigit) == true
   }
 
   /// Whether a value is itself the name of a credential, such as `refresh_token`.
