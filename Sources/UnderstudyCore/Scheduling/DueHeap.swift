@@ -35,7 +35,7 @@ struct DueHeap {
         var least = 4 * index + 1
         var child = least + 1
         while child <= 4 * index + 4, child < heap.count {
-          least = heap[child].precedes(heap[least]) ? child : least
+          if heap[child].precedes(heap[least]) { least = child }
           child += 1
         }
         guard heap[least].precedes(last) else { break }
