@@ -20,8 +20,8 @@ enum GPXField: String {
   ]
 
   /// Stores the field in a point. An empty field and NaN mean that it is missing.
-  func read(_ text: String, into point: inout Location) throws {
-    guard let value = try value(of: text) else { return }
+  func read(_ text: String, into point: inout Location, times: GPXTime) throws {
+    guard let value = try parse(text, times) ?? parseLoosely(text, times) else { return }
     switch self {
     case .latitude: point.coordinate.latitude = value
     case .longitude: point.coordinate.longitude = value
@@ -40,8 +40,7 @@ enum GPXField: String {
     }
   }
 
-  private func value(of text: String) throws -> Double? {
-    if let value = parse(text) { return value }
+  private func parseLoosely(_ text: String, _ times: GPXTime) throws -> Double? {
     let trimmed = text.trimmingCharacters(in: .whitespacesAndNewlines)
     var expected = "a number"
     switch self {
@@ -57,7 +56,7 @@ enum GPXField: String {
     default: break
     }
     // Some locales make a writer use a decimal comma.
-    if let value = parse(trimmed.replacingOccurrences(of: ",", with: ".")) { return value }
+    if let value = parse(trimmed.replacingOccurrences(of: ",", with: "."), times) { return value }
     let written = trimmed.replacingOccurrences(of: PlainXML.ampersand, with: "&")
     let subject = "The \(rawValue) \(written.excerpt.debugDescription)"
     throw RouteError(
@@ -66,8 +65,8 @@ enum GPXField: String {
         : "\(subject) is not \(expected).")
   }
 
-  private func parse(_ text: String) -> Double? {
-    if case .time = self { return GPXTime.date(from: text)?.timeIntervalSinceReferenceDate }
+  private func parse(_ text: String, _ times: GPXTime) -> Double? {
+    if case .time = self { return times.seconds(in: text) }
     // `Double.init` also reads hexadecimal.
     let hasX = text.withCString { strchr($0, 0x58) != nil || strchr($0, 0x78) != nil }
     guard !hasX, let value = Double(text), value.isFinite else { return nil }

@@ -8,8 +8,6 @@ import Foundation
 final class GPXParser: NSObject, XMLParserDelegate {
   private let data: Data
   private var reader: GPXReader
-  /// Splitting each name once makes reading much quicker.
-  private var names: [String: GPXElement.Name] = [:]
   private var error: (any Error)?
   private var mayBeMended = false
 
@@ -44,7 +42,7 @@ final class GPXParser: NSObject, XMLParserDelegate {
   ) {
     guard error == nil else { return }
     do {
-      try reader.open(split(name), attributes: attributes, line: parser.lineNumber)
+      try reader.open(name, attributes: attributes, line: parser.lineNumber)
     } catch {
       stop(parser, with: error)
     }
@@ -69,13 +67,6 @@ final class GPXParser: NSObject, XMLParserDelegate {
     stop(parser, with: syntaxError(cause, line: parser.lineNumber))
   }
 
-  private func split(_ name: String) -> GPXElement.Name {
-    if let known = names[name] { return known }
-    let new = GPXElement.Name(name)
-    names[name] = new
-    return new
-  }
-
   private func stop(_ parser: XMLParser, with error: any Error) {
     self.error = error
     parser.abortParsing()
@@ -83,7 +74,7 @@ final class GPXParser: NSObject, XMLParserDelegate {
 
   private func syntaxError(_ cause: (any Error)?, line: Int) -> RouteError {
     if data.isEmpty { return RouteError("The file is empty.", line: 1) }
-    let open = reader.current.map { "<\($0.name)> from line \($0.line)" } ?? "a tag"
+    let open = reader.current.map { "\($0) from line \($0.line)" } ?? "a tag"
     // These are libxml2's codes. On Linux `XMLParser.ErrorCode` has other numbers.
     let code = (cause as NSError?)?.code ?? 0
     var reason = "The XML is not well-formed (error \(code) of XMLParser)."
@@ -106,7 +97,7 @@ final class GPXParser: NSObject, XMLParserDelegate {
   }
 
   private var isCutOff: Bool {
-    let endTag = reader.root.map { "</\($0.name.written)" } ?? "<"
+    let endTag = reader.root.map { "</\($0.name)" } ?? "<"
     guard let end = data.range(of: Data(endTag.utf8), options: .backwards) else { return true }
     return !data[end.upperBound...].contains(UInt8(ascii: ">"))
   }

@@ -60,7 +60,7 @@ struct RouteDraft {
       times.append(locations[end].timestamp.timeIntervalSince1970)
       guard path.distance > 0, hasLeg(to: end) else { continue }
       if locations[end].course < 0 { locations[end].course = path.bearing }
-      if !hasLeg(to: end - 1), locations[end - 1].course < 0 {
+      if locations[end - 1].course < 0, !hasLeg(to: end - 1) {
         locations[end - 1].course = path.bearing
       }
     }

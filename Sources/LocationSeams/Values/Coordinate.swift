@@ -13,7 +13,7 @@ public struct Coordinate: Hashable, Codable, Sendable {
   }
 
   /// Whether the latitude and the longitude are both in range.
-  public var isValid: Bool { abs(latitude) <= 90 && abs(longitude) <= 180 }
+  public var isValid: Bool { latitude.magnitude <= 90 && longitude.magnitude <= 180 }
 
   /// Returns the length in metres of the shortest path to another coordinate.
   ///

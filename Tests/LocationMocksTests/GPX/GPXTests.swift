@@ -104,6 +104,16 @@ struct GPXTests {
     #expect(route.locations[0].timestamp.timeIntervalSince1970 == 1_709_251_200)
   }
 
+  @Test func timesThatShareAHalfAreToldApart() throws {
+    let times = [
+      "2024-03-01T00:30:00+01:00", "2024-03-01T00:30:00Z", "2024-03-01T00:30:00.5Z",
+      "2024-03-01T00:30:00-00:15", "2024-03-01T01:30:00Z", "2024-03-02T00:30:00Z",
+    ]
+    let points = times.map { "<wpt lat='0' lon='0'><time>\($0)</time></wpt>" }
+    let dates = try route(points.joined()).locations.map(\.timestamp.timeIntervalSince1970)
+    #expect(dates.map { $0 - 1_709_251_200 } == [-1800, 1800, 1800.5, 2700, 5400, 88_200])
+  }
+
   @Test func aFileFromXcodeIsItsWaypoints() throws {
     let route = try route(
       """
