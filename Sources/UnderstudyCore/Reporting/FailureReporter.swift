@@ -15,13 +15,24 @@ package final class FailureReporter: Sendable {
     }
   }
 
+  /// Something that was reported, and to which test, since tests may share a mock.
+  private struct Cause: Hashable {
+    let text: String
+    let test: Test.ID?
+    let xcTest: TestRun?
+  }
+
   package let name: String
   package let site: CallSite
   private let maker: TestIdentity
   private let owner = Locked(Owner())
-  private let reportedCauses: Locked<Set<String>>
+  private let reportedCauses: Locked<Set<Cause>>
 
-  package init(_ name: String, at site: CallSite, causes: Locked<Set<String>> = Locked([])) {
+  package convenience init(_ name: String, at site: CallSite) {
+    self.init(name, at: site, causes: Locked([]))
+  }
+
+  private init(_ name: String, at site: CallSite, causes: Locked<Set<Cause>>) {
     (self.name, self.site, reportedCauses) = (name, site, causes)
     maker = owner.value.identity
   }
@@ -94,9 +105,13 @@ package final class FailureReporter: Sendable {
     scope.run(work)
   }
 
-  /// Whether a cause has not been reported before. From now on it has.
-  package func isNew(_ cause: String?) -> Bool {
-    cause.map { cause in reportedCauses.withLock { $0.insert(cause).inserted } } ?? true
+  /// Whether a cause has not been reported to this test before. From now on it has.
+  package func isNew(_ text: String?) -> Bool {
+    guard let text else { return true }
+    let id = (Test.current ?? test.test)?.id
+    let cause = Cause(
+      text: text, test: id, xcTest: id == nil ? XCTestTracker.shared?.currentRun : nil)
+    return reportedCauses.withLock { $0.insert(cause).inserted }
   }
 
   /// If the mock has outlived its test, makes the caller's test its owner and says so.

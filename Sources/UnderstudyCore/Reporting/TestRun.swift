@@ -83,3 +83,9 @@ package final class TestRun: Sendable {
     return texts.isEmpty ? nil : texts.joined(separator: "\n\n")
   }
 }
+
+extension TestRun: Hashable {
+  package static func == (left: TestRun, right: TestRun) -> Bool { left === right }
+
+  package func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+}

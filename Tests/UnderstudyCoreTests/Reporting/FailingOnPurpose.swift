@@ -66,6 +66,20 @@
     }
   }
 
+  final class SharingAMockOnPurpose: XCTestCase {
+    private static let shared = Locked<MockContext?>(nil)
+
+    override class func setUp() {
+      let site = CallSite(#fileID, #filePath, #line)
+      shared.replace(with: MockContext("mock", kind: .event, timeline: nil, at: site))
+    }
+
+    override func setUpWithError() throws { try XCTSkipUnless(isFailingOnPurpose) }
+
+    func test1() { for _ in 0..<2 { Self.shared.value?.fail("No stub.", cause: "GET /a") } }
+    func test2() { test1() }
+  }
+
   @Suite(.enabled(if: isFailingOnPurpose)) struct FailingOnPurposeInSwiftTesting {
     @Test func explores() async {
       await Timeline.explore { timeline in

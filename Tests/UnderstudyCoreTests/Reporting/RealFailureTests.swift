@@ -83,6 +83,16 @@
         })
     }
 
+    @Test func aMockThatTestsShareReportsACauseInEachOfThem() async throws {
+      let classes = ["FailingOnPurpose/test3PassesAndLeavesATimeline", "SharingAMockOnPurpose"]
+      let output = try await runChild([
+        classes.map { "UnderstudyCoreTests." + $0 }.joined(separator: ",")
+      ])
+      #expect(
+        output.compactMap { $0.components(separatedBy: ": error: ").dropFirst().first }
+          == (1...2).map { "SharingAMockOnPurpose.test\($0) : failed - No stub." })
+    }
+
     private func line(marked mark: String) throws -> Int {
       let file = URL(fileURLWithPath: #filePath).deletingLastPathComponent()
         .appendingPathComponent("FailingOnPurpose.swift")
