@@ -136,20 +136,20 @@ public final class MockTimerScheduler: TimerScheduler, Sendable {
   }
 
   private func isWithinLimit(at site: CallSite?) -> Bool {
-    let (before, limit) = state.withLock { state in
-      defer { state.fireCount += 1 }
-      return (state.fireCount, max(state.fireLimit, 0))
+    let fired = state.withLock { state -> Int? in
+      guard state.fireCount < state.fireLimit else { return state.fireCount }
+      state.fireCount += 1
+      return nil
     }
-    if before == limit {
-      context.fail(
-        """
-        MockTimerScheduler has fired \(Wording.count(limit, "timer")), and they keep coming.
+    guard let fired else { return true }
+    context.fail(
+      """
+      MockTimerScheduler has fired \(Wording.count(fired, "timer")), and they keep coming.
 
-        A timer may be scheduling its successor from a queue. Use timeline.timerScheduler, or \
-        raise fireLimit.
-        """, at: site)
-    }
-    return before < limit
+      A timer may be scheduling its successor from a queue. Use timeline.timerScheduler, or \
+      raise fireLimit.
+      """, at: site, cause: "\(fired) timers")
+    return false
   }
 
   private func fire(_ timer: Timer, cause: Cause) {

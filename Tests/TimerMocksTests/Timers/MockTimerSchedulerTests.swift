@@ -122,6 +122,16 @@ struct MockTimerSchedulerTests {
       """, line: Ticker.line)
   }
 
+  @Test func aLimitThatIsAlreadyPassedFailsTheTest() {
+    let found = failures {
+      let ticker = Ticker()
+      for _ in 0..<5 { ticker.start() }
+      ticker.scheduler.fireLimit = 3
+      for _ in 0..<2 { ticker.start() }
+    }
+    #expect(found.headlines == ["MockTimerScheduler has fired 5 timers, and they keep coming."])
+  }
+
   @Test func theHandlerTakesEachTimerInstead() throws {
     let ticker = Ticker()
     var taken: [Timer] = []
