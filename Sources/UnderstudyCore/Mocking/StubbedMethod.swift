@@ -16,7 +16,9 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
     case inOrder(ArraySlice<Answer>, total: Int, site: CallSite)
     case none
 
-    var isList: Bool { if case .inOrder = self { true } else { false } }
+    var hasPlaceInList: Bool {
+      if case .inOrder(let answers, _, _) = self { !answers.isEmpty } else { false }
+    }
   }
 
   private struct State {
@@ -118,7 +120,7 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
     if let release {
       try await release.outcome().get().get()
       // The test may have given the answer meanwhile. A call keeps its place in a list, though.
-      if !plan.isList { plan = state.withLock { $0.takePlan() } }
+      if !plan.hasPlaceInList { plan = state.withLock { $0.takePlan() } }
     }
     let answer = try answer(by: plan, to: input, number: number)
     guard case .awaited(let compute) = answer else { return try give(answer, to: input) }

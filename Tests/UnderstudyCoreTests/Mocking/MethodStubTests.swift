@@ -152,6 +152,18 @@ import Testing
     #expect(await first.value == 1)
   }
 
+  @Test func aCallThatIsHeldAfterItsListIsUsedUpTakesALaterAnswer() async throws {
+    let load = AsyncMethodStub<Void, Int>(returning: 0)
+    load.returns(inOrder: [1])
+    await load()
+    let hold = load.hold()
+    let second = Task { await load() }
+    for _ in 0..<2 { try await load.nextCall() }
+    load.returns(2)
+    hold.release()
+    #expect(await second.value == 2)
+  }
+
   @Test func aWaitThatNothingEndsFailsTheTest() async throws {
     let found = try await failures {
       let load = AsyncMethodStub<String, Void>()
