@@ -40,8 +40,8 @@ final class CallbackQueue: @unchecked Sendable {
   private var isOnMainQueue = false
   /// Answered when the callbacks next begin to run.
   private var nextTurn: Wait<Void>?
-  /// Answered when they next stop.
-  private var turnEnds: [Wait<Void>] = []
+  /// Under way while they run.
+  private let turn = WorkCount()
 
   init(of mockName: String, context: MockContext, affinity: Affinity) {
     self.mockName = mockName
@@ -129,13 +129,11 @@ final class CallbackQueue: @unchecked Sendable {
   private func takeTurn(after prepare: (CallbackQueue) -> Void) -> Bool {
     let (isTaken, otherTurn) = lock.withLock { () -> (Bool, Wait<Void>?) in
       prepare(self)
-      guard runner != nil || !callbacks.isEmpty || event != nil else { return (false, nil) }
-      guard mayRunHere, runner?.thread !== Thread.current else { return (false, nil) }
-      guard runner == nil else {
-        turnEnds.append(Wait())
-        return (false, turnEnds.last)
-      }
+      let hasWork = runner != nil || !callbacks.isEmpty || event != nil || nextTurn != nil
+      guard hasWork, mayRunHere, runner?.thread !== Thread.current else { return (false, nil) }
+      guard runner == nil else { return (false, turn.finished()) }
       runner = (Thread.current, 0)
+      turn.begin()
       nextTurn?.answer(())
       nextTurn = nil
       return (true, nil)
@@ -161,8 +159,7 @@ final class CallbackQueue: @unchecked Sendable {
       runner = nil
       event?.cancel()
       event = nil
-      for wait in turnEnds { wait.answer(()) }
-      turnEnds = []
+      turn.end()
       return nil
     }
   }

@@ -124,6 +124,21 @@ struct DeliveryTests {
     #expect(event == homeFix && spy.fixes == [home])
   }
 
+  @Test func aCallbackThatWasWithdrawnDoesNotLeaveTheNextToHang() async {
+    let timeline = Timeline(limits: .init(stuck: .milliseconds(5)))
+    let fetcher = MockLocationFetcher(timeline: timeline)
+    let spy = DelegateSpy(fetcher)
+    fetcher.move(to: home)
+    fetcher.requestLocation()
+    fetcher.stopUpdatingLocation()
+    await timeline.settle()
+    _ = await timeline.waits.limit(Wait<Void>(), to: .milliseconds(10)).outcome()
+    let fix = Wait<Void>()
+    spy.react { event, _ in if event == homeFix { fix.answer(()) } }
+    fetcher.requestLocation()
+    #expect((try? await timeline.waits.limit(fix, to: .seconds(5)).outcome().get()) != nil)
+  }
+
   @Test func theTranscriptTellsTheWholeStory() throws {
     let rig = Rig(.notDetermined, answer: .allowWhileUsing)
     let end = Coordinate(latitude: 10.01, longitude: 20)
