@@ -109,7 +109,8 @@ package final class Arrivals<Item>: Sendable {
     case .answered(.failure(let closing)): absence = closing
     case .givenUp(let timeout):
       absence = Absence(
-        reason: "none came in \(timeout.limit.readable) of real time",
+        reason: timeout.cause == .deadlock
+          ? "none can come" : "none came in \(timeout.limit.readable) of real time",
         advice: timeout.advice(asyncForm: asyncForm))
     }
     throw context.failAndStop(explain(absence), at: site)

@@ -29,7 +29,7 @@ package struct WaitTimeout: Error, CustomStringConvertible, LocalizedError {
   package func advice(asyncForm: String = "the async form") -> String? {
     switch cause {
     case .noAnswer: nil
-    case .deadlock: "Every task of the simulation waits and nothing is scheduled, so none can come."
+    case .deadlock: "Every task of the simulation waits, and nothing is scheduled."
     case .busy(let reason): "After \(limit.readable), \(reason.description).\n\(reason.fix)"
     case .blocking(let reason):
       "This call was blocking \(reason == .poolBlocked ? "the pool" : "the main thread"), on which "

@@ -51,10 +51,8 @@ import UnderstudySimulation
             _ = try await MockNetwork().nextRequest()
           }
         }
-        XCTAssertEqual(found.count, 1)
-        XCTAssertEqual(found.first?.message.hasPrefix("Expected another request"), true)
-        XCTAssertEqual(
-          found.first?.message.contains("nothing is scheduled, so none can come."), true)
+        XCTAssertEqual(found.headlines, ["Expected another request, but none can come."])
+        XCTAssertEqual(found.first?.message.contains("waits, and nothing is scheduled."), true)
       }
     #endif
 
