@@ -55,7 +55,7 @@ package struct Explorer<Run: ExploredRun>: Sendable {
       let trial = await run(Choices(seed: seed), limits: limits)
       if Task.isCancelled { return (index, nil) }
       guard !trial.failures.isEmpty else { continue }
-      var finding = Finding(seed: seed, run: index + 1, of: plan.count, trial: trial)
+      var finding = Finding(seed: seed, run: index + 1, runs: plan.count, trial: trial)
       await examine(&finding, wasSlow: .uptime - began > limits.stuck)
       return (index + 1, finding)
     }

@@ -8,13 +8,6 @@ struct Finding: Sendable {
   var difference: String?
   var wasCutShort = false
 
-  init(seed: UInt64, run: Int, of runs: Int, trial: Trial) {
-    self.seed = seed
-    self.run = run
-    self.runs = runs
-    self.trial = trial
-  }
-
   var failure: Exploration.Failure {
     Exploration.Failure(
       seed: seed, message: trial.failures.first?.message ?? "",

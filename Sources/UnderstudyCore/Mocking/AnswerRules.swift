@@ -48,9 +48,8 @@ package struct AnswerRules<Fault: Sendable>: Sendable {
   package func drawFault(
     in context: MockContext, label: @autoclosure () -> String, naming name: (Fault) -> String
   ) -> Fault? {
-    guard !faults.isEmpty else { return nil }
-    return context.fault(
-      among: faults.map(name), probability: probability, for: label()
-    ).map { faults[$0] }
+    guard !faults.isEmpty, let choices = context.timeline?.choices else { return nil }
+    return choices.fault(among: faults.map(name), probability: probability, for: label())
+      .map { faults[$0] }
   }
 }

@@ -12,13 +12,6 @@ extension MockContext {
 
   /// Whether a fault strikes: never, unless the timeline is being explored.
   package func happens(probability: Double, _ label: @autoclosure () -> String) -> Bool {
-    timeline?.choices?.happens(probability: probability, label()) ?? false
-  }
-
-  /// The index of the fault that strikes, if one does. It counts as a single departure.
-  package func fault(
-    among names: [String], probability: Double, for label: @autoclosure () -> String
-  ) -> Int? {
-    timeline?.choices?.fault(among: names, probability: probability, for: label())
+    timeline?.choices?.fault(among: ["happened"], probability: probability, for: label()) != nil
   }
 }

@@ -91,10 +91,7 @@ package final class Choices: Sendable {
       })
   }
 
-  func happens(probability: Double, _ label: String) -> Bool {
-    fault(among: ["happened"], probability: probability, for: label) != nil
-  }
-
+  /// The index of the fault that strikes, if one does. It counts as a single departure.
   func fault(among names: [String], probability: Double, for label: String) -> Int? {
     let count = UInt64(names.count)
     let number = decide(label, through: count) { generator in

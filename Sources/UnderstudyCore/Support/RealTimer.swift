@@ -1,13 +1,13 @@
 import Foundation
 
 /// Runs an action once after a delay in real time, unless it is cancelled first.
-final class RealTimer: Sendable {
+package final class RealTimer: Sendable {
   /// Cancelling a source wakes its queue, so with a queue each, cancelled timers would start threads.
   private static let sources = DispatchQueue(label: "Understudy.RealTimers")
   private let pending = Locked<(source: any DispatchSourceTimer, action: () -> Void)?>(nil)
 
   /// A private serial queue gets a thread even when the shared pools are blocked.
-  init(
+  package init(
     after delay: Duration, on queue: DispatchQueue = DispatchQueue(label: "Understudy.RealTimer"),
     action: @escaping () -> Void
   ) {

@@ -96,7 +96,10 @@ package final class WaitKeeper: TestRun.Member {
   package func rest() -> Wait<Void> {
     let wait = Wait<Void>()
     let withdraw = monitor.whenAtRest { wait.answer(()) }
-    return limitWork(wait, then: withdraw)
+    // A monitor that runs the work limits it itself.
+    guard !monitor.ownsWork else { return wait }
+    wait.whenEnded { _ in withdraw() }
+    return limitBusy(wait)
   }
 
   /// A wait for `action` to have run on the main thread. If it is given up, the action never runs.
@@ -108,7 +111,7 @@ package final class WaitKeeper: TestRun.Member {
       action()
       finished.answer(())
     }
-    limitWork(started)
+    if !monitor.ownsWork { limitBusy(started) }
     return finished
   }
 
@@ -138,16 +141,6 @@ package final class WaitKeeper: TestRun.Member {
     let (limits, test) = (limits, reporter.test)
     return limits.isBusySet || (test.test == nil && test.run != nil)
       ? limits.busy : Deadlines.longestWait
-  }
-
-  /// Limits a wait for work to get done, unless the monitor runs that work and limits it itself.
-  @discardableResult
-  private func limitWork(_ wait: Wait<Void>, then cleanUp: @escaping @Sendable () -> Void = {})
-    -> Wait<Void>
-  {
-    guard !monitor.ownsWork else { return wait }
-    wait.whenEnded { _ in cleanUp() }
-    return limitBusy(wait)
   }
 
   /// Keeps `end` in a table for as long as the wait lasts.

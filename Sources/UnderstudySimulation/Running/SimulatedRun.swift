@@ -109,11 +109,7 @@ struct SimulatedRun: ExploredRun {
     world.testRun?.beginWindingDown()
     _ = world.scheduler.cancelTasks(includingDriver: true)
     world.scheduler.abandonTurn()
-    RealWork.run {
-      DispatchQueue(label: "Understudy.Abandon").asyncAfter(deadline: .now() + 1) {
-        hasWoundDown.cancel()
-      }
-    }
+    RealWork.run { _ = RealTimer(after: .seconds(1)) { hasWoundDown.cancel() } }
     _ = await hasWoundDown.outcomeEvenIfCancelled()
     world.scheduler.close(dropsLeftovers: true)
   }
