@@ -5,6 +5,8 @@ struct OpenElements {
     /// What it is called. In a property list that is the `<key>` before it.
     let name: String
     let isSecret: Bool
+    /// Whether it is secret by its own name or an outer one's, and not by a label beside it.
+    let isUnderSecretName: Bool
     /// Its place in the document.
     let number: Int
   }
@@ -33,6 +35,8 @@ struct OpenElements {
 
   var isInSecret: Bool { open.last?.isSecret == true }
 
+  var isUnderSecretName: Bool { open.last?.isUnderSecretName == true }
+
   /// What stands in for the text here, if the usual word cannot.
   var typedPlaceholder: String? {
     guard ["dict", "array"].contains(open.dropLast().last?.tag) else { return nil }
@@ -44,9 +48,10 @@ struct OpenElements {
     let isLabelled =
       isAfterLabel && !Redaction.holdsLabel(name)
       || isInLabelled && Redaction.holdsLabelledValue(name)
-    let isSecret = isInSecret || namesSecret || isLabelled || rules.covers(name)
+    let isNamed = !rules.keeps(name) && (isUnderSecretName || rules.covers(name))
+    let isSecret = isNamed || !rules.keeps(name) && (isInSecret || namesSecret || isLabelled)
     open.append(
-      Element(tag: tag, name: name, isSecret: isSecret && !rules.keeps(name), number: count))
+      Element(tag: tag, name: name, isSecret: isSecret, isUnderSecretName: isNamed, number: count))
     (key, isAfterLabel, count) = (nil, false, count + 1)
   }
 

@@ -30,7 +30,10 @@ extension Redactor {
       switch kind {
       case .key(let key):
         secretName = hidesCode && key == "code" ? key : name(hiding: key, in: open.last)
-        if case let clean = credentials(in: key.utf8Bytes).text, clean != key {
+        if let object = open.last, object.secretName != nil, isCredential(key: key) {
+          // The number keeps the keys apart.
+          replacement = "\"\(hide(key))\(object.index)\""
+        } else if case let clean = credentials(in: key.utf8Bytes).text, clean != key {
           replacement = clean.jsonString
         }
       case .string(let text) where namesNextElement(text, in: open.last): nameOfNextElement = text
@@ -59,6 +62,13 @@ extension Redactor {
     if rules.covers(key) { return key }
     if rules.keeps(key) { return nil }
     return (Redaction.holdsLabelledValue(key) ? object?.outline.label : nil) ?? object?.secretName
+  }
+
+  /// Tells the key of `"tokens": {"k3j9…": true}` from a field's name, which the app must still find.
+  private func isCredential(key: String) -> Bool {
+    let words = key.utf8Bytes.split { "_. ".utf8.contains($0) }
+    return words.contains { $0.count >= 16 && $0.contains(where: \.isDigit) }
+      && !rules.covers(key) && !rules.keeps(key)
   }
 
   /// Finds the names in `["Authorization", "a"]` and in `["run", "--password", "a"]`.

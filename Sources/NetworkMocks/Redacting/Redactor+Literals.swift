@@ -45,7 +45,7 @@ extension Redactor {
     }
     var (rest, result, depth) = (bytes, ArraySlice<UInt8>(), 0)
     while let byte = rest.first, result.isEmpty || depth > 0 {
-      let piece = byte.isQuote ? rest.leadingString : rest.prefix(1)
+      let piece = byte.isQuote ? rest.leadingBlockString ?? rest.leadingString : rest.prefix(1)
       rest = rest[piece.endIndex...]
       // In a structure, keys stay. So do paths, whose copies in the recorded URLs must stay too.
       let isValue =
@@ -61,13 +61,24 @@ extension Redactor {
 extension ArraySlice<UInt8> {
   fileprivate var unquoted: String { dropFirst().dropLast().text }
 
+  /// The string in three quotes that begins here, as GraphQL and TOML write one.
+  fileprivate var leadingBlockString: Self? {
+    let quotes = "\"\"\"".utf8
+    guard starts(with: quotes) else { return nil }
+    let end = indices.dropFirst(3).first { self[$0...].starts(with: quotes) }
+    return self[..<(end.map { $0 + 3 } ?? endIndex)]
+  }
+
   /// What follows the sign, or Ruby's `=>` before a string, if that comes next.
   fileprivate func value(after sign: Unicode.Scalar) -> Self? {
     let tail = drop { $0.isWhitespace || $0 == UInt8(ascii: "'") }
     guard tail.first == UInt8(ascii: sign), !tail.starts(with: "==".utf8) else { return nil }
     let isArrow = tail.starts(with: "=>".utf8)
     let value = tail.dropFirst(isArrow ? 2 : 1).drop(while: \.isWhitespace)
-    return isArrow && value.first?.isQuote != true ? nil : value
+    if isArrow { return value.first?.isQuote == true ? value : nil }
+    // In `$password: String = "a"` a type comes first.
+    let afterType = value.drop { $0.isLetter || $0 == UInt8(ascii: "!") }
+    return sign == ":" && afterType.starts(with: " = \"".utf8) ? afterType.dropFirst(3) : value
   }
 }
 

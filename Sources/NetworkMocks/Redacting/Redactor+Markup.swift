@@ -53,8 +53,8 @@ extension Redactor {
       guard case (let name, let value?) = attribute.cut(at: "=") else { return false }
       return labels.contains(name.text.lowercased()) && rules.covers(value.text)
     }
-    let hasSecretName = rules.covers(name)
-    let hidesValue = hasSecretName || namesSecret || elements.isInSecret
+    let isUnderSecretName = rules.covers(name) || elements.isUnderSecretName
+    let hidesValue = isUnderSecretName || namesSecret || elements.isInSecret
     if bytes.starts(with: "</".utf8) {
       elements.leave(name)
     } else if words.first?.first?.isLetter == true {
@@ -66,7 +66,7 @@ extension Redactor {
     guard bytes.contains(UInt8(ascii: "=")) else { return bytes }
     let redacted = quotedValues(bytes, after: "=") { name, value in
       if name == "value" || name == "content" { return hidesValue }
-      guard hasSecretName else { return false }
+      guard isUnderSecretName else { return false }
       // Short words and URLs are types and namespaces, without which the element would not read.
       let word = value.dropFirst().prefix(200).prefix { !" \"'".utf8.contains($0) }
       return word.count >= CopyRemover.shortestSecret && !word.text.contains(anyOf: ":")
