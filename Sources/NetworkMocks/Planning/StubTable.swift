@@ -15,11 +15,15 @@ struct StubTable {
   }
 
   private var layers = [Layer()]
+  /// Sources that answer only what all the layers leave, as the real host did when they recorded.
+  var fallbacks: [any StubSource] = []
 
   /// The stubs that the test added one by one, in that order.
   var added: [NetworkStub] { layers.flatMap(\.added.all) }
 
-  var all: [NetworkStub] { layers.flatMap { ($0.source?.all ?? []) + $0.added.all } }
+  var all: [NetworkStub] {
+    fallbacks.flatMap(\.all) + layers.flatMap { ($0.source?.all ?? []) + $0.added.all }
+  }
 
   /// Whether releasing the stubs could run a `deinit` of the user's.
   var mayHoldUserCode: Bool {
@@ -34,13 +38,10 @@ struct StubTable {
     layers.append(Layer(source: source))
   }
 
-  mutating func remove(_ source: any StubSource) {
-    if let index = layers.firstIndex(where: { $0.source === source }) { layers[index].source = nil }
-  }
-
   /// The stubs that may match a request, the newest first.
   func candidates(for request: ReceivedRequest) -> Candidates {
     var (groups, index) = ([StubIndex.Candidates](), 0)
+    if !fallbacks.isEmpty { groups = fallbacks.flatMap { $0.candidates(for: request).reversed() } }
     while index < layers.count {
       if let source = layers[index].source { groups += source.candidates(for: request).reversed() }
       groups.append(layers[index].added.candidates(for: request.url))

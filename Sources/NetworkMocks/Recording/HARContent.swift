@@ -8,6 +8,8 @@ final class HARContent: Sendable {
   let size: Double?
   /// The name of a file beside the HAR file that holds the body, as Playwright writes it.
   let file: String?
+  /// Whether the exporter says that it left the body out, as Firefox does.
+  let isLeftOut: Bool
   private let encoding: String?
   /// Whether the text is hex, as Polly.js writes it.
   private let isBinary: Bool
@@ -19,6 +21,7 @@ final class HARContent: Sendable {
     mimeType = type == "" || type == "x-unknown" ? nil : type
     size = try? fields.number(.size)
     file = text.isEmpty ? try fields.string(.file) : nil
+    isLeftOut = text.isEmpty && (try? fields.string(.comment))?.contains("not included") == true
     encoding = try (fields.string(.encoding) ?? fields.string(.customEncoding))?.lowercased()
     isBinary = fields.json(.isBinary) == .bool(true)
     parameters = text.isEmpty ? try fields.fields(.params) : []

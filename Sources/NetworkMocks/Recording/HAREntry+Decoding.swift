@@ -5,7 +5,8 @@ enum HARKey: String, CodingKey {
   case request, response, startedDateTime, time, timings
   case blocked, dns, connect, send, wait, receive
   case method, url, headers, postData, status, content, redirectURL, name, value
-  case text, encoding, mimeType, size, params
+  case text, encoding, mimeType, size, params, comment
+  case order = "_order"
   case error = "_error"
   case failureText = "_failureText"
   case binaryContent = "_content"
@@ -18,6 +19,7 @@ extension HAREntry: Decodable {
   init(from decoder: any Decoder) throws {
     let entry = try decoder.container(keyedBy: HARKey.self)
     started = try? entry.decodeIfPresent(String.self, forKey: .startedDateTime)
+    order = try? entry.decodeIfPresent(Int.self, forKey: .order)
     if let fields = try entry.object(.request) {
       request.method = try fields.string(.method) ?? ""
       request.url = try fields.string(.url)?.trimmingCharacters(in: .whitespacesAndNewlines) ?? ""
@@ -31,7 +33,7 @@ extension HAREntry: Decodable {
       response.headers = try fields.headers()
       response.content = try fields.object(.content).map(HARContent.init)
       response.redirectURL = try fields.string(.redirectURL) ?? ""
-      if status <= 0 { response.error = fields.json(.failureText) ?? fields.json(.error) }
+      response.error = fields.json(.failureText) ?? fields.json(.error)
     }
     if status <= 0, response.error == nil { response.error = entry.json(.error) }
     try decodeTimings(entry)

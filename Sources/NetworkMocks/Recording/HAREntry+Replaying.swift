@@ -12,7 +12,13 @@ extension HAREntry {
     let isHead = HTTPMethod(request.method) == .head
     // Browsers keep no body of a redirect, and a client that follows it reads none.
     let needsBody = !isHead && status != 204 && !(300..<400).contains(status)
-    if plan.body.isEmpty, needsBody, !har.isOwn, hadBody { throw Self.missingBody }
+    if needsBody, !har.isOwn {
+      try checkIsWhole(plan.body)
+      // Chrome calls a request aborted whenever the page did not read its body.
+      if !errorText.isEmpty, !errorText.contains("aborted") {
+        plan.ending = .dropped(afterBytes: .max)
+      }
+    }
     // These describe the bytes on the wire, and the body is delivered decoded.
     plan.headers["Content-Encoding"] = nil
     plan.headers["Transfer-Encoding"] = nil
@@ -36,12 +42,26 @@ extension HAREntry {
 
   private var coding: ContentCoding? { ContentCoding(response.headers["Content-Encoding"]) }
 
+  private func checkIsWhole(_ body: Data) throws {
+    if body.isEmpty, hadBody { throw Self.missingBody }
+    // Sizes are often wrong, so only Firefox's limit counts, give or take a character.
+    guard abs(body.count - 1 << 20) < 4, size > Double(body.count) else { return }
+    throw HARFault(
+      "response.content.text",
+      "It was cut off at 1 MiB. In Firefox, set devtools.netmonitor.responseBodyLimit to 0 and "
+        + "export it again.")
+  }
+
+  private var size: Double { response.content?.size ?? -1 }
+
+  private var wireLength: Int { response.headers["Content-Length"].flatMap { Int($0) } ?? 0 }
+
   /// Whether the entry shows that there was a body. An empty one has a length once compressed.
   private var hadBody: Bool {
-    let size = response.content?.size ?? -1
-    let length = response.headers["Content-Length"].flatMap { Int($0) } ?? 0
-    let isStored = response.content?.file != nil || response.content?.text.isEmpty == false
-    return !isStored && (size > 0 || length > 0 && (coding == nil || size < 0))
+    guard response.content?.text.isEmpty != false else { return false }
+    if response.headers["Content-Length"] == "0", size <= 0 { return false }
+    return size > 0 || wireLength > 0 && (coding == nil || size < 0)
+      || response.content?.isLeftOut == true
   }
 
   private func body(in har: HARFile) throws -> Data {
@@ -67,15 +87,21 @@ extension HAREntry {
     case "deflate" where (try? Inflater.decode(body)) != nil: return true
     case "zstd": return body.starts(with: [0x28, 0xB5, 0x2F, 0xFD])
     default:
-      let isUTF8 = type.headerParameter("charset").map { $0 == "utf-8" } ?? type.contains("json")
+      if body.count == wireLength, size > Double(body.count) { return true }
+      let charset = type.headerParameter("charset")
+      if charset == nil, type.hasPrefix("text/") { return body.contains { $0 < 9 } }
+      let isUTF8 = charset.map { $0 == "utf-8" } ?? type.contains("json")
       return isUTF8 && String(data: body, encoding: .utf8) == nil
     }
   }
 
+  private var errorText: String {
+    (response.error?.texts ?? []).joined(separator: " ").lowercased()
+  }
+
   /// The nearest `URLError` to what the browser or the proxy wrote.
   private var errorCode: URLError.Code {
-    let text = (response.error?.texts ?? []).joined(separator: " ").lowercased()
-      .replacingOccurrences(of: "_", with: " ")
+    let text = errorText.replacingOccurrences(of: "_", with: " ")
     let known: [(words: [String], code: URLError.Code)] = [
       (["disconnected", "offline"], .notConnectedToInternet),
       (["timed out", "timeout", "timedout"], .timedOut),

@@ -21,6 +21,8 @@ struct HAREntry: Sendable {
   /// The place in the file, counting from 1.
   var number = 0
   var started: String?
+  /// Its place among the requests as they were sent, if this package wrote it down.
+  var order: Int?
   var request = Request()
   var response = Response()
   /// The time before the response began, and the time that its body took.
@@ -30,6 +32,9 @@ struct HAREntry: Sendable {
   private(set) var path: String?
 
   var status: Int { response.status.flatMap { Int(exactly: $0) } ?? 0 }
+
+  /// The range that it answers. A whole response is right for any, and a part only for its own.
+  var range: String? { status == 206 || status == 416 ? request.headers["Range"] : nil }
 
   var startDate: Date? {
     started.flatMap {
@@ -46,14 +51,14 @@ struct HAREntry: Sendable {
     guard request.url.contains(anyOf: ":") || isTunnel else {
       throw HARFault("request.url", "It is not an absolute URL.")
     }
+    let isHTTP =
+      strncasecmp(request.url, "https://", 8) == 0 || strncasecmp(request.url, "http://", 7) == 0
+    guard isHTTP, !isTunnel else { return false }
     guard request.method.isHTTPToken else {
       throw HARFault(
         "request.method",
         request.method.isEmpty ? "It is missing." : "\(request.method.quoted) is not a method.")
     }
-    let isHTTP =
-      strncasecmp(request.url, "https://", 8) == 0 || strncasecmp(request.url, "http://", 7) == 0
-    guard isHTTP, !isTunnel else { return false }
     try checkURL()
     try checkResponse()
     return status < 100 || status >= 200
@@ -61,7 +66,7 @@ struct HAREntry: Sendable {
 
   private mutating func checkURL() throws {
     if let url = URL(string: request.url), url.host?.isEmpty == false, url.port ?? 0 <= 65_535 {
-      path = url.path
+      path = url.filingPath
       if strstr(url.path, Redaction.standard.placeholder) != nil { path = nil }
     } else if (try? URLPattern(recorded: request.url)) == nil {
       throw HARFault("request.url", "It is not a valid URL.")
@@ -86,5 +91,13 @@ struct HAREntry: Sendable {
       try HeaderFields.validate("Location", response.redirectURL)
     }
     response.headers.append("Location", response.redirectURL)
+  }
+}
+
+extension URL {
+  /// The path, which is the same with and without the slash after the host.
+  var filingPath: String {
+    let path = path
+    return path.isEmpty ? "/" : path
   }
 }

@@ -64,13 +64,13 @@ struct HARLog: Decodable {
       text = western as String
     }
     let half = #"(\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..)|\\u[dD][89a-fA-F].."#
-    let mended = NSMutableString(string: text)
+    var units = Array(text.utf16)
     let matches = (try? NSRegularExpression(pattern: half))?
-      .matches(in: text, range: NSRange(location: 0, length: mended.length))
+      .matches(in: text, range: NSRange(location: 0, length: units.count))
     for match in matches ?? [] where match.range(at: 1).location == NSNotFound {
-      mended.replaceCharacters(in: match.range, with: #"\uFFFD"#)
+      units.replaceSubrange(match.range.lowerBound..<match.range.upperBound, with: #"\uFFFD"#.utf16)
     }
-    let result = Data((mended as String).utf8)
+    let result = Data(String(decoding: units, as: UTF16.self).utf8)
     return result == data ? nil : result
   }
 }

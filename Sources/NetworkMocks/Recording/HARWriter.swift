@@ -47,14 +47,14 @@ enum HARWriter {
     }
     let clean = CopyRemover(redactor).clean
     // The sort is stable, so the repeats of a request stay in the order in which they replay.
-    let sorted = entries.map { entry in
+    let sorted = entries.enumerated().map { order, entry in
       let request = entry.record.request
       let operation = GraphQLCall.Operations(inBody: entry.request.body)?.names.joined() ?? ""
-      return (key: "\(clean(entry.url)) \(request.method) \(operation)", entry: entry)
+      return (key: "\(clean(entry.url)) \(request.method) \(operation)", order: order, entry: entry)
     }.sorted { $0.key < $1.key }
     let log: [String: Any] = [
       "version": "1.2", "creator": ["name": HARFile.ownCreator, "version": "1"],
-      "entries": sorted.map { json($0.entry, clean) },
+      "entries": sorted.map { json($0.entry, order: $0.order, clean) },
     ]
     return try JSON.encode(JSONLiteral(["log": log]), with: .sorting(.prettyPrinted))
       + Data("\n".utf8)
@@ -102,7 +102,8 @@ enum HARWriter {
     return values.map { Field(name: field.name, value: $0) }
   }
 
-  private static func json(_ entry: Entry, _ clean: (String) -> String) -> [String: Any] {
+  private static func json(_ entry: Entry, order: Int, _ clean: (String) -> String) -> [String: Any]
+  {
     func list(_ fields: [Field]) -> [[String: String]] {
       fields.map { ["name": $0.name, "value": clean($0.value)] }
     }
@@ -131,6 +132,8 @@ enum HARWriter {
       "startedDateTime": entry.record.date.formatted(.iso8601), "time": time, "request": request,
       "response": response, "cache": [String: Any](),
       "timings": ["send": 0, "wait": time, "receive": 0],
+      // Dates cannot tell it, since a timeline's stands still.
+      "_order": order,
     ]
   }
 

@@ -46,7 +46,10 @@ extension MockNetwork {
     let result: Result
     do {
       server.state.withLock { $0.passThroughs.append(passThrough) }
-      defer { server.state.withLock { $0.passThroughs.removeAll { $0 === passThrough } } }
+      defer {
+        server.takeInRequests()
+        server.state.withLock { $0.passThroughs.removeAll { $0 === passThrough } }
+      }
       // Swift 6.0 takes the result of a direct call for one that crosses actors.
       result = try await withTaskCancellationHandler(operation: body) {}
     }

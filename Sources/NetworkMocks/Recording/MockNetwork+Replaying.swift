@@ -36,14 +36,12 @@ extension MockNetwork {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) throws {
     let options = Replay.Options(matching: matching, playsTimings: timings, redaction: redaction)
-    try addReplay(of: file, options: options, at: CallSite(fileID, filePath, line))
+    let replay = try load(file, options: options, at: CallSite(fileID, filePath, line))
+    server.state.withLock { $0.stubs.add(replay) }
   }
 
-  @discardableResult
-  func addReplay(of file: URL, options: Replay.Options, at site: CallSite) throws -> Replay {
+  func load(_ file: URL, options: Replay.Options, at site: CallSite) throws -> Replay {
     server.context.checkOwner(at: site)
-    let replay = try Replay(HARFile(at: file), options: options, context: server.context, at: site)
-    server.state.withLock { $0.stubs.add(replay) }
-    return replay
+    return try Replay(HARFile(at: file), options: options, context: server.context, at: site)
   }
 }

@@ -6,6 +6,7 @@ extension MockNetwork {
   /// `"checkout"` is the file `checkout.har`, which is looked for as a fixture is, first beside the
   /// test's source file. A missing file fails the test. Set the environment variable
   /// `UNDERSTUDY_RECORD` to `missing` to record it there, or to `all` to record every file afresh.
+  /// Either way, the test's stubs answer first.
   ///
   /// - Parameters:
   ///   - name: The file's name, with or without `.har`.
@@ -41,8 +42,12 @@ extension MockNetwork {
         fileID: fileID, filePath: filePath, line: line, body)
     }
     let options = Replay.Options(matching: matching, playsTimings: timings, redaction: redaction)
-    let replay = try addReplay(of: recording.file, options: options, at: site)
-    defer { server.state.withLock { $0.stubs.remove(replay) } }
+    let replay = try load(recording.file, options: options, at: site)
+    server.state.withLock { $0.stubs.fallbacks.append(replay) }
+    defer {
+      server.takeInRequests()
+      server.state.withLock { $0.stubs.fallbacks.removeAll { $0 === replay } }
+    }
     // Swift 6.0 takes the result of a direct call for one that crosses actors.
     return try await withTaskCancellationHandler(operation: body) {}
   }

@@ -8,13 +8,19 @@ final class Replay: StubSource {
     var redaction = Redaction.standard
   }
 
+  /// What entries are filed under. Those with nil for a part are tried whatever a request has there.
+  private struct Place: Hashable {
+    var path: String?
+    var range: String?
+  }
+
   private let har: HARFile
   private let options: Options
   private let context: MockContext
   private let site: CallSite
-  /// Positions in the file's entries. Those under nil are tried for every request.
-  private let positionsByPath: [String?: [Int]]
-  private let stubsByPath = Locked<[String?: StubIndex]>([:])
+  /// Positions in the file's entries.
+  private let positionsByPlace: [Place: [Int]]
+  private let stubsByPlace = Locked<[Place: StubIndex]>([:])
   private let reported = Locked<Set<HARError>>([])
 
   init(_ har: HARFile, options: Options, context: MockContext, at site: CallSite) throws {
@@ -22,27 +28,31 @@ final class Replay: StubSource {
       throw HARError(har.url, "\(name.quoted) is not a header name, so it cannot be compared.")
     }
     (self.har, self.options, self.context, self.site) = (har, options, context, site)
-    positionsByPath = Dictionary(grouping: har.entries.indices) {
-      options.matching.closure == nil ? har.entries[$0].path : nil
+    positionsByPlace = Dictionary(grouping: har.entries.indices) {
+      guard options.matching.closure == nil else { return Place() }
+      return Place(path: har.entries[$0].path, range: har.entries[$0].range)
     }
   }
 
   var all: [NetworkStub] {
-    positionsByPath.sorted { $0.value[0] < $1.value[0] }.flatMap { stubs(for: $0.key).all }
+    positionsByPlace.sorted { $0.value[0] < $1.value[0] }.flatMap { stubs(for: $0.key).all }
   }
 
   func candidates(for request: ReceivedRequest) -> [StubIndex.Candidates] {
-    [request.urlRequest.url?.path, nil].map { stubs(for: $0).candidates(for: request.url) }
+    let paths = [request.urlRequest.url?.filingPath, nil]
+    let ranges = request.header("Range").map { [$0, nil] } ?? [nil]
+    return paths.flatMap { path in ranges.map { Place(path: path, range: $0) } }
+      .map { stubs(for: $0).candidates(for: request.url) }
   }
 
-  private func stubs(for path: String?) -> StubIndex {
-    guard let positions = positionsByPath[path] else { return StubIndex() }
-    return stubsByPath.withLock { known in
+  private func stubs(for place: Place) -> StubIndex {
+    guard let positions = positionsByPlace[place] else { return StubIndex() }
+    return stubsByPlace.withLock { known in
       let entries = { positions.map { self.har.entries[$0] } }
       let stubs =
-        known[path] ?? options.matching.closure.map { stub(for: entries(), decidedBy: $0) }
+        known[place] ?? options.matching.closure.map { stub(for: entries(), decidedBy: $0) }
         ?? stubs(for: entries())
-      known[path] = stubs
+      known[place] = stubs
       return stubs
     }
   }

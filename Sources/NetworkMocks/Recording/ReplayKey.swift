@@ -17,10 +17,7 @@ struct ReplayKey: Hashable {
     url.query.sort { ($0.name, $0.value) < ($1.name, $1.value) }
     operations = entry.requestBodies(in: har).first.flatMap(GraphQLCall.Operations.init)
     for name in matching.headers { headers[name] = .some(entry.request.headers[name]) }
-    // A whole response is right for any range, and a part only for its own.
-    if entry.status == 206 || entry.status == 416, let range = entry.request.headers["Range"] {
-      headers["Range"] = range
-    }
+    if let range = entry.range { headers["Range"] = range }
   }
 
   /// A key that asks for more is tried first, or the entry for any body would take its requests.

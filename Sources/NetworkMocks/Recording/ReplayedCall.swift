@@ -17,12 +17,20 @@ final class ReplayedCall: Sendable {
   private let progress = Locked(Progress())
 
   init(_ entries: [HAREntry], of har: HARFile, redaction: Redaction) {
-    let dates = entries.count > 1 ? entries.compactMap(\.startDate) : []
-    self.entries =
-      dates.count < entries.count
-      ? entries : zip(dates, entries).sorted { ($0.0, $0.1.number) < ($1.0, $1.1.number) }.map(\.1)
+    self.entries = entries.count > 1 ? Self.inOrderSent(entries, isOwn: har.isOwn) : entries
     self.har = har
     self.redaction = redaction
+  }
+
+  private static func inOrderSent(_ entries: [HAREntry], isOwn: Bool) -> [HAREntry] {
+    func sorted(by key: (HAREntry) -> (some Comparable)?) -> [HAREntry]? {
+      let keys = entries.compactMap(key)
+      guard keys.count == entries.count else { return nil }
+      return zip(keys, entries).sorted { ($0.0, $0.1.number) < ($1.0, $1.1.number) }.map(\.1)
+    }
+    // This package writes the repeats of one URL in order, whatever the date was set to.
+    if isOwn, entries.allSatisfy({ $0.request.url == entries[0].request.url }) { return entries }
+    return (isOwn ? sorted(by: \.order) : nil) ?? sorted(by: \.startDate) ?? entries
   }
 
   /// - Throws: `HARError` if the entry whose turn it is has no body to give.

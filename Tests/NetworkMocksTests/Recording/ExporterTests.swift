@@ -30,6 +30,17 @@ import Testing
 
   static let lostBodies: [(response: String, problem: String)] = [
     (#""content":{"size":11}"#, missing), (header("Content-Length", "11"), missing),
+    (#""content":{"comment":"Response bodies are not included."}"#, missing),
+    (
+      header("Content-Encoding", "br")
+        + #","content":{"mimeType":"text/html","encoding":"base64","text":"CwGAYWJjAw=="}"#,
+      #"text: It is compressed with "br", and only gzip and deflate can be decoded."#
+    ),
+    (
+      #""headers":[{"name":"Content-Encoding","value":"br"},{"name":"Content-Length","value":"3"}],"#
+        + #""content":{"size":9,"encoding":"base64","text":"YWJj"}"#,
+      #"text: It is compressed with "br", and only gzip and deflate can be decoded."#
+    ),
     (#""content":{"encoding":"base64","text":"<a>b</a>"}"#, "text: It is not valid base64."),
     (#""content":{"_isBinary":true,"text":"7b2"}"#, "text: It is not valid hex."),
     (
@@ -81,6 +92,44 @@ import Testing
     #expect(
       (reply.error as? HARError)?.problem == #""link": It leads out of the HAR file's folder."#)
     withExtendedLifetime((inside, outside)) {}
+  }
+
+  @Test func aBodyThatFirefoxCutOffFails() async throws {
+    let text = String(repeating: "a", count: 1 << 20)
+    let found = try await failures {
+      let network = try replaying(
+        harEntry("/whole", response: #""content":{"size":1048576,"text":"\#(text)"}"#),
+        harEntry(response: #""content":{"size":2000000,"text":"\#(text)"}"#))
+      #expect(await network.get("/whole").data.count == 1 << 20)
+      await network.get("/a")
+    }
+    #expect(found.map { $0.message.contains("text: It was cut off at 1 MiB.") } == [true])
+  }
+
+  @Test func anEmptySideFileIsNoBodyOfElevenBytes() async throws {
+    let entry = harEntry(response: #""content":{"_file":"1a","size":11}"#)
+    let found = try await failures { try await replaying(entry, beside: ["1a": ""]).get("/a") }
+    #expect(found.map { $0.message.hasSuffix(Self.missing) } == [true])
+  }
+
+  @Test(arguments: [
+    (#""net::ERR_INCOMPLETE_CHUNKED_ENCODING""#, URLError.Code?.some(.networkConnectionLost)),
+    (#""net::ERR_ABORTED""#, nil), ("null", nil), (#""""#, nil),
+  ])
+  func anErrorAfterTheHeadersIsReplayed(_ error: String, _ code: URLError.Code?) async throws {
+    let network = try replaying(harEntry(response: content("a") + #","_error":"# + error))
+    #expect(await network.get("/a").code == code)
+  }
+
+  @Test(arguments: ["", "/"], ["", "/"])
+  func theSlashAfterTheHostMayBeMissing(recorded: String, sent: String) async throws {
+    let network = try replaying(harEntry("https://example.com" + recorded, response: content("a")))
+    #expect(await network.get("https://example.com" + sent).text == "a")
+  }
+
+  @Test func anEntryThatIsSkippedNeedsNoMethod() async throws {
+    let network = try replaying(harEntry("data:,a", method: ""), harEntry())
+    #expect(await network.get("/a").status == 200)
   }
 
   @Test func aCacheHitWithNoBodyAnywhereFails() async throws {

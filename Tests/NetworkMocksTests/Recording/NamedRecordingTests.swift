@@ -25,6 +25,33 @@ extension RealTraffic {
       #expect(try FileManager.default.contentsOfDirectory(atPath: scratch.folder.path) == ["a.har"])
     }
 
+    @Test func aReplayRunsAsItsRecordingDid() async throws {
+      let (scratch, count) = (try Scratch(), Locked(0))
+      let server = try LoopbackServer { _ in
+        count.withLock { $0 += 1 }
+        return [.reply("200 OK", [], "\(count.value)")]
+      }
+      for mode in ["all", ""] {
+        let network = MockNetwork(timeline: Timeline())
+        network.stub("/job").text("stub").times(1)
+        var texts: [String] = []
+        try await NamedRecording.$mode.withValue(mode) {
+          try await network.useRecording(
+            scratch.file("a").path, hosts: [server.host], matching: .standard.ignoringQuery("nonce")
+          ) {
+            for nonce in ["c", "b", "a"] {
+              texts.append(await network.get(server.base + "/job?nonce=" + nonce).text)
+            }
+            #if os(Linux)
+              network.session.dataTask(with: request(server.base + "/beacon")).resume()
+            #endif
+          }
+        }
+        #expect(texts == ["stub", "1", "2"], "mode \(mode)")
+      }
+      withExtendedLifetime(scratch) {}
+    }
+
     @Test func aCompressedRequestIsStoredDecodedAndCustomFieldsAreMarked() async throws {
       let (scratch, server) = (try Scratch(), try LoopbackServer { _ in [.reply("200 OK")] })
       let (network, file) = (MockNetwork(), try scratch.file("a.har"))

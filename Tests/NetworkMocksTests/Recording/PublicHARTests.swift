@@ -25,6 +25,7 @@ import Testing
       let content = response["content"] as? [String: Any]
       let text = content?["text"] as? String ?? ""
       let status = try #require(response["status"] as? Int)
+      guard content?["comment"] == nil else { continue }
 
       let reply = await network.send(
         request(try #require(sent["url"] as? String), method: sent["method"] as? String ?? ""))
@@ -37,6 +38,12 @@ import Testing
             ? Data(base64Encoded: text) : Data(text.utf8)))
       #expect(reply.header("Content-Encoding") == nil)
     }
+  }
+
+  @Test func aBodyThatFirefoxLeftOutFailsItsRequest() async throws {
+    let logo = "https://mitmproxy.org/logo-navbar.png"
+    let found = try await failures { try await network("firefox").get(logo) }
+    #expect(found.headlines == ["GET \(logo) cannot be replayed."])
   }
 
   @Test func charlesWritesNoQueryAsAnEqualsSign() async throws {
