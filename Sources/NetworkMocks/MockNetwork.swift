@@ -25,9 +25,9 @@ public final class MockNetwork: Sendable {
     let site = CallSite(fileID, filePath, line)
     server = Server(MockContext("MockNetwork", kind: .network, timeline: timeline, at: site))
     SimulatedSessions.adopt(server)
+    server.context.timeline?.participant { RequestFence() }.add(server)
     #if canImport(FoundationNetworking)
       _ = PrivateDetails.missing
-      _ = server.context.timeline?.participant { SessionQueueFence() }
     #elseif os(watchOS)
       server.context.fail(
         "On watchOS, URLSession ignores a custom URLProtocol, so requests would reach the real "
@@ -156,7 +156,7 @@ public final class MockNetwork: Sendable {
   /// with `notConnectedToInternet`. Those are still recorded, but use up no stub.
   public func goOffline() {
     for exchange in setOffline(true) { exchange.networkWentAway() }
-    for socket in server.state.withLock({ $0.sockets.values }) { socket.drop() }
+    for socket in server.openSockets { socket.drop() }
   }
 
   /// Lets requests through again after `goOffline()`.

@@ -136,10 +136,17 @@ extension MockNetwork {
     at site: CallSite
   ) -> [URLRequest] {
     guard let pattern = checkedPattern(method, url, matchers, at: site) else { return [] }
-    let found = current(\.requests).filter(pattern.matches).map(\.urlRequest)
+    let received = current(\.requests)
+    let found = received.filter(pattern.matches).map(\.urlRequest)
     if let headline = count.failure(counting: "request", pattern.subject, found: found.count) {
       server.context.fail(
         Wording.paragraphs(headline, count.misuse == nil ? requestList(explaining: pattern) : nil),
+        at: site)
+    } else if let doubt = received.lazy.compactMap(pattern.doubt).first {
+      server.context.fail(
+        Wording.paragraphs(
+          "The requests\(pattern.subject) cannot be counted. \(doubt)",
+          "Decode the httpBody of each in network.requests yourself, or have the app use gzip."),
         at: site)
     }
     return found

@@ -13,6 +13,7 @@ extension Exchange {
     guard let response = plan.response(to: request) else { return fail(with: .badURL) }
     connection.settings.storeCookies(of: plan.headers, for: request.urlRequest)
     if plan.acceptsSocket, let socket = connection as? any UpgradableConnection {
+      if case .dropped = plan.ending { return fail(with: .networkConnectionLost) }
       guard end() else { return }
       note("answered 101")
       return socket.upgrade(

@@ -6,10 +6,16 @@ protocol DroppableSocket: AnyObject, Sendable {
 extension Server {
   func addSocket(_ socket: any DroppableSocket) {
     let isOffline = state.withLock { state in
-      state.sockets[ObjectIdentifier(socket)] = socket
+      state.socketCount += 1
+      state.sockets[ObjectIdentifier(socket)] = (state.socketCount, socket)
       return state.isOffline
     }
     if isOffline { socket.drop() }
+  }
+
+  /// In the order in which they were opened.
+  var openSockets: [any DroppableSocket] {
+    state.withLock { $0.sockets.values }.sorted { $0.number < $1.number }.map(\.socket)
   }
 
   func removeSocket(_ socket: any DroppableSocket) {

@@ -18,7 +18,8 @@ final class Server: Sendable {
     var cancelledRequests: [URLRequest] = []
     /// By order of arrival.
     var inFlight: [Int: Exchange] = [:]
-    var sockets: [ObjectIdentifier: any DroppableSocket] = [:]
+    var sockets: [ObjectIdentifier: (number: Int, socket: any DroppableSocket)] = [:]
+    var socketCount = 0
     /// A stub that could not be added has failed the test, and explains any unmatched request.
     var hasRefusedStub = false
     /// Whether a session may exist that does not keep this server alive.

@@ -51,9 +51,11 @@ extension RequestMatcher {
 
   /// Requires a body of exactly these bytes, as it was sent or once it is decompressed.
   public static func body(_ data: Data) -> RequestMatcher {
-    onBody {
+    var matcher = onBody {
       $0.urlRequest.httpBody == data ? nil : difference(of: $0.body, from: data, in: "body")
     }
+    matcher.needsDecodedBody = false
+    return matcher
   }
 
   /// Requires a GraphQL operation by name, sent as JSON or in the query, with at least `variables`.
@@ -99,9 +101,11 @@ extension RequestMatcher {
   private static func onBody(_ difference: @escaping @Sendable (ReceivedRequest) -> Difference?)
     -> RequestMatcher
   {
-    RequestMatcher { request in
+    var matcher = RequestMatcher { request in
       difference(request).map { request.codingProblem.map { Difference($0) } ?? $0 }
     }
+    matcher.needsDecodedBody = true
+    return matcher
   }
 
   private static func matching(_ expected: JSON, exact: Bool) -> RequestMatcher {

@@ -7,6 +7,8 @@ import Foundation
 public struct RequestMatcher: Sendable {
   let difference: @Sendable (ReceivedRequest) -> Difference?
   let runsUserCode: Bool
+  /// Whether it can judge only a body that has been decoded.
+  var needsDecodedBody = false
   private var misuse: Misuse?
 
   init(

@@ -21,6 +21,16 @@ struct RequestPattern: Sendable {
     matchesMethodAndURL(of: request) && matchers.allSatisfy { $0.difference(request) == nil }
   }
 
+  /// Why it cannot be told whether a request matches.
+  func doubt(about request: ReceivedRequest) -> String? {
+    guard matchers.contains(where: \.needsDecodedBody), matchesMethodAndURL(of: request),
+      matchers.allSatisfy({
+        $0.needsDecodedBody || $0.runsUserCode || $0.difference(request) == nil
+      })
+    else { return nil }
+    return request.codingProblem
+  }
+
   func differences(from request: ReceivedRequest) -> [Difference] {
     var found = url.differences(from: request.url)
     if let method, method != request.method {

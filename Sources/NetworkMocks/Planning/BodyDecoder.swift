@@ -27,7 +27,9 @@ final class BodyDecoder: Sendable {
   func decode(_ piece: Data) throws -> Data {
     guard coding.isSupported else { throw coding.unsupported }
     return try state.withLock { state in
-      state.isCompressed = state.isCompressed ?? coding.isApplied(to: piece)
+      // Alone, zlib's first bytes would pass for text.
+      let isHeader = coding.name == "deflate" && piece.count <= 2 && piece.first == 0x78
+      state.isCompressed = state.isCompressed ?? (isHeader || coding.isApplied(to: piece))
       guard state.isCompressed == true else { return piece }
       state.hasStarted = true
       do {

@@ -90,7 +90,7 @@ public struct NetworkFailure: Hashable, Sendable, CaseIterable, CustomStringConv
   func apply(to plan: inout ResponsePlan) {
     var failed = ResponsePlan(
       statusCode: statusCode ?? 200, contentType: "application/json", rules: plan.rules,
-      conditions: plan.conditions)
+      conditions: plan.conditions, isFailure: true)
     switch effect {
     case .status(let code):
       failed.body = Data(#"{"error":"\#(description)"}"#.utf8)

@@ -19,7 +19,9 @@ extension ResponsePlan {
       url: url, statusCode: statusCode, httpVersion: "HTTP/1.1", headerFields: fields)
   }
 
-  var acceptsSocket: Bool { upgrade != nil && (statusCode == 200 || statusCode == 101) }
+  var acceptsSocket: Bool {
+    upgrade != nil && !isFailure && (statusCode == 200 || statusCode == 101)
+  }
 
   func hasBody(for request: ReceivedRequest) -> Bool {
     allowsBody && request.method != .head

@@ -42,6 +42,8 @@ struct ResponsePlan: Sendable {
   var prebuilt: HTTPURLResponse?
   /// Whether the body has been decoded already, whatever `Content-Encoding` says.
   var isDecoded = false
+  /// Whether it is a `NetworkFailure`, which accepts no socket whatever its status.
+  var isFailure = false
   var pathParameters: [String: String] = [:]
 
   /// What a response gives after it has failed the test by being set up wrongly.
@@ -57,6 +59,7 @@ struct ResponsePlan: Sendable {
     plan.upgrade = outer.upgrade
     if statusCode == 200 { plan.statusCode = outer.statusCode }
     if case .complete = ending { plan.ending = outer.ending }
+    if case .live = outer.ending { plan.contentType = contentType ?? outer.contentType }
     plan.headers = HeaderFields(
       outer.headers.fields.filter { headers[$0.name] == nil } + headers.fields)
     return plan

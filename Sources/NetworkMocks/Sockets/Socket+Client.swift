@@ -31,7 +31,9 @@ extension Socket {
   /// Gives the messages that have arrived to the calls that wait for one.
   func handOver(_ state: inout State, _ effects: inout Effects) {
     while let receiver = state.receivers.first {
-      if let message = state.unread.popFirst() {
+      if receiver.hasEnded {
+        // It was cancelled, and gets nothing.
+      } else if let message = state.unread.popFirst() {
         effects.append { if !receiver.answer(.success(message)) { self.putBack(message) } }
       } else if case .ended(let error) = state.phase {
         effects.append { receiver.answer(.failure(error)) }
@@ -42,7 +44,7 @@ extension Socket {
     }
   }
 
-  /// A call that was cancelled leaves its message to the next.
+  /// A call that was cancelled just now leaves its message to the next.
   private func putBack(_ message: Message) {
     state.change { state, effects in
       state.unread.insert(message, at: state.unread.startIndex)

@@ -19,9 +19,20 @@ extension Socket: DroppableSocket {
     let delay = context.pick(range, for: "delay of \(label) \(summary)")
     guard delay > .zero else { return action() }
     state.change { state, effects in
-      schedule(label, after: delay, at: site, order: .scheduled, &state, &effects, action)
+      guard state.handshake != nil else { return }
+      let due = now + delay
+      state.delayed[due, default: []].append(action)
+      schedule(label, after: delay, at: site, order: .scheduled, &state, &effects) {
+        state, effects in
+        // Each event runs the oldest that is due with it, so that none overtakes another.
+        if let oldest = state.delayed[due]?.popFirst() { effects.append(oldest) }
+        if state.delayed[due]?.isEmpty == true { state.delayed[due] = nil }
+      }
     }
   }
+
+  /// With no timeline it stands still, so that equal delays count as due together.
+  private var now: Duration { context.timeline?.elapsed ?? .zero }
 
   func transmit(_ frame: ServerFrame, _ state: inout State, _ effects: inout Effects) {
     guard let handshake = state.handshake, !state.hasSentClose else { return }
@@ -31,10 +42,9 @@ extension Socket: DroppableSocket {
     let latency = context.pick(handshake.latency, for: "latency of a frame from \(summary)")
     let order = TieOrder.racing(key: handshake.raceKey ?? "")
     // Each event brings the oldest frame, so that no draw lets one overtake another.
-    schedule("frame from", after: latency, at: nil, order: order, &state, &effects) { [self] in
-      self.state.change { state, effects in
-        if let oldest = state.inTransit.popFirst() { arrive(oldest, &state, &effects) }
-      }
+    schedule("frame from", after: latency, at: nil, order: order, &state, &effects) {
+      [self] state, effects in
+      if let oldest = state.inTransit.popFirst() { arrive(oldest, &state, &effects) }
     }
   }
 
@@ -57,20 +67,20 @@ extension Socket: DroppableSocket {
 
   private func schedule(
     _ label: String, after delay: Duration, at site: CallSite?, order: TieOrder,
-    _ state: inout State, _ effects: inout Effects, _ action: @escaping @Sendable () -> Void
+    _ state: inout State, _ effects: inout Effects,
+    _ change: @escaping @Sendable (inout State, inout Effects) -> Void
   ) {
-    guard state.handshake != nil else { return }
-    state.eventCount += 1
+    // A conversation may be endless, but a burst is not, so only the first of one counts.
+    let options: EventOptions = state.lastBurst == now ? [.silent, .finite] : .silent
+    (state.lastBurst, state.eventCount) = (now, state.eventCount + 1)
     let id = state.eventCount
     state.events[id] = .some(nil)
     effects.append { [self] in
       let event = context.schedule(
-        after: delay, label: "\(label) \(summary)", at: site,
-        options: [.silent, .finite, .inOrder],
-        order: order
-      ) { [self] in
-        if self.state.change({ state, _ in state.events.removeValue(forKey: id) }) != nil {
-          action()
+        after: delay, label: "\(label) \(summary)", at: site, options: options, order: order
+      ) {
+        self.state.change { state, effects in
+          if state.events.removeValue(forKey: id) != nil { change(&state, &effects) }
         }
       }
       let isWanted = self.state.change { state, _ in

@@ -49,6 +49,10 @@ final class Socket: Sendable {
     var answersPings: Bool?
     var hasSentClose = false
     var inTransit: ArraySlice<ServerFrame> = []
+    /// What the test has asked for after a delay, by the time at which it is due.
+    var delayed: [Duration: ArraySlice<@Sendable () -> Void>] = [:]
+    /// The time at which an event was last scheduled.
+    var lastBurst: Duration?
     /// What to cancel when the socket ends. An event is nil while it is being scheduled.
     var events: [Int: ScheduledEvent?] = [:]
     var eventCount = 0
@@ -82,7 +86,7 @@ final class Socket: Sendable {
     note(cause, state, &effects)
     let before = state
     (state.phase, state.unsent, state.receivers) = (.ended(error), [], [])
-    (state.ignoredPings, state.inTransit, state.events) = ([], [], [:])
+    (state.ignoredPings, state.inTransit, state.delayed, state.events) = ([], [], [:], [:])
     var waits = before.ignoredPings
     for case .pong(let wait) in before.inTransit { waits.append(wait) }
     for frame in before.unsent {

@@ -32,6 +32,8 @@ package final class Wait<Value: Sendable>: Sendable {
   /// The shared thread that `block()` is holding, named by the way in which that shows.
   var blocked: BusyReason? { state.withLock { $0.blocked } }
 
+  package var hasEnded: Bool { state.withLock { $0.outcome != nil } }
+
   /// Hands over the value. Returns false if the wait had already ended.
   @discardableResult
   package func answer(_ value: Value) -> Bool { end(.answered(value)) }

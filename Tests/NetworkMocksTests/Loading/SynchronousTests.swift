@@ -44,10 +44,11 @@
 
     #if canImport(FoundationNetworking)
       func testTimeDoesNotMoveBeforeAResumedRequestHasArrived() {
-        for _ in 1...50 {
+        for round in 1...100 {
           let timeline = Timeline()
           let network = MockNetwork(timeline: timeline)
-          network.stub("/a").delay(.seconds(1))
+          let stub = network.stub("/a").delay(.seconds(1))
+          if round.isMultiple(of: 2) { stub.onRequest { _ in } }
           network.session.dataTask(with: url("/a")).resume()
           timeline.advance(by: .seconds(1))
           XCTAssertEqual(timeline.transcript.entries.map(\.time), [.zero, .seconds(1)])

@@ -84,6 +84,35 @@ import Testing
     #expect(await network.get("/a").code == .cannotDecodeContentData)
   }
 
+  @Test func aCheckDoesNotPassOnABodyThatItCannotRead() async {
+    let found = await failures {
+      let network = MockNetwork()
+      network.stub("/a")
+      await network.send(compressed(Data([1]), as: "br"))
+      network.expectNoRequest("/a", matching: .body(Data([2])))
+      network.expectNoRequest("/a", matching: .header("X-Other"), .json(["ok": true]))
+      network.expectNoRequest("/a", matching: .json(["ok": true]))
+    }
+    found.expectOne(
+      """
+      The requests for /a cannot be counted. The request's body cannot be read. It is compressed \
+      with "br", and only gzip and deflate can be decoded.
+
+      Decode the httpBody of each in network.requests yourself, or have the app use gzip.
+      """, line: #line - 8)
+  }
+
+  @Test func aLiveStreamMayBeComputedAndBeginWithOneByteOfDeflate() async throws {
+    let stub = network.stub("/a").header("Content-Encoding", "deflate")
+    let feed = stub.respond { _, _ in MockResponse() }.liveStream()
+    async let reply = network.get("/a")
+    try await network.nextRequest()
+    for piece in [Zipped.deflate.prefix(1), Zipped.deflate.dropFirst()] { feed.send(Data(piece)) }
+    feed.finish()
+    #expect(await reply.text == Zipped.text)
+    #expect(await reply.header("Content-Type") == "text/event-stream")
+  }
+
   @Test func anotherCodingIsNamed() async {
     let found = await failures {
       let network = MockNetwork()

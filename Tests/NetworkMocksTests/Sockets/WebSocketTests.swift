@@ -41,6 +41,85 @@ private func failure(_ code: URLError.Code) -> String { "error \(code.rawValue)"
     chat = network.stubWebSocket(address)
   }
 
+  @Test func aConversationThatNeverEndsFailsTheTestAndABurstDoesNot() async throws {
+    let found = try await failures {
+      let timeline = Timeline(limits: .init(events: 5))
+      let network = MockNetwork(timeline: timeline)
+      let chat = network.stubWebSocket(address).onMessage { message, peer in
+        guard case .string("burst") = message else { return peer.send("ping", after: .seconds(25)) }
+        for second in 1...20 { peer.send("item", after: .seconds(second)) }
+      }
+      let task = network.connect()
+      defer { task.cancel() }
+      try await timeline.run {
+        try await timeline.clock.sleep(for: .seconds(1))
+        try await task.send(.string("burst"))
+        for _ in 1...20 { #expect(await task.next() == "item") }
+      }
+      Task { while await task.next() == "ping" { try await task.send(.string("pong")) } }
+      try await chat.nextConnection().send("ping")
+      await timeline.runUntilIdle()
+    }
+    #expect(
+      found.headlines == [
+        "The timeline never goes idle: more than 5 events fired, and they keep coming."
+      ])
+  }
+
+  @Test func aCancelledReceiveDoesNotReorderWhatARuleSends() async throws {
+    chat.onMessage { _, peer in
+      for text in ["a", "b"] { peer.send(text) }
+      peer.close()
+    }
+    let task = network.connect()
+    let first = Task { await task.next() }
+    await timeline.settle()
+    first.cancel()
+    _ = await first.value
+    async let next = task.next()
+    await timeline.settle()
+    try await task.send(.string("go"))
+    let texts = await [next, task.next(), task.next()]
+    #expect(texts == ["a", "b", failure(.networkConnectionLost)])
+  }
+
+  @Test(arguments: [NetworkFailure.htmlBody, .emptyBody, .cutOffBody, nil])
+  func aHandshakeThatFailsWithStatus200OpensNoSocket(_ fault: NetworkFailure?) async {
+    if let fault { chat.handshake.fail(fault) } else { chat.handshake.dropConnection() }
+    chat.onConnect { $0.send("open") }
+    #expect(
+      await network.connect().next()
+        == failure(fault == nil ? .networkConnectionLost : .badServerResponse))
+  }
+
+  @Test func equalRealDelaysKeepTheirOrder() async throws {
+    let network = MockNetwork()
+    network.stubWebSocket(address).onConnect { peer in
+      for number in 0..<50 { peer.send("\(number)", after: .microseconds(1)) }
+      peer.close(after: .microseconds(1))
+    }
+    let task = network.connect()
+    for number in 0..<50 { #expect(await task.next() == "\(number)") }
+  }
+
+  @Test func explorationSwapsTwoSocketsButNotTheMessagesOfOne() async {
+    let orders = Locked<Set<String>>([])
+    await Timeline.explore(runs: 40) { timeline in
+      let network = MockNetwork(timeline: timeline)
+      let chat = network.stubWebSocket(address)
+      let tasks = [network.connect(), network.connect()]
+      let (one, two) = (try await chat.nextConnection(), try await chat.nextConnection())
+      for (peer, text) in [(one, "a"), (one, "b"), (two, "x")] {
+        peer.send(text, after: .seconds(1))
+      }
+      await timeline.runUntilIdle()
+      let sent = timeline.transcript.entries.filter { $0.text.contains("server sent") }
+      orders.withLock { _ = $0.insert(String(sent.compactMap { $0.text.dropLast().last })) }
+      for task in tasks { task.cancel() }
+    }
+    #expect(orders.value == ["abx", "axb", "xab"])
+  }
+
   @Test func aConversationShowsInTheTranscript() async throws {
     let task = network.connect(request(address + "?token=abc", headers: ["X-Room": "7"]))
     let peer = try await chat.nextConnection()
