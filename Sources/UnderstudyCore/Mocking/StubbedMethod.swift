@@ -21,6 +21,9 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
     }
   }
 
+  /// The plan is handed to the one call that waits for it.
+  private typealias Release = Wait<Result<UncheckedSendable<Plan>, any Error>>
+
   private struct State {
     var plan: Plan
     var calls: [Input] = []
@@ -115,13 +118,9 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
     awaiting input: Input, isolation: isolated (any Actor)? = #isolation
   ) async throws -> Output {
     var (plan, number) = record(input)
-    let release = waitForRelease(ofCall: number)
+    let release = waitForRelease(ofCall: number, planned: plan)
     arrivals.add(input)
-    if let release {
-      try await release.outcome().get().get()
-      // The test may have given the answer meanwhile. A call keeps its place in a list, though.
-      if !plan.hasPlaceInList { plan = state.withLock { $0.takePlan() } }
-    }
+    if let release { plan = try await release.outcome().get().get().value }
     let answer = try answer(by: plan, to: input, number: number)
     guard case .awaited(let compute) = answer else { return try give(answer, to: input) }
     // This task hands the input over and waits for the output, so neither is used twice at once.
@@ -136,11 +135,17 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
     }
   }
 
-  /// Returns nil unless a hold keeps the call.
-  private func waitForRelease(ofCall number: Int) -> Wait<Result<Void, any Error>>? {
+  /// A wait for the call's plan as it is at its release, or nil unless a hold keeps the call.
+  private func waitForRelease(ofCall number: Int, planned: Plan) -> Release? {
     guard let hold = state.withLock({ $0.hold }) else { return nil }
-    let release = Wait<Result<Void, any Error>>()
-    guard hold.keeps({ release.answer(.success(())) }) else { return nil }
+    let (release, planned) = (Release(), UncheckedSendable(planned))
+    let isHeld = hold.keeps { [weak state] in
+      guard let state, !release.hasEnded else { return }
+      // The test may have given the answer meanwhile. A call keeps its place in a list, though.
+      let plan = planned.value.hasPlaceInList ? planned.value : state.withLock { $0.takePlan() }
+      release.answer(.success(UncheckedSendable(plan)))
+    }
+    guard isHeld else { return nil }
     let limit = context.scheduleAwaited(
       after: .never, label: "call \(number) of the stub is held: call release()",
       giveUp: { release.answer(.failure($0)) }, {})

@@ -164,6 +164,22 @@ import Testing
     #expect(await second.value == 2)
   }
 
+  @MainActor @Test func aHeldCallTakesTheAnswerThatStandsAtItsRelease() async throws {
+    let load = AsyncMethodStub<Int, String>(returning: "")
+    let hold = load.hold()
+    var calls: [Task<String, Never>] = []
+    for input in 0..<2 {
+      calls.append(Task { await load(input) })
+      try await load.nextCall()
+    }
+    for (index, answer) in [(1, "new"), (0, "old")] {
+      load.returns(answer)
+      hold.release(at: index)
+    }
+    load.returns("later")
+    #expect(await [calls[0].value, calls[1].value] == ["old", "new"])
+  }
+
   @Test func aWaitThatNothingEndsFailsTheTest() async throws {
     let found = try await failures {
       let load = AsyncMethodStub<String, Void>()
