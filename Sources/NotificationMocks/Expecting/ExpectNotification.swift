@@ -73,10 +73,10 @@ public func expectNotification<Payload: Equatable>(
   fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
   _ body: () throws -> Void
 ) rethrows -> [Payload] {
-  let filter = NotificationFilter(key, from: sender, naming: payload)
+  let filter = NotificationFilter(key, from: sender, payload: payload) { $0 == payload }
   let recorder = NotificationRecorder(filter, on: center, at: CallSite(fileID, filePath, line))
   try body()
-  recorder.stop(keeping: { $0 == payload }, else: "another payload")
+  recorder.stop(decidingBy: { $0 == payload })
   return recorder.finish(expecting: count)
 }
 
@@ -89,9 +89,9 @@ public func expectNotification<Payload: Equatable>(
   fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
   _ body: () async throws -> Void
 ) async rethrows -> [Payload] {
-  let filter = NotificationFilter(key, from: sender, naming: payload)
+  let filter = NotificationFilter(key, from: sender, payload: payload) { $0 == payload }
   let recorder = NotificationRecorder(filter, on: center, at: CallSite(fileID, filePath, line))
   try await body()
-  recorder.stop(keeping: { $0 == payload }, else: "another payload")
+  recorder.stop(decidingBy: { $0 == payload })
   return recorder.finish(expecting: count)
 }

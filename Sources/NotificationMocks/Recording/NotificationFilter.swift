@@ -6,6 +6,8 @@ import UnderstudyCore
 struct NotificationFilter<Value>: Sendable {
   enum Verdict {
     case match(Value)
+    /// It matches so far, and has a payload that this thread may not compare.
+    case undecided(Value)
     /// It has the name, but something else is wrong.
     case nearMiss(String)
     case otherName
@@ -51,9 +53,18 @@ extension NotificationFilter {
     self.init(key, from: sender, detail: "") { Self.judge($0, by: test) }
   }
 
-  /// Matches any payload. The caller compares it later, since its `==` may be tied to an actor.
-  init(_ key: NotificationKey<Value>, from sender: AnyObject?, naming payload: Value) {
-    self.init(key, from: sender, detail: " with \(Wording.value(payload))") { .match($0) }
+  /// Compares at the post, since an object may change later.
+  ///
+  /// A check on the main thread may have an `==` that is tied to it, which no other thread may call.
+  init(
+    _ key: NotificationKey<Value>, from sender: AnyObject?, payload: Value,
+    isEqual: @escaping (Value) -> Bool
+  ) {
+    let (isEqual, isOnMain) = (UncheckedSendable(isEqual), MainThread.isCurrent)
+    self.init(key, from: sender, detail: " with \(Wording.value(payload))") { value in
+      if isOnMain, !MainThread.isCurrent { return .undecided(value) }
+      return isEqual.value(value) ? .match(value) : .nearMiss("another payload")
+    }
   }
 
   /// Also matches a post whose payload cannot be read, so that it cannot slip past a check for none.

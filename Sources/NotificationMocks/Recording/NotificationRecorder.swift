@@ -9,8 +9,8 @@ import UnderstudyCore
 public final class NotificationRecorder<Value>: Sendable {
   private struct State {
     var received: [Value] = []
-    /// The place of each match in the log.
-    var places: [Int] = []
+    /// Those of `received` that are still to be compared, each with its place in the log.
+    var undecided: [Int: Int] = [:]
     var hasHandedOut = false
     var log = PostLog()
     var token: NotificationToken?
@@ -110,19 +110,20 @@ public final class NotificationRecorder<Value>: Sendable {
     try? await nextPost(within: timeout, fileID: fileID, filePath: filePath, line: line)
   }
 
-  /// Stops recording, and takes back the matches that fail a test which must run on this actor.
-  func stop(keeping isWanted: (Value) -> Bool, else flaw: String) {
+  /// Stops recording, and compares on this actor the payloads that their posting thread could not.
+  func stop(decidingBy isWanted: (Value) -> Bool) {
     stop()
     var kept = state.value
-    let matches = zip(kept.received, kept.places)
+    let matches = kept.received
     kept.received = []
-    for (value, place) in matches {
-      if isWanted(value) {
+    for (index, value) in matches.enumerated() {
+      guard let place = kept.undecided[index], !isWanted(value), let name = filter.names.first
+      else {
         kept.received.append(value)
-      } else if let name = filter.names.first {
-        let text = "\(name.quoted) with \(Wording.value(value))"
-        kept.log.reject(at: place, as: PostLog.Line(name: name, text: text, flaw: flaw))
+        continue
       }
+      let text = "\(name.quoted) with \(Wording.value(value))"
+      kept.log.reject(at: place, as: PostLog.Line(name: name, text: text, flaw: "another payload"))
     }
     state.replace(with: kept)
   }
@@ -142,9 +143,12 @@ public final class NotificationRecorder<Value>: Sendable {
     let isShown = state.withLock { $0.log.hasRoom(forNearMiss: flaw != nil) }
     let text = isShown ? NotificationWording.describe(notification) : ""
     state.withLock { state in
-      if case .match(let value) = verdict {
+      switch verdict {
+      case .match(let value): state.received.append(value)
+      case .undecided(let value):
+        state.undecided[state.received.count] = state.log.total
         state.received.append(value)
-        state.places.append(state.log.total)
+      case .nearMiss, .otherName: break
       }
       state.log.add(PostLog.Line(name: notification.name, text: text, flaw: flaw))
     }

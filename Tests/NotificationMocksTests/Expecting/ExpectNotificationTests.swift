@@ -24,6 +24,21 @@ struct ExpectNotificationTests {
     #expect(caught.map(itemCount.payload) == [2])
   }
 
+  @Test func aPayloadIsComparedAsItWasPosted() async {
+    final class Order: Equatable, Sendable {
+      let isPaid: Locked<Bool>
+      init(isPaid: Bool) { self.isPaid = Locked(isPaid) }
+      static func == (left: Order, right: Order) -> Bool { left.isPaid.value == right.isPaid.value }
+    }
+    let (paid, order) = (NotificationKey<Order>("paid"), Order(isPaid: true))
+    await expectNotification(paid, on: center, count: 2, payload: Order(isPaid: true)) {
+      center.post(paid, order)
+      await Task.detached { center.post(paid, order) }.value
+      order.isPaid.replace(with: false)
+      center.post(paid, order)
+    }
+  }
+
   @Test func filtersAndCountsPass() {
     let isMany: @Sendable (Int) -> Bool = { $0 > 1 }
     #expect(expectNotification(itemCount, on: center, count: 2...) { post(1, 2, 3) } == [1, 2, 3])

@@ -25,12 +25,13 @@ import Testing
       }
     }
 
-    @Test func anotherPayloadIsMarkedPastTheEndOfTheList() {
-      let found = failures {
+    @Test func anotherPayloadIsMarkedPastTheEndOfTheList() async {
+      let found = await failures {
         let center = MockNotificationCenter()
-        expectNotification(added, on: center, payload: Item(name: "tea")) {
+        await expectNotification(added, on: center, payload: Item(name: "tea")) {
           for _ in 1...10 { center.post(name: syncStarted) }
-          center.post(added, Item(name: "milk"))
+          let milk = Item(name: "milk")
+          await Task.detached { [added] in center.post(added, milk) }.value
         }
       }
       let row = #"  11. "item.added" with Item(name: "milk")   <- another payload"#
