@@ -72,6 +72,15 @@ extension MockNetwork {
       nil, pattern, within: limit, fileID: fileID, filePath: filePath, line: line)
   }
 
+  /// Returns the next request of any method to a URL, and waits for one if need be.
+  @discardableResult
+  public func nextRequest(
+    _ url: URL, within limit: Duration? = nil,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) async throws -> URLRequest {
+    try await nextRequest(nil, url, within: limit, fileID: fileID, filePath: filePath, line: line)
+  }
+
   /// Returns the next request with this method to a URL, and waits for one if need be.
   @discardableResult
   public func nextRequest(

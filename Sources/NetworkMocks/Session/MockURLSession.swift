@@ -34,6 +34,12 @@ public final class MockURLSession: SessionProtocol {
       delay: context.accepts(delay, as: "delay") ? delay : .zero)
   }
 
+  /// The real-time limits on this session's waits. They are its timeline's, if it has one.
+  public var limits: Timeline.Limits {
+    get { script.context.limits }
+    set { script.context.waits.limits = newValue }
+  }
+
   /// The tasks that were made, in order, whether or not they were resumed.
   public var tasks: [MockURLSessionTask] { made.value }
 

@@ -19,6 +19,8 @@ import Testing
     #expect(network.expectRequest(.get, star).count == 1)
     #expect(network.expectRequest(star, count: 1...).count == 1)
     #expect(network.expectRequest("/a*", count: 2).count == 2)
+    await network.get("/a*")
+    #expect(try await network.nextRequest(star).url == star)
   }
 
   @Test func eachCanFail() async {

@@ -92,6 +92,16 @@ import Testing
     }
   }
 
+  @Test func theLimitCanBeSetWithNoTimeline() async {
+    let found = await failures {
+      let session = MockURLSession(completes: .manually)
+      session.limits.stuck = .milliseconds(1)
+      _ = try? await session.data(from: url("/a"))
+    }
+    #expect(
+      found.headlines == ["A task has waited 0.001 s of real time, and nothing has answered."])
+  }
+
   @Test func cancellingTheAwaitCancelsTheTask() async {
     let session = MockURLSession(completes: .manually)
     let task = Task { try await session.data(from: url("/a")) }
