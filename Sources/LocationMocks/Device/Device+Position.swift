@@ -81,11 +81,16 @@ extension Device {
       && context.happens(probability: receiver.lossProbability, "loss of the location signal")
   }
 
-  /// Records a request for a fix, or a start of updates.
+  /// Records that the app has asked for a fix or for updates, even if those are under way.
+  func countRequest(of client: Client) {
+    requestCount += 1
+    outcome.requests.append(client.desiredAccuracy)
+  }
+
+  /// Records a request for a fix, or a start of updates, that the device acts on.
   func noteRequest(_ text: String, of client: Client) {
     context.note(text)
     requestedAccuracies.append(client.desiredAccuracy)
-    outcome.requests.append(client.desiredAccuracy)
   }
 
   /// Runs `body` after the time to a fix and any hold: at once if there is neither.

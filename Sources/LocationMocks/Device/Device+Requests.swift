@@ -1,6 +1,7 @@
 // One-shot requests.
 extension Device {
   func requestFix(for client: Client) {
+    countRequest(of: client)
     guard client.request == nil, client.updates == nil else { return }
     noteRequest("fix requested", of: client)
     let request = FixRequest()

@@ -4,6 +4,7 @@ extension Device {
   private static let significantInterval = Duration.seconds(300)
 
   func startUpdates(_ client: Client) {
+    countRequest(of: client)
     cancelRequest(of: client)
     guard client.updates == nil else { return }
     noteRequest("updates started", of: client)
@@ -21,6 +22,7 @@ extension Device {
   }
 
   func startSignificantChanges(_ client: Client) {
+    countRequest(of: client)
     guard client.significantChanges == nil else { return }
     context.note("significant changes started")
     beginSubscription(.significantChanges, \.significantChanges, of: client)

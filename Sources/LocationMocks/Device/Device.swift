@@ -23,6 +23,7 @@ final class Device {
 
   var receiver = Receiver()
   var requestedAccuracies: [Double] = []
+  var requestCount = 0
   var playback: Playback?
   /// How far routes that played at once, without a timeline, have put the device's clock ahead.
   var clockLead: TimeInterval = 0

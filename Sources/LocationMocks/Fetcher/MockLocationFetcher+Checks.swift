@@ -60,6 +60,8 @@ extension MockLocationFetcher {
   }
 
   /// Fails the test unless the app has asked for a fix, or started updates, `count` times.
+  ///
+  /// Every call counts, also one that repeats what is under way, and a start of significant changes.
   public func expectRequest(
     count: any ExpectedCount = 1,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
@@ -67,7 +69,7 @@ extension MockLocationFetcher {
     let site = CallSite(fileID, filePath, line)
     device.context.checkOwner(at: site)
     let failure = CountCheck(count).failure(
-      counting: "request", " for a location", found: requestedAccuracies.count)
+      counting: "request", " for a location", found: device.read { $0.requestCount })
     if let failure { device.context.fail(failure, at: site) }
   }
 

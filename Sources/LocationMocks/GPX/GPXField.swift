@@ -33,8 +33,9 @@ enum GPXField: String {
       point.horizontalAccuracy *= value
     case .vdop where value > 0 && point.verticalAccuracy == RouteDraft.typicalAccuracy:
       point.verticalAccuracy *= value
-    case .horizontalAccuracy where value > 0: point.horizontalAccuracy = value
-    case .verticalAccuracy where value > 0: point.verticalAccuracy = value
+    // A negative accuracy is Core Location's mark of a value that is not valid.
+    case .horizontalAccuracy where value != 0: point.horizontalAccuracy = value
+    case .verticalAccuracy where value != 0: point.verticalAccuracy = value
     // Devices write -1 or 0 for what they do not know.
     default: break
     }

@@ -27,7 +27,8 @@ extension MockGeocoder: Geocoder {
   private func lookUp(_ query: GeocodingQuery) async throws -> [Placemark] {
     if Task.isCancelled { throw LocationError.geocodeCanceled }
     let lookup = PendingLookup(query, context: context, isAwaited: true)
-    lookup.follow(plan(lookup, for: query))
+    let plan = plan(lookup, for: query)
+    if !lookup.defers(plan) { lookup.end(with: plan.answer) }
     arrivals.add(query)
     return try await lookup.placemarks()
   }
@@ -41,11 +42,9 @@ extension MockGeocoder: Geocoder {
       if isCancelling.value { queue.runLater() } else { [queue].run(for: context) }
     }
     let plan = plan(lookup, for: query)
-    if plan.delay == .zero {
-      queue.add(counts: false) { lookup.follow(plan) }
+    if !lookup.defers(plan) {
+      queue.add(counts: false) { lookup.end(with: plan.answer) }
       queue.runLater()
-    } else {
-      lookup.follow(plan)
     }
     arrivals.add(query)
     return GeocodingRequest {

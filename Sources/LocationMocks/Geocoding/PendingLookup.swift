@@ -43,25 +43,30 @@ final class PendingLookup: Sendable {
   }
 
   /// Takes the lookup through its delay and its hold to its answer.
-  func follow(_ plan: Plan) {
+  ///
+  /// Returns false if neither keeps it. The caller then ends it, now or from its queue.
+  func defers(_ plan: Plan) -> Bool {
     if plan.delay > .zero || plan.hold != nil {
       // Tasks that look things up side by side get here in any order.
       context.note("\(query) asked", raceKey: isAwaited ? query.description : nil)
     }
-    guard plan.delay > .zero else { return passHold(of: plan) }
-    schedule(after: plan.delay, label: "answer for \(query)") { self.passHold(of: plan) }
+    guard plan.delay > .zero else { return isHeld(by: plan) }
+    schedule(after: plan.delay, label: "answer for \(query)") {
+      if !self.isHeld(by: plan) { self.end(with: plan.answer) }
+    }
+    return true
   }
 
   func end(with answer: Answer) { ending.answer(answer) }
 
   func cancel() { end(with: .failure(LocationError.geocodeCanceled)) }
 
-  private func passHold(of plan: Plan) {
-    let isHeld = plan.hold?.keeps { [answer = plan.answer] in self.end(with: answer) }
-    guard isHeld == true else { return end(with: plan.answer) }
-    if isAwaited {
+  private func isHeld(by plan: Plan) -> Bool {
+    let isHeld = plan.hold?.keeps { [answer = plan.answer] in self.end(with: answer) } == true
+    if isHeld, isAwaited {
       schedule(after: .never, label: "the answer for \(query) is held: call release()") {}
     }
+    return isHeld
   }
 
   private func schedule(

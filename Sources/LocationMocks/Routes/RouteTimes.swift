@@ -35,7 +35,10 @@ enum RouteTimes {
     let earliest32 = Double(Int32.min)
     // A made-up track may well start in 1970, so that is a placeholder only beside later years.
     let hasLaterYears = times.contains { $0 > 365 * day && $0 < year9999 }
-    let isOneTime = times.allSatisfy { $0 == times[0] } && legs.contains { $0 > 0 }
+    let first = times.first { !$0.isNaN }
+    let isOneTime =
+      times.allSatisfy { $0 == first || $0.isNaN } && times.count { !$0.isNaN } > 1
+      && legs.contains { $0 > 0 }
     var index = 0
     while index < times.count {
       let time = times[index]

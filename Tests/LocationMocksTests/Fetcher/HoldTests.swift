@@ -79,6 +79,15 @@ struct HoldTests {
     expectFailure(text) { MockLocationFetcher().expectRequest(count: 1...) }
   }
 
+  @Test func everyCallCountsAsARequestEvenIfItRepeatsOne() {
+    let fetcher = MockLocationFetcher(timeline: Timeline())
+    _ = fetcher.hold()
+    for _ in 0..<2 { fetcher.requestLocation() }
+    fetcher.startMonitoringSignificantLocationChanges()
+    fetcher.expectRequest(count: 3)
+    #expect(fetcher.requestedAccuracies.count == 1)
+  }
+
   @Test func aStartOfUpdatesCountsAsARequest() {
     let caught = failures {
       let fetcher = MockLocationFetcher()

@@ -152,6 +152,7 @@ struct GPXTests {
         "", "<hdop>2</hdop><extensions><hAcc>3</hAcc><speed>-1</speed></extensions>",
         [-1, -1, 3, 5]
       ),
+      ("", "<extensions><hAcc>-1</hAcc><vAcc>-1</vAcc></extensions>", [-1, -1, -1, -1]),
     ] as [(String, String, [Double])])
   func whatTheDeviceRecordedIsKept(creator: String, fields: String, expected: [Double]) throws {
     let text = "<gpx creator='\(creator)'><wpt lat='0' lon='0'><ele>1</ele>\(fields)</wpt></gpx>"
@@ -162,6 +163,8 @@ struct GPXTests {
   @Test func oneTimeThroughoutCountsAsMissing() throws {
     let points = [0, 1].map { "<wpt lat='0' lon='\($0)'><time>2024-01-01T00:00:00Z</time></wpt>" }
     #expect(try route(points.joined(), speed: 111_319.4908).locations.offsets == [0, 1])
+    let withGap = points.joined() + "<wpt lat='0' lon='2'/>"
+    #expect(try route(withGap, speed: 111_319.4908).locations.offsets == [0, 1, 2])
   }
 
   @Test(.enabled(if: sharedFile("gpx/Mojstrovka.gpx") != nil))

@@ -22,13 +22,13 @@ struct LookupControlTests {
     timeline?.expectNothingScheduled()
   }
 
-  @Test func aSynchronousTestSeesAHeldCompletionAtItsRelease() {
+  @Test(arguments: [0, 1]) func aSynchronousTestSeesAHeldCompletionAtItsRelease(delay: Int) {
     let timeline = Timeline()
     let geocoder = MockGeocoder(timeline: timeline)
-    let hold = geocoder.stub("Home", house).delay(.seconds(1)).hold()
+    let hold = geocoder.stub("Home", house).delay(.seconds(delay)).hold()
     let found = Locked<[Placemark]?>(nil)
     geocoder.placemarks(for: "Home") { found.replace(with: try? $0.get()) }
-    timeline.runUntilIdle()
+    if delay > 0 { timeline.runUntilIdle() }
     #expect(found.value == nil)
     hold.release()
     #expect(found.value == [house])
