@@ -25,9 +25,9 @@ public final class MockNetwork: Sendable {
     let site = CallSite(fileID, filePath, line)
     server = Server(MockContext("MockNetwork", kind: .network, timeline: timeline, at: site))
     SimulatedSessions.adopt(server)
-    server.context.timeline?.participant { RequestFence() }.add(server)
     #if canImport(FoundationNetworking)
       _ = PrivateDetails.missing
+      _ = server.context.timeline?.participant { SessionQueueFence() }
     #elseif os(watchOS)
       server.context.fail(
         "On watchOS, URLSession ignores a custom URLProtocol, so requests would reach the real "

@@ -42,7 +42,7 @@ extension MockLocationFetcher {
     set { device.context.waits.limits = newValue }
   }
 
-  /// Waits until the app asks for a fix or starts updates, and returns the accuracy that it wants.
+  /// Waits until the app asks for a fix or for updates of any kind, and returns the accuracy it wants.
   ///
   /// It takes the oldest such request that no earlier call returned, and does not move virtual time.
   /// If none comes within `limit`, by default `limits.stuck`, the test fails and this throws.
@@ -73,7 +73,7 @@ extension MockLocationFetcher {
     if let failure { device.context.fail(failure, at: site) }
   }
 
-  /// Fails the test if the app has asked for a fix, or started updates.
+  /// Fails the test if the app has asked for a fix, or for updates of any kind.
   public func expectNoRequest(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {

@@ -7,14 +7,12 @@ extension Server {
   var answersScheduled: Wait<Void>? { closures.finished().map(limitToRest) }
 
   /// Returns once the requests that were already resumed have been matched, or refused.
-  func takeInRequests() { Self.takeInRequests(of: [self]) }
-
-  static func takeInRequests(of servers: [Server]) {
+  func takeInRequests() {
     #if canImport(FoundationNetworking)
       guard SessionQueueFence.pass() else { return }
     #endif
-    guard !isInMatchingClosure else { return }
-    for server in servers { _ = server.intake.finished().map(server.limitToRest)?.block() }
+    guard !Self.isInMatchingClosure else { return }
+    _ = intake.finished().map(limitToRest)?.block()
   }
 
   private func limitToRest(_ wait: Wait<Void>) -> Wait<Void> {

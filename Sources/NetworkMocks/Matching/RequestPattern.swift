@@ -24,11 +24,10 @@ struct RequestPattern: Sendable {
   /// Why it cannot be told whether a request matches.
   func doubt(about request: ReceivedRequest) -> String? {
     guard matchers.contains(where: \.needsDecodedBody), matchesMethodAndURL(of: request),
-      matchers.allSatisfy({
-        $0.needsDecodedBody || $0.runsUserCode || $0.difference(request) == nil
-      })
+      let problem = request.codingProblem
     else { return nil }
-    return request.codingProblem
+    let misses = matchers.filter { !$0.runsUserCode && $0.difference(request) != nil }
+    return !misses.isEmpty && misses.allSatisfy(\.needsDecodedBody) ? problem : nil
   }
 
   func differences(from request: ReceivedRequest) -> [Difference] {

@@ -12,12 +12,10 @@ extension HAREntry {
     let isHead = HTTPMethod(request.method) == .head
     // Browsers keep no body of a redirect, and a client that follows it reads none.
     let needsBody = !isHead && status != 204 && !(300..<400).contains(status)
-    if needsBody, !har.isOwn {
+    if wasCutOff {
+      plan.ending = .dropped(afterBytes: .max)
+    } else if needsBody, !har.isOwn {
       try checkIsWhole(plan.body)
-      // Chrome calls a request aborted whenever the page did not read its body.
-      if !errorText.isEmpty, !errorText.contains("aborted") {
-        plan.ending = .dropped(afterBytes: .max)
-      }
     }
     // These describe the bytes on the wire, and the body is delivered decoded.
     plan.headers["Content-Encoding"] = nil
@@ -89,7 +87,10 @@ extension HAREntry {
     default:
       if body.count == wireLength, size > Double(body.count) { return true }
       let charset = type.headerParameter("charset")
-      if charset == nil, type.hasPrefix("text/") { return body.contains { $0 < 9 } }
+      if charset == nil, type.hasPrefix("text/") {
+        // Text has no control bytes, unless it is in UTF-16.
+        return body.contains { $0 < 9 } && body.first ?? 0 < 0xFE
+      }
       let isUTF8 = charset.map { $0 == "utf-8" } ?? type.contains("json")
       return isUTF8 && String(data: body, encoding: .utf8) == nil
     }
@@ -97,6 +98,13 @@ extension HAREntry {
 
   private var errorText: String {
     (response.error?.texts ?? []).joined(separator: " ").lowercased()
+  }
+
+  /// Whether the line failed after the headers. Browsers also write errors for whole responses.
+  private var wasCutOff: Bool {
+    response.error != nil
+      && ["connection", "incomplete", "mismatch", "protocol", "timed", "network"]
+        .contains { errorText.contains($0) }
   }
 
   /// The nearest `URLError` to what the browser or the proxy wrote.

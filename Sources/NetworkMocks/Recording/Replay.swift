@@ -28,9 +28,12 @@ final class Replay: StubSource {
       throw HARError(har.url, "\(name.quoted) is not a header name, so it cannot be compared.")
     }
     (self.har, self.options, self.context, self.site) = (har, options, context, site)
+    let comparesRange = options.matching.headers.contains { $0.equalsIgnoringCase("Range") }
     positionsByPlace = Dictionary(grouping: har.entries.indices) {
       guard options.matching.closure == nil else { return Place() }
-      return Place(path: har.entries[$0].path, range: har.entries[$0].range)
+      let entry = har.entries[$0]
+      return Place(
+        path: entry.path, range: comparesRange ? entry.request.headers["Range"] : entry.range)
     }
   }
 

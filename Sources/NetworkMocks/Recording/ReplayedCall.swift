@@ -28,9 +28,10 @@ final class ReplayedCall: Sendable {
       guard keys.count == entries.count else { return nil }
       return zip(keys, entries).sorted { ($0.0, $0.1.number) < ($1.0, $1.1.number) }.map(\.1)
     }
-    // This package writes the repeats of one URL in order, whatever the date was set to.
+    if isOwn, let ordered = sorted(by: \.order) { return ordered }
+    // The first release wrote the repeats of one URL in order, whatever the date was set to.
     if isOwn, entries.allSatisfy({ $0.request.url == entries[0].request.url }) { return entries }
-    return (isOwn ? sorted(by: \.order) : nil) ?? sorted(by: \.startDate) ?? entries
+    return sorted(by: \.startDate) ?? entries
   }
 
   /// - Throws: `HARError` if the entry whose turn it is has no body to give.

@@ -66,8 +66,8 @@ extension Redactor {
 
   /// Tells the key of `"tokens": {"k3j9…": true}` from a field's name, which the app must still find.
   private func isCredential(key: String) -> Bool {
-    let words = key.utf8Bytes.split { "_. ".utf8.contains($0) }
-    return words.contains { $0.count >= 16 && $0.contains(where: \.isDigit) }
+    let numbers = key.utf8Bytes.split { !$0.isDigit }
+    return key.utf8.count >= 16 && (numbers.count >= 3 || numbers.contains { $0.count >= 6 })
       && !rules.covers(key) && !rules.keeps(key)
   }
 

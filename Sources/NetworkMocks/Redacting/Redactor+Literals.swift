@@ -77,8 +77,12 @@ extension ArraySlice<UInt8> {
     let value = tail.dropFirst(isArrow ? 2 : 1).drop(while: \.isWhitespace)
     if isArrow { return value.first?.isQuote == true ? value : nil }
     // In `$password: String = "a"` a type comes first.
-    let afterType = value.drop { $0.isLetter || $0 == UInt8(ascii: "!") }
-    return sign == ":" && afterType.starts(with: " = \"".utf8) ? afterType.dropFirst(3) : value
+    let afterType = value.drop { $0.isPartOfName || "[]! ".utf8.contains($0) }
+    guard sign == ":", afterType.first == UInt8(ascii: "="),
+      case let fallback = afterType.dropFirst().drop(while: \.isWhitespace),
+      fallback.first.map("\"[".utf8.contains) == true
+    else { return value }
+    return fallback
   }
 }
 

@@ -53,7 +53,7 @@ extension Redactor {
       guard case (let name, let value?) = attribute.cut(at: "=") else { return false }
       return labels.contains(name.text.lowercased()) && rules.covers(value.text)
     }
-    let isUnderSecretName = rules.covers(name) || elements.isUnderSecretName
+    let isUnderSecretName = rules.covers(name) || elements.isUnderSecretName && !rules.keeps(name)
     let hidesValue = isUnderSecretName || namesSecret || elements.isInSecret
     if bytes.starts(with: "</".utf8) {
       elements.leave(name)
@@ -64,12 +64,13 @@ extension Redactor {
       if isEmpty { elements.leave(name) }
     }
     guard bytes.contains(UInt8(ascii: "=")) else { return bytes }
-    let redacted = quotedValues(bytes, after: "=") { name, value in
+    let redacted = quotedValues(bytes, after: "=") { [rules] name, value in
       if name == "value" || name == "content" { return hidesValue }
-      guard isUnderSecretName else { return false }
-      // Short words and URLs are types and namespaces, without which the element would not read.
+      guard isUnderSecretName, !rules.keeps(name) else { return false }
+      // Short words, URLs and paths are types, namespaces and links, which the app must still read.
       let word = value.dropFirst().prefix(200).prefix { !" \"'".utf8.contains($0) }
       return word.count >= CopyRemover.shortestSecret && !word.text.contains(anyOf: ":")
+        && word.first != UInt8(ascii: "/")
     }
     return credentials(in: links(redacted))
   }

@@ -11,21 +11,21 @@ extension Socket: DroppableSocket {
   /// Runs `action` after a delay that exploration draws from `range`, if the socket is still open.
   func after(
     _ range: ClosedRange<Duration>, _ label: String, at site: CallSite,
-    _ action: @escaping @Sendable () -> Void
+    _ action: @escaping Action
   ) {
     context.checkOwner(at: site)
     context.waits.noteProgress()
     guard context.accepts(range, as: "delay", at: site) else { return }
     let delay = context.pick(range, for: "delay of \(label) \(summary)")
-    guard delay > .zero else { return action() }
+    guard delay > .zero else { return action(self) }
     state.change { state, effects in
       guard state.handshake != nil else { return }
       let due = now + delay
       state.delayed[due, default: []].append(action)
       schedule(label, after: delay, at: site, order: .scheduled, &state, &effects) {
-        state, effects in
+        [self] state, effects in
         // Each event runs the oldest that is due with it, so that none overtakes another.
-        if let oldest = state.delayed[due]?.popFirst() { effects.append(oldest) }
+        if let oldest = state.delayed[due]?.popFirst() { effects.append { oldest(self) } }
         if state.delayed[due]?.isEmpty == true { state.delayed[due] = nil }
       }
     }
@@ -71,7 +71,8 @@ extension Socket: DroppableSocket {
     _ change: @escaping @Sendable (inout State, inout Effects) -> Void
   ) {
     // A conversation may be endless, but a burst is not, so only the first of one counts.
-    let options: EventOptions = state.lastBurst == now ? [.silent, .finite] : .silent
+    let isInBurst = state.lastBurst == now && delay > .zero
+    let options: EventOptions = isInBurst ? [.silent, .finite] : .silent
     (state.lastBurst, state.eventCount) = (now, state.eventCount + 1)
     let id = state.eventCount
     state.events[id] = .some(nil)

@@ -8,6 +8,8 @@ final class Socket: Sendable {
   typealias Message = URLSessionWebSocketTask.Message
   typealias CloseCode = URLSessionWebSocketTask.CloseCode
   typealias Outcome<Value: Sendable> = Wait<Result<Value, any Error>>
+  /// It is given the socket, so that the socket can keep it.
+  typealias Action = @Sendable (Socket) -> Void
   typealias Effects = Sequenced<State>.Effects
 
   enum Phase {
@@ -50,7 +52,7 @@ final class Socket: Sendable {
     var hasSentClose = false
     var inTransit: ArraySlice<ServerFrame> = []
     /// What the test has asked for after a delay, by the time at which it is due.
-    var delayed: [Duration: ArraySlice<@Sendable () -> Void>] = [:]
+    var delayed: [Duration: ArraySlice<Action>] = [:]
     /// The time at which an event was last scheduled.
     var lastBurst: Duration?
     /// What to cancel when the socket ends. An event is nil while it is being scheduled.

@@ -64,7 +64,7 @@ public struct WebSocketPeer: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     socket.after(delay, "message from", at: CallSite(fileID, filePath, line)) {
-      socket.transmit(.message(message))
+      $0.transmit(.message(message))
     }
   }
 
@@ -75,7 +75,7 @@ public struct WebSocketPeer: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     socket.after(delay...delay, "closing of", at: CallSite(fileID, filePath, line)) {
-      socket.transmit(.close(code, reason: reason))
+      $0.transmit(.close(code, reason: reason))
     }
   }
 
@@ -84,7 +84,7 @@ public struct WebSocketPeer: Sendable {
     after delay: Duration = .zero,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    socket.after(delay...delay, "drop of", at: CallSite(fileID, filePath, line)) { socket.drop() }
+    socket.after(delay...delay, "drop of", at: CallSite(fileID, filePath, line)) { $0.drop() }
   }
 
   /// Returns the client's oldest message that no earlier call returned, and waits if need be.

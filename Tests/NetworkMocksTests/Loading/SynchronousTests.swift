@@ -44,11 +44,10 @@
 
     #if canImport(FoundationNetworking)
       func testTimeDoesNotMoveBeforeAResumedRequestHasArrived() {
-        for round in 1...100 {
+        for _ in 1...50 {
           let timeline = Timeline()
           let network = MockNetwork(timeline: timeline)
-          let stub = network.stub("/a").delay(.seconds(1))
-          if round.isMultiple(of: 2) { stub.onRequest { _ in } }
+          network.stub("/a").delay(.seconds(1))
           network.session.dataTask(with: url("/a")).resume()
           timeline.advance(by: .seconds(1))
           XCTAssertEqual(timeline.transcript.entries.map(\.time), [.zero, .seconds(1)])

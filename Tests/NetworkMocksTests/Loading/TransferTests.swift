@@ -113,6 +113,12 @@ import Testing
     #expect(await reply.header("Content-Type") == "text/event-stream")
   }
 
+  @Test func aPlainBodyUnderAnUnknownCodingIsStillMatched() async {
+    network.stub("/a")
+    await network.send(compressed(Data(Zipped.text.utf8), as: "amz-1.0"))
+    #expect(network.expectRequest("/a", matching: .json(["ok": true])).count == 1)
+  }
+
   @Test func anotherCodingIsNamed() async {
     let found = await failures {
       let network = MockNetwork()

@@ -114,7 +114,8 @@ import Testing
 
   @Test(arguments: [
     (#""net::ERR_INCOMPLETE_CHUNKED_ENCODING""#, URLError.Code?.some(.networkConnectionLost)),
-    (#""net::ERR_ABORTED""#, nil), ("null", nil), (#""""#, nil),
+    (#""net::ERR_ABORTED""#, nil), (#""net::ERR_HTTP_RESPONSE_CODE_FAILURE""#, nil), ("null", nil),
+    (#""""#, nil),
   ])
   func anErrorAfterTheHeadersIsReplayed(_ error: String, _ code: URLError.Code?) async throws {
     let network = try replaying(harEntry(response: content("a") + #","_error":"# + error))
@@ -125,6 +126,15 @@ import Testing
   func theSlashAfterTheHostMayBeMissing(recorded: String, sent: String) async throws {
     let network = try replaying(harEntry("https://example.com" + recorded, response: content("a")))
     #expect(await network.get("https://example.com" + sent).text == "a")
+  }
+
+  @Test func aRangeThatIsComparedRepeatsWhateverTheStatus() async throws {
+    let range = header("Range", "bytes=0-1")
+    let network = try replaying(
+      harEntry(request: range, status: "503"), harEntry(request: range, status: "206"),
+      matching: .standard.comparingHeaders("Range"))
+    let sent = request("/a", headers: ["Range": "bytes=0-1"])
+    #expect(await [network.send(sent).status, network.send(sent).status] == [503, 206])
   }
 
   @Test func anEntryThatIsSkippedNeedsNoMethod() async throws {

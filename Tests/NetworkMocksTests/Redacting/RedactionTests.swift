@@ -53,7 +53,8 @@ import Testing
     "secrets:\nname: Ada\n", #"{ a(b: {name: "token"}, c: {value: "d"}) }"#,
     "<a><p><name>token</name></p><value>b</value></a>",
     "<form><input name=\"token\">Sign in</form>", "eyJub3QiOiJhIEpXVCJ9.json",
-    #"{"auth":{"has_oauth2_refresh_grant":true},"users":{"a234567890123456":1}}"#,
+    #"<auth><link href="/v1/session/new"/></auth>"#,
+    #"{"auth":{"oauth2AccessGranted":true,"sha256Fingerprint":null},"users":{"a234567890123456":1}}"#,
   ])
   func harmlessBodiesStay(_ body: String) {
     var redactor = Redactor(.standard)
@@ -98,6 +99,7 @@ import Testing
     "sent user[password]=LEAK&remember",
     "tokens:\n- LEAK\n", "- name: API_TOKEN\n  value: |\n    LEAK\n", "a token=REDACTED&LEAK",
     #"{"field":"password","old":"LEAK","new":"LEAK"}"#,
+    #"query($password:String="LEAK",$tokens: [String!] = ["LEAK"]){a}"#,
     #"{"tokens":{"sk_LEAK567890123456":{"active":true}}}"#,
     #"<token><a b="LEAK567890123456"/></token>"#, #"mutation($password: String! = "LEAK") {a}"#,
     "mutation { a(password: \"\"\"a \"\nLEAK\"\"\") {id} }", "token = \"\"\"LEAK\"\"\"\n",

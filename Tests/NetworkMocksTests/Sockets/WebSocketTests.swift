@@ -66,6 +66,21 @@ private func failure(_ code: URLError.Code) -> String { "error \(code.rawValue)"
       ])
   }
 
+  @Test func anEndlessEchoFailsTheTestEvenIfItsLatencyIsZero() async {
+    let found = await failures {
+      let timeline = Timeline(limits: .init(events: 5))
+      let network = MockNetwork(timeline: timeline)
+      network.simulate(NetworkConditions(latency: .zero ... .seconds(1)))
+      network.stubWebSocket(address).onConnect { $0.send("a") }.onMessage { $1.send($0) }
+      let task = network.connect()
+      defer { task.cancel() }
+      Task { while true { try await task.send(task.receive()) } }
+      await timeline.runUntilIdle()
+    }
+    #expect(
+      found.headlines == ["Time cannot move past 0 s: more than 5 events fired at that instant."])
+  }
+
   @Test func aCancelledReceiveDoesNotReorderWhatARuleSends() async throws {
     chat.onMessage { _, peer in
       for text in ["a", "b"] { peer.send(text) }

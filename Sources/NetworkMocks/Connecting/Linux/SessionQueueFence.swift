@@ -1,8 +1,10 @@
 #if canImport(FoundationNetworking)
   import Foundation
 
-  /// Waits for the one queue on which Foundation starts the requests of all sessions.
-  enum SessionQueueFence {
+  /// Lets the requests that were just resumed reach the mock before virtual time moves.
+  ///
+  /// Without it, `task.resume()` followed by a synchronous `advance(by:)` would be a race.
+  final class SessionQueueFence: TimelineParticipant {
     /// A task that is never resumed.
     private static let idleTask = URLSession(configuration: .ephemeral)
       .dataTask(with: URL(fileURLWithPath: "/"))
@@ -18,7 +20,10 @@
       return label.hasPrefix("org.swift.URLSession") || label.hasPrefix("URLSession<")
     }
 
+    func reconcile() { Self.pass() }
+
     /// Returns false if the caller is on the sessions' queue, and so must not wait.
+    @discardableResult
     static func pass() -> Bool {
       // Another URLProtocol's code runs on that queue, which cannot wait for itself.
       guard PrivateDetails.missing.isEmpty, !isOnSessionsQueue else { return false }
