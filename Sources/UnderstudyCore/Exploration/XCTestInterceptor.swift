@@ -10,12 +10,6 @@
   ///
   /// Sendable because `real` is set before the thread starts, and never again.
   final class XCTestInterceptor: XCTestCase, @unchecked Sendable {
-    /// Tells no observer, so that the interceptor does not count as a test.
-    private final class SilentRun: XCTestCaseRun {
-      override func start() {}
-      override func stop() {}
-    }
-
     /// A failure that the real test gets only if this toolchain's XCTest passes the interceptor by.
     private static let probe =
       "This toolchain's XCTest does not let an exploration take its runs' failures. Update "

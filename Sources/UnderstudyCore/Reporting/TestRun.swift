@@ -17,8 +17,11 @@ package final class TestRun: Sendable {
   /// Finds the run of the simulation that the caller is in, also from work with no task-locals.
   package static let findSimulated = Locked<@Sendable () -> TestRun?>({ nil })
 
-  /// Whether the caller is work that a simulation has left behind, which can fail no test.
-  static var isLeftover: Bool { (findSimulated.value()?.phase ?? .running) != .running }
+  /// Whether the caller is work that was cancelled as its test or simulation ended, and so can fail
+  /// no test.
+  static var isLeftover: Bool {
+    current?.phase == .windingDown || (findSimulated.value()?.phase ?? .running) != .running
+  }
 
   package static var current: TestRun? {
     scoped ?? findSimulated.value()
@@ -41,6 +44,8 @@ package final class TestRun: Sendable {
   package init(takesMembers: Bool = true) { self.takesMembers = takesMembers }
 
   var phase: Phase { state.withLock { $0.phase } }
+
+  var hasMembers: Bool { state.withLock { !$0.members.isEmpty } }
 
   /// What messages call it, once it is over.
   var name: String? { state.withLock { $0.name } }

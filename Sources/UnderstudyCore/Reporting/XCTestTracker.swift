@@ -71,19 +71,21 @@ import Foundation
     func testCaseWillStart(_ testCase: XCTestCase) {
       let run = TestRun()
       state.replace(with: State(run: run, runningTest: testCase))
-      testCase.addTeardownBlock { @Sendable in
-        await run.settle()
-        await run.windDown()
-      }
+      // This runs before `tearDown()`, whose checks must still see what the test has left.
+      testCase.addTeardownBlock { @Sendable in await run.settle() }
     }
 
     func testCaseDidFinish(_ testCase: XCTestCase) {
-      let ended = state.replace(with: State())
-      if testCase.testRun?.totalFailureCount ?? 0 > 0, let text = ended.run.transcripts {
+      let run = currentRun
+      if testCase.testRun?.totalFailureCount ?? 0 > 0, let text = run.transcripts {
         print("Transcript of \(testCase.name):\n\(text)")
       }
-      ended.run.end(as: "its test, \(testCase.name)")
-      for handler in ended.onFinish { handler() }
+      for handler in state.replace(with: State(run: run)).onFinish { handler() }
+      #if !canImport(Darwin)
+        XCTestAftermath.windDown(run)
+      #endif
+      state.replace(with: State())
+      run.end(as: "its test, \(testCase.name)")
     }
 
     #if !canImport(Darwin)

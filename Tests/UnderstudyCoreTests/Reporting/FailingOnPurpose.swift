@@ -80,6 +80,36 @@
     func test2() { test1() }
   }
 
+  final class TearingDownOnPurpose: XCTestCase {
+    private let stored = Timeline()
+    private var timeline: Timeline?
+
+    override func setUpWithError() throws {
+      try XCTSkipUnless(isFailingOnPurpose)
+      timeline = Timeline()
+    }
+
+    override func tearDown() { timeline?.expectNothingScheduled() }
+
+    func test1PassesFirst() {}
+
+    func test2LeaksASleeper() {
+      Task { [timeline] in try await timeline?.clock.sleep(for: .seconds(5)) }
+    }
+
+    func test3HasASleeperThatFailsOnceCancelled() {
+      stored.advance(by: .zero)
+      Task { [stored] in
+        try? await stored.clock.sleep(for: .seconds(5))
+        print("The sleeper woke.")
+        stored.schedule(after: .seconds(-1)) {}
+        XCTFail("woken")
+      }
+    }
+
+    func test4PassesLast() {}
+  }
+
   @Suite(.enabled(if: isFailingOnPurpose)) struct FailingOnPurposeInSwiftTesting {
     @Test func explores() async {
       await Timeline.explore { timeline in

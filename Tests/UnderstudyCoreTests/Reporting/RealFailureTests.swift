@@ -93,6 +93,14 @@
           == (1...2).map { "SharingAMockOnPurpose.test\($0) : failed - No stub." })
     }
 
+    @Test func tearDownSeesWhatATestLeftAndCancellingItFailsNoTest() async throws {
+      let output = try await runChild(["UnderstudyCoreTests.TearingDownOnPurpose"])
+      let failures = output.compactMap { $0.components(separatedBy: ": error: ").dropFirst().first }
+      #expect(
+        failures.map { $0.prefix { $0 != " " } } == ["TearingDownOnPurpose.test2LeaksASleeper"])
+      #expect(output.contains("The sleeper woke."))
+    }
+
     private func line(marked mark: String) throws -> Int {
       let file = URL(fileURLWithPath: #filePath).deletingLastPathComponent()
         .appendingPathComponent("FailingOnPurpose.swift")
