@@ -56,8 +56,10 @@ final class Interception: Sendable {
   /// A long queue is no fault, so the wait goes on for as long as turns keep ending.
   private func queueUp() {
     let releaseTime = server.context.holdTime(for: "a turn at the shared session")
+    let resumeLimits = server.context.waits.pause()
     start.whenEnded { [self] outcome in
       if case .givenUp(let timeout) = outcome { jumpQueue(after: timeout) }
+      resumeLimits()
       releaseTime()
     }
     server.context.waits.limitBusy(start) { Self.turns.withLock { $0.ended } }

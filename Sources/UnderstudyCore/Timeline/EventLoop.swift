@@ -89,6 +89,8 @@ final class EventLoop: @unchecked Sendable {
 
   private func fire(_ event: Event) {
     event.action?()
+    // Only `run` counts, since it alone cannot go on for ever.
+    if isBodyDone != nil { timeline.waits.noteStep() }
     isAtRest = timeline.letsWorkOverlap(after: event)
     if event.serial >= firstNewSerial ?? 0 { endlessRepeat = repeats.count(event) }
   }
@@ -126,7 +128,7 @@ final class EventLoop: @unchecked Sendable {
     (awaited, isAtRest) = (.newEvent, false)
     let (change, isIdle) = timeline.state.withLock { ($0.turns.nextChange(), $0.isIdle) }
     if !isIdle || isBodyDone?() == true { change.answer(()) }
-    return timeline.waits.limit(change)
+    return timeline.waits.limitIdleRun(change)
   }
 
   private func resume(after outcome: Wait<Void>.Outcome) {

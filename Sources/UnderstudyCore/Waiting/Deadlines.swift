@@ -85,7 +85,7 @@ final class Deadlines: @unchecked Sendable {
         let timeout = entry.countdown.count(
           moment - entry.since, as: activity ?? .atRest, on: terms)
         entries[id] = (deadline, moment, entry.countdown)
-        if let reason, terms.busy == Self.longestWait { note(entry.countdown.busy, for: reason) }
+        if terms.busy == Self.longestWait { note(entry.countdown.busy, for: reason) }
         return timeout
       }
       if let timeout { deadline.expire(timeout) } else { shortest = min(shortest, terms.shortest) }
@@ -99,12 +99,13 @@ final class Deadlines: @unchecked Sendable {
     }
   }
 
-  private func note(_ delay: Duration, for reason: BusyReason) {
+  private func note(_ delay: Duration, for reason: BusyReason?) {
     let usual = Limits().busy
     guard delay >= usual, !hasNotedDelay else { return }
     hasNotedDelay = true
+    let cause = reason?.description ?? "its turn has not come"
     printNote(
-      "a test has waited for \(usual.readable), and \(reason.description). That may be other tests' "
+      "a test has waited for \(usual.readable), and \(cause). That may be other tests' "
         + "work, so it waits on, for up to an hour. To fail sooner, set timeline.limits.busy.")
   }
 }

@@ -4,6 +4,11 @@ package final class WaitKeeper: TestRun.Member {
     var limits = Limits()
     var progress = 0
     var movers = 0
+    /// Counts what may bring an answer nearer: each step of a `run`.
+    var steps = 0
+    /// How many pauses there are, in which no answer can be expected.
+    var pauses = 0
+    var giveUps = 0
     var waitCount = 0
     /// How to cancel each wait that only the test can end, in order.
     var waitsForTest: [Int: @Sendable () -> Void] = [:]
@@ -40,13 +45,22 @@ package final class WaitKeeper: TestRun.Member {
   /// Gives up a wait for an answer after `limit` of time at rest: by default, `limits.stuck`.
   @discardableResult
   package func limit<Value>(_ wait: Wait<Value>, to limit: Duration? = nil) -> Wait<Value> {
-    if monitor.ownsWork {
-      list(wait, in: \.waitsForAnswers) { wait.end(.givenUp(WaitTimeout(.deadlock, after: .zero))) }
-    }
-    return keep(wait) { [self] in
-      let rest = limit ?? limits.stuck
-      return Countdown.Terms(rest: rest, busy: busyLimit, blocking: rest)
-    }
+    // A limit of zero asks only for rest, which no progress may put off.
+    limitAnswer(wait, to: limit) { limit == .zero ? 0 : $0.pauses == 0 ? $0.steps : nil }
+  }
+
+  /// Does the same for a `run` with nothing scheduled. A wait inside it that is given up comes first.
+  func limitIdleRun(_ wait: Wait<Void>) -> Wait<Void> {
+    limitAnswer(wait, to: nil) { $0.pauses == 0 ? $0.giveUps : nil }
+  }
+
+  /// Starts the limits on waits for an answer again.
+  func noteStep() { state.withLock { $0.steps += 1 } }
+
+  /// Stops those limits, while a wait that has its own comes first. Call the result when it has ended.
+  package func pause() -> @Sendable () -> Void {
+    state.withLock { $0.pauses += 1 }
+    return { [state] in state.withLock { $0.pauses -= 1 } }
   }
 
   /// Gives up a wait for work that may be another test's, once `progress` has long stood still.
@@ -141,6 +155,20 @@ package final class WaitKeeper: TestRun.Member {
     let (limits, test) = (limits, reporter.test)
     return limits.isBusySet || (test.test == nil && test.run != nil)
       ? limits.busy : Deadlines.longestWait
+  }
+
+  private func limitAnswer<Value>(
+    _ wait: Wait<Value>, to limit: Duration?, progress: @escaping @Sendable (State) -> Int?
+  ) -> Wait<Value> {
+    if monitor.ownsWork {
+      list(wait, in: \.waitsForAnswers) { wait.end(.givenUp(WaitTimeout(.deadlock, after: .zero))) }
+    }
+    return keep(wait) { [self] in
+      let (rest, progress) = (limit ?? limits.stuck, state.withLock { progress($0) })
+      return Countdown.Terms(rest: rest, busy: busyLimit, blocking: rest, progress: progress)
+    } explain: { [state] _ in
+      state.withLock { $0.giveUps += 1 }
+    }
   }
 
   /// Keeps `end` in a table for as long as the wait lasts.

@@ -69,6 +69,35 @@
       XCTAssertEqual(timeline.elapsed, .zero)
     }
 
+    func testARequestIsAwaitedForAsLongAsItsTurnIs() async throws {
+      let began = Wait<Void>()
+      Task {
+        try await MockNetwork().interceptSharedSession {
+          began.answer(())
+          try await Task.sleep(for: .milliseconds(300))
+        }
+      }
+      _ = await began.outcome()
+      let network = MockNetwork()
+      network.limits = Self.limits
+      network.stub("/turn")
+      async let reply = network.interceptSharedSession {
+        try await URLSession.shared.data(from: Self.url)
+      }
+      try await network.nextRequest()
+      _ = try await reply
+    }
+
+    func testAWaitDoesNotRunOutWhileRunMovesTime() async throws {
+      let timeline = Timeline(limits: Self.limits)
+      let center = MockNotificationCenter(timeline: timeline)
+      let recorder = NotificationRecorder(.init("a"), on: center)
+      // A real sleep stands for a step that a neighbour has slowed down.
+      for second in 1...30 { timeline.schedule(after: .seconds(second)) { usleep(10_000) } }
+      center.post(name: .init("a"), after: .seconds(31))
+      try await timeline.run { _ = try await recorder.nextPost() }
+    }
+
     func testEndlessWorkShortensATestsEndOnlyWhileItLasts() async {
       let (process, isSpinning) = (ProcessMonitor.shared, Locked(true))
       Thread.detachNewThread { while isSpinning.value {} }
