@@ -10,6 +10,8 @@ final class CurrentTurnProtocol: MockURLProtocol {
 
   override var server: Server? { intercepting }
 
+  override var mayBeForAnotherTest: Bool { Interception.current == nil }
+
   override var absence: String {
     "Its session was made inside interceptSharedSession, so use it only inside such a closure."
   }

@@ -7,6 +7,8 @@ final class SharedSessionProtocol: MockURLProtocol {
 
   override var server: Server? { intercepting }
 
+  override var mayBeForAnotherTest: Bool { Interception.current == nil }
+
   override class func canInit(with request: URLRequest) -> Bool {
     Interception.server != nil && !isLocal(request)
   }

@@ -5,11 +5,12 @@ extension Exchange {
   func match(
     _ request: ReceivedRequest, by routes: Routes, then done: @escaping @Sendable () -> Void
   ) {
-    let search = Search(request: request, routes: routes, remaining: routes.stubs, done: done)
-    guard let timeline = context.timeline, let raceKey,
+    var search = Search(request: request, routes: routes, remaining: routes.stubs, done: done)
+    guard let timeline = context.timeline, let key = state.withLock({ $0.matchKey }),
       context.isExplored || routes.stubs.contains(where: \.dependsOnOrder)
     else { return resume(search, mayRunUserCode: false) }
-    timeline.runInOrder(key: raceKey) { self.resume(search, mayRunUserCode: false) }
+    search.queue = server.orderedClosures
+    timeline.runInOrder(key: key) { [search] in self.resume(search, mayRunUserCode: false) }
   }
 
   private struct Search: Sendable {
@@ -17,6 +18,8 @@ extension Exchange {
     let routes: Routes
     var remaining: StubTable.Candidates
     let done: @Sendable () -> Void
+    /// Where closures run, if not on a queue of their own.
+    var queue: DispatchQueue?
   }
 
   /// Tries each stub once, and changes threads if it comes to a closure of the user's.
@@ -29,10 +32,11 @@ extension Exchange {
       case .declined: continue
       case .needsUserCode:
         search.remaining = before
-        return runUserCode { [search] in self.resume(search, mayRunUserCode: true) }
+        return runUserCode(on: search.queue) { [search] in self.resume(search, mayRunUserCode: true)
+        }
       case .plan(let plan, let observers):
         guard observers.isEmpty else {
-          return runUserCode { [search] in
+          return runUserCode(on: search.queue) { [search] in
             for observe in observers { observe(search.request.urlRequest) }
             self.finish(search, with: plan)
           }
@@ -40,7 +44,7 @@ extension Exchange {
         return finish(search, with: plan)
       }
     }
-    runUserCode { [search] in
+    runUserCode(on: search.queue) { [search] in
       self.answerWithoutStub(search.request, search.routes)
       search.done()
     }
@@ -52,9 +56,9 @@ extension Exchange {
   }
 
   /// Closures must stay off Foundation's queue, which all sessions share and cannot re-enter.
-  private func runUserCode(_ work: @escaping @Sendable () -> Void) {
+  private func runUserCode(on queue: DispatchQueue?, _ work: @escaping @Sendable () -> Void) {
     server.intake.begin()
-    DispatchQueue(label: "Understudy.Matching").async {
+    (queue ?? DispatchQueue(label: "Understudy.Matching")).async {
       self.context.inTest { Server.$isInMatchingClosure.withValue(true, operation: work) }
       self.server.intake.end()
     }

@@ -23,7 +23,9 @@ extension Exchange {
     }
     guard let routes = file(request) else { return }
     if context.timeline != nil, raceKey == nil {
-      state.replace(\.raceKey, with: routes.raceKey(for: request))
+      let own = routes.raceKey(for: request)
+      let key = sender?.key(for: self, otherwise: own) ?? own
+      state.withLock { ($0.raceKey, $0.matchKey) = ("\(request.summary)\0\(key)", key) }
     }
     note("sent")
     // A test that awaits the request goes on only once its answer has been scheduled.

@@ -15,6 +15,8 @@ final class Exchange: Sendable {
     var request: ReceivedRequest?
     /// What tells it from the exchanges that race it, the same on every run.
     var raceKey: String?
+    /// The same for its turn at the stubs, where its sender's order comes before its URL.
+    var matchKey: String?
     /// False while a timeline event drives the exchange, since those fire one at a time.
     var isRacing = true
     /// The key in the server's requests in flight.
@@ -29,12 +31,16 @@ final class Exchange: Sendable {
   let server: Server
   let connection: any Connection
   let context: MockContext
+  let sender: Sender?
   let state = Locked(State())
 
   var isOver: Bool { state.withLock { $0.isOver } }
 
-  init(server: Server, connection: any Connection, context: MockContext? = nil) {
+  init(
+    server: Server, connection: any Connection, context: MockContext? = nil, sender: Sender? = nil
+  ) {
     self.context = context ?? server.context
+    self.sender = sender
     self.server = server
     self.connection = connection
   }

@@ -9,7 +9,11 @@ class MockURLProtocol: URLProtocol, MockingProtocol {
   var server: Server? { ServerDirectory.server(of: type(of: self)) }
 
   /// Tied to the task that sent the request, where the platform shows which that is.
-  private var sender: MockContext?
+  private var context: MockContext?
+  private var sender: Sender?
+
+  /// Whether the caller may be another test, which must not be taken for the network's user.
+  var mayBeForAnotherTest: Bool { false }
 
   #if canImport(FoundationNetworking)
     // Foundation makes the protocol inside `resume()`, and so in the task that sent the request.
@@ -17,7 +21,8 @@ class MockURLProtocol: URLProtocol, MockingProtocol {
       request: URLRequest, cachedResponse: CachedURLResponse?, client: (any URLProtocolClient)?
     ) {
       super.init(request: request, cachedResponse: cachedResponse, client: client)
-      sender = server?.context.forCaller()
+      guard let server, !mayBeForAnotherTest else { return }
+      (context, sender) = (server.context.forCaller(), Sender.current(for: server))
     }
   #endif
 
@@ -55,7 +60,7 @@ class MockURLProtocol: URLProtocol, MockingProtocol {
       }
       connection.refuse(with: request.error(.unsupportedURL, message))
     } else if let server {
-      Exchange(server: server, connection: connection, context: sender).start()
+      Exchange(server: server, connection: connection, context: context, sender: sender).start()
     }
   }
 

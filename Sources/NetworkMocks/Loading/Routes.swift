@@ -1,3 +1,4 @@
+internal import CUnderstudyZlib
 import Foundation
 
 /// What could answer a request at the moment it arrived.
@@ -28,7 +29,10 @@ struct Routes: Sendable {
     if !body.isEmpty, let json = try? JSONSerialization.jsonObject(with: body) {
       body = (try? JSONSerialization.data(withJSONObject: json, options: .sortedKeys)) ?? body
     }
-    return
-      "\(request.summary)\0\(place ?? 0)\0\(String(decoding: body.prefix(4096), as: UTF8.self))"
+    let checksum = body.withUnsafeBytes {
+      crc32(0, $0.bindMemory(to: UInt8.self).baseAddress, UInt32(clamping: $0.count))
+    }
+    let start = String(decoding: body.prefix(4096), as: UTF8.self)
+    return "\(request.summary)\0\(place ?? 0)\0\(start)\0\(checksum)"
   }
 }

@@ -12,7 +12,10 @@ extension Server {
       guard SessionQueueFence.pass() else { return }
     #endif
     guard !Self.isInMatchingClosure else { return }
+    context.timeline?.runRacingWork()
     _ = intake.finished().map(limitToRest)?.block()
+    // A body that was still being read comes later.
+    if context.timeline?.runRacingWork() == true { takeInRequests() }
   }
 
   private func limitToRest(_ wait: Wait<Void>) -> Wait<Void> {

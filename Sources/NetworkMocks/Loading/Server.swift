@@ -20,6 +20,8 @@ final class Server: Sendable {
     var inFlight: [Int: Exchange] = [:]
     var sockets: [ObjectIdentifier: (number: Int, socket: any DroppableSocket)] = [:]
     var socketCount = 0
+    /// By the address of their task.
+    var senders: [ObjectIdentifier?: Sender] = [:]
     /// A stub that could not be added has failed the test, and explains any unmatched request.
     var hasRefusedStub = false
     /// Whether a session may exist that does not keep this server alive.
@@ -38,6 +40,8 @@ final class Server: Sendable {
   let closures = WorkCount()
   /// The requests that have been resumed, and not yet matched or refused.
   let intake = WorkCount()
+  /// Runs the closures of requests whose order matters, so that they keep it.
+  let orderedClosures = DispatchQueue(label: "Understudy.Matching")
   let protocolClass: AnyClass
   /// The only public way to a cookie storage of one's own. It is never changed, only copied.
   let template = UncheckedSendable(URLSessionConfiguration.ephemeral)

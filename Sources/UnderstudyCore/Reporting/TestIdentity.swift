@@ -28,31 +28,3 @@ struct TestIdentity: Sendable {
     return caller.sourceLocation == test.sourceLocation ? nil : "its test, \(test.name)"
   }
 }
-
-/// Sendable because `object` is set only once, and weak reads are atomic.
-private struct WeakTask: @unchecked Sendable {
-  private weak var object: AnyObject?
-
-  /// The flags of the tasks that are objects: an unstructured one, and a group's child with and
-  /// without a result. An `async let` lives in its parent's memory.
-  private static let kindsOfObject: [UInt32] = [0b00010, 0b00111, 0b00101]
-
-  /// Nil outside a task, and in one that is not known to be an object.
-  static var current: WeakTask? {
-    withUnsafeCurrentTask { task in
-      guard let task, MemoryLayout<UnsafeCurrentTask>.size == MemoryLayout<Int>.size else {
-        return nil
-      }
-      let object = unsafeBitCast(task, to: AnyObject.self)
-      let kind = flags(of: Unmanaged.passUnretained(object).toOpaque()) >> 24 & 0b10111
-      return kindsOfObject.contains(kind) ? WeakTask(object: object) : nil
-    }
-  }
-
-  var hasEnded: Bool { object == nil }
-
-  func isSame(_ other: WeakTask?) -> Bool { object != nil && object === other?.object }
-}
-
-@_silgen_name("swift_task_getJobFlags")
-private func flags(of task: UnsafeRawPointer) -> UInt32

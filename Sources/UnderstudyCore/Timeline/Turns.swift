@@ -96,7 +96,7 @@ extension Timeline {
 
   /// Returns whether there was any.
   @discardableResult
-  func runRacingWork() -> Bool {
+  package func runRacingWork() -> Bool {
     let work = state.withLock { $0.racingWork.isEmpty ? [] : $0.racingWork.takeSorted() }
     for run in work { run() }
     return !work.isEmpty

@@ -72,6 +72,30 @@ extension RealTraffic {
       #expect(server.requests.isEmpty)
     }
 
+    @Test func anotherTestThatIsCaughtDoesNotTakeTheNetworkOver() async throws {
+      let (began, neighbour, capture) = (Wait<Void>(), TestRun(), FailureCapture())
+      let caught = Task {
+        try await began.awaited()
+        return await TestRun.$scoped.withValue(neighbour) {
+          await FailureCapture.$current.withValue(capture) { await fetch() }
+        }
+      }
+      let text = try await TestRun.$scoped.withValue(TestRun()) {
+        let timeline = Timeline()
+        let sleeper = Task { try await timeline.clock.sleep(for: .seconds(1)) }
+        let text = try await network(answering: "a", timeline: timeline).interceptSharedSession {
+          began.answer(())
+          return try await caught.value
+        }
+        await timeline.settle()
+        await neighbour.windDown()
+        await timeline.advance(by: .seconds(1))
+        try await sleeper.value
+        return text
+      }
+      #expect(text == "a" && capture.failures.isEmpty)
+    }
+
     @Test func aTurnThatNeverEndsFailsTheTestThatWaits() async throws {
       let (began, finish) = (Wait<Void>(), Wait<Void>())
       let line = #line + 2

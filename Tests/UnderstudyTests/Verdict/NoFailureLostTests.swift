@@ -30,6 +30,17 @@ private let unstubbed = URL(string: "https://shop.invalid/unstubbed")!
       }
     }
 
+    @Test func aCheckInsideRunTakesInARequestThatWaitsForItsStep() async throws {
+      let timeline = Timeline()
+      let network = MockNetwork(timeline: timeline)
+      let stub = network.stub("/unstubbed").times(1)
+      try await timeline.run {
+        network.session.dataTask(with: unstubbed).resume()
+        network.expectAllStubsUsed()
+        #expect(stub.useCount == 1)
+      }
+    }
+
     @Test func aKnownIssueSeesTheRequestOfAMockFromTheInitializer() async {
       await withKnownIssue { _ = try? await network.session.data(from: unstubbed) }
     }
@@ -71,6 +82,17 @@ private let unstubbed = URL(string: "https://shop.invalid/unstubbed")!
       }
     }
     #expect(found.count == 3 && Set(found.headlines).count == 3)
+  }
+
+  @Test func aPostThatNeverComesInsideRunIsOneFailure() async throws {
+    let found = try await failures {
+      let timeline = Timeline(limits: .init(stuck: .milliseconds(100)))
+      let recorder = NotificationRecorder(
+        .init("a"), on: MockNotificationCenter(timeline: timeline))
+      try await timeline.run { _ = try await recorder.nextPost() }
+    }
+    #expect(
+      found.headlines == [#"Expected "a" to be posted, but none came in 0.1 s of real time."#])
   }
 
   @Test func aRealDelayBesideAMovingTimelineGetsAHint() async {

@@ -21,20 +21,24 @@ import Understudy
     }
   }
 
-  @Test(arguments: [0, 42], [true, false])
-  func requestsToOneURLHaveOneOrderPerSeed(seed: UInt64, hasStubEach: Bool) async {
+  enum Shape: CaseIterable { case oneStub, stubEach, observed, longQuery }
+
+  @Test(arguments: [0, 42], Shape.allCases)
+  func requestsToOneURLHaveOneOrderPerSeed(seed: UInt64, shape: Shape) async {
     var orders: Set<[String]> = []
     for _ in 0..<10 {
       await Timeline.explore(seed: seed) { timeline in
         let network = MockNetwork(timeline: timeline)
         for index in 0..<4 {
           let stub = network.stub("/graphql").delay(.milliseconds(100) ... .seconds(2))
-          if hasStubEach { stub.matching(.graphQL("Op\(index)")) }
+          if shape == .stubEach { stub.matching(.graphQL("Op\(index)")) }
+          if shape == .observed { stub.onRequest { _ in } }
         }
         let order = await sendTogether(on: network) { index in
           var request = URLRequest(url: URL(string: "https://shop.invalid/graphql")!)
           request.httpMethod = "POST"
           request.httpBody = try? JSONEncoder().encode([
+            "extensions": String(repeating: "a", count: shape == .longQuery ? 5000 : 0),
             "operationName": "Op\(index)", "query": "query Op\(index){a}",
           ])
           return request
@@ -58,6 +62,28 @@ import Understudy
       #expect(answers.sorted() == ["0=a", "1=b", "2=c", "3=d"])
     }
   }
+
+  #if os(Linux)
+    @Test(arguments: [true, false])
+    func requestsOfOneTaskKeepTheOrderInWhichItSentThem(isOneURL: Bool) async throws {
+      let timeline = Timeline()
+      let network = MockNetwork(timeline: timeline)
+      network.stub("/upload/*").text("1").then().text("2").then().text("3")
+      let answers = Locked<[String: String]>([:])
+      try await timeline.run {
+        for name in ["c", "a", "b"] {
+          var request = URLRequest(
+            url: URL(string: "https://shop.invalid/upload/\(isOneURL ? "x" : name)")!)
+          (request.httpMethod, request.httpBody) = ("POST", Data(name.utf8))
+          network.session.dataTask(with: request) { data, _, _ in
+            answers.withLock { $0[name] = String(decoding: data ?? Data(), as: UTF8.self) }
+          }.resume()
+        }
+        await timeline.settle()
+      }
+      #expect(answers.value == ["c": "1", "a": "2", "b": "3"])
+    }
+  #endif
 
   @MainActor @Test func timersThatMeetKeepTheirStartOrder() {
     let timeline = Timeline()
