@@ -66,10 +66,7 @@ final class GPXElement: CustomStringConvertible {
     case .point:
       // With another prefix it belongs to an extension, and may mean something else.
       guard child.prefix == own.prefix else { return .other }
-      // OsmAnd writes metres there.
-      if child.local == "hdop", isFromOsmAnd {
-        return .field(.horizontalAccuracy, isExtension: false)
-      }
+      if child.local == "hdop", isFromOsmAnd { return .field(.accuracy, isExtension: false) }
       if let field = GPXField.children[child.local] { return .field(field, isExtension: false) }
       guard child.local != own.local else {
         throw RouteError("<\(written.excerpt)> starts before the one before it is closed.")

@@ -4,6 +4,8 @@ import Foundation
 enum GPXField: String {
   case latitude, longitude, elevation, time, speed, course, hdop, vdop
   case horizontalAccuracy, verticalAccuracy
+  /// OsmAnd's `hdop`, which is in metres.
+  case accuracy
 
   /// The children of a point.
   static let children: [String: GPXField] = [
@@ -33,6 +35,7 @@ enum GPXField: String {
       point.horizontalAccuracy *= value
     case .vdop where value > 0 && point.verticalAccuracy == RouteDraft.typicalAccuracy:
       point.verticalAccuracy *= value
+    case .accuracy where value > 0: point.horizontalAccuracy = value
     // A negative accuracy is Core Location's mark of a value that is not valid.
     case .horizontalAccuracy where value != 0: point.horizontalAccuracy = value
     case .verticalAccuracy where value != 0: point.verticalAccuracy = value

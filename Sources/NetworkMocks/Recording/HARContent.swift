@@ -43,8 +43,7 @@ final class HARContent: Sendable {
       return .bytes(try HARFault.blaming(field + "._file") { try result.get() })
     }
     let isBase64 = encoding == "base64"
-    // The oldest Polly.js does not mark its lists.
-    let isHex = isBinary || encoding == "hex" || isCompressed && text.hasPrefix(#"["1f8b"#)
+    let isHex = isBinary || encoding == "hex" || isCompressed && isUnmarkedHexList(in: har)
     guard isBase64 || isHex else {
       if let encoding, !["", "utf-8", "utf8", "identity"].contains(encoding) {
         throw HARFault(
@@ -55,7 +54,9 @@ final class HARContent: Sendable {
       return .text(text.isEmpty ? form : text)
     }
     func decode(_ text: String) throws -> Data {
-      guard let data = isBase64 ? Data(anyBase64: text) : Data(hex: text) else {
+      guard let data = isBase64 ? Data(anyBase64: text) : Data(hex: text),
+        !isBase64 || isCompressed || !isPlainWord(decodingTo: data)
+      else {
         throw HARFault(field + ".text", "It is not valid \(isBase64 ? "base64" : "hex").")
       }
       return data
@@ -64,6 +65,20 @@ final class HARContent: Sendable {
       let chunks = try? JSONDecoder().decode([String].self, from: Data(text.utf8))
     else { return .bytes(try decode(text)) }
     return .wire(try chunks.reduce(into: Data()) { $0 += try decode($1) })
+  }
+
+  /// The oldest Polly.js does not mark its lists. Of the codings, only gzip shows in the bytes.
+  private func isUnmarkedHexList(in har: HARFile) -> Bool {
+    guard har.creator == "Polly.JS" else { return text.hasPrefix(#"["1f8b"#) }
+    return text.hasPrefix(#"[""#) && text.utf8.allSatisfy(#"[",]0123456789abcdef"#.utf8.contains)
+  }
+
+  /// A body such as `true` or `OK` that is wrongly marked as base64 decodes too, but not to text.
+  private func isPlainWord(decodingTo data: Data) -> Bool {
+    guard size == Double(text.utf8.count), data.count < 64, let type = mimeType?.lowercased(),
+      type.hasPrefix("text/") || type.contains("json")
+    else { return false }
+    return String(data: data, encoding: .utf8) == nil || data.base64EncodedString() != text
   }
 }
 

@@ -46,6 +46,8 @@ struct HAREntry: Sendable {
   ///
   /// - Throws: `HARFault` for a field that no exporter would write.
   mutating func checkIfReplayable() throws -> Bool {
+    // Safari lists what a page loaded before the inspector opened, and knows only the URL.
+    if request.method.isEmpty, !request.url.isEmpty, response.status == 0 { return false }
     guard !request.url.isEmpty else { throw HARFault("request.url", "It is missing.") }
     let isTunnel = request.method.equalsIgnoringCase("CONNECT")
     guard request.url.contains(anyOf: ":") || isTunnel else {

@@ -8,10 +8,12 @@ struct HARFile: Sendable {
   let url: URL
   /// The entries that `URLSession` could have sent, in the file's order.
   let entries: [HAREntry]
-  /// Whether this package wrote the file, in which case every body is whole and decoded.
-  let isOwn: Bool
+  let creator: String?
   /// The bodies that stand in files of their own, by the names that entries give them.
   private(set) var sideFiles: [String: Result<Data, Misuse>] = [:]
+
+  /// Whether this package wrote the file, in which case every body is whole and decoded.
+  var isOwn: Bool { creator == Self.ownCreator }
 
   init(at url: URL) throws {
     // Data(contentsOf:) would fetch any other URL from the real network.
@@ -33,7 +35,7 @@ struct HARFile: Sendable {
     let log = try HARLog(data, from: url)
     self.url = url
     entries = log.entries
-    isOwn = log.creator == Self.ownCreator
+    creator = log.creator
     for entry in entries {
       if let name = entry.request.content?.file { readSideFile(name) }
       if let name = entry.response.content?.file { readSideFile(name) }

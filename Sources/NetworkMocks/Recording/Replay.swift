@@ -6,12 +6,22 @@ final class Replay: StubSource {
     var matching = ReplayMatching.standard
     var playsTimings = false
     var redaction = Redaction.standard
+
+    /// The values of the compared headers, the same before and after redaction.
+    fileprivate func compared(_ header: (String) -> String?) -> [String?] {
+      guard matching.closure == nil, !matching.headers.isEmpty else { return [] }
+      var redactor = Redactor(redaction)
+      return matching.headers.map { name in
+        header(name).map { redactor.header(Field(name: name, value: $0)).value }
+      }
+    }
   }
 
   /// What entries are filed under. Those with nil for a part are tried whatever a request has there.
   private struct Place: Hashable {
     var path: String?
     var range: String?
+    var headers: [String?] = []
   }
 
   private let har: HARFile
@@ -33,7 +43,8 @@ final class Replay: StubSource {
       guard options.matching.closure == nil else { return Place() }
       let entry = har.entries[$0]
       return Place(
-        path: entry.path, range: comparesRange ? entry.request.headers["Range"] : entry.range)
+        path: entry.path, range: comparesRange ? nil : entry.range,
+        headers: options.compared { entry.request.headers[$0] })
     }
   }
 
@@ -44,7 +55,8 @@ final class Replay: StubSource {
   func candidates(for request: ReceivedRequest) -> [StubIndex.Candidates] {
     let paths = [request.urlRequest.url?.filingPath, nil]
     let ranges = request.header("Range").map { [$0, nil] } ?? [nil]
-    return paths.flatMap { path in ranges.map { Place(path: path, range: $0) } }
+    let headers = options.compared(request.header)
+    return paths.flatMap { path in ranges.map { Place(path: path, range: $0, headers: headers) } }
       .map { stubs(for: $0).candidates(for: request.url) }
   }
 

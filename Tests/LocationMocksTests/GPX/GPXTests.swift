@@ -152,6 +152,7 @@ struct GPXTests {
         "", "<hdop>2</hdop><extensions><hAcc>3</hAcc><speed>-1</speed></extensions>",
         [-1, -1, 3, 5]
       ),
+      ("OsmAnd+", "<hdop>-1</hdop>", [-1, -1, 5, 5]),
       ("", "<extensions><hAcc>-1</hAcc><vAcc>-1</vAcc></extensions>", [-1, -1, -1, -1]),
     ] as [(String, String, [Double])])
   func whatTheDeviceRecordedIsKept(creator: String, fields: String, expected: [Double]) throws {

@@ -19,6 +19,7 @@ import Testing
       "gzip", #""text":"[\"1f8b0800000000000203\",\"ab56cacf56b22a292a4dad0500905fd4a70b000000\"]""#
     ),
     ("br", #""mimeType":"application/json","encoding":"base64","text":"eyJvayI6dHJ1ZX0=""#),
+    ("identity", #""mimeType":"text/json","size":16,"encoding":"base64","text":"eyJvayI6dHJ1ZX0=""#),
   ]
 
   @Test(arguments: storedBodies)
@@ -42,6 +43,14 @@ import Testing
       #"text: It is compressed with "br", and only gzip and deflate can be decoded."#
     ),
     (#""content":{"encoding":"base64","text":"<a>b</a>"}"#, "text: It is not valid base64."),
+    (
+      #""content":{"encoding":"base64","mimeType":"application/json","size":4,"text":"true"}"#,
+      "text: It is not valid base64."
+    ),
+    (
+      #""content":{"encoding":"base64","mimeType":"text/plain","size":2,"text":"OK"}"#,
+      "text: It is not valid base64."
+    ),
     (#""content":{"_isBinary":true,"text":"7b2"}"#, "text: It is not valid hex."),
     (
       #""content":{"encoding":"rot13","text":"a"}"#,
@@ -140,6 +149,21 @@ import Testing
   @Test func anEntryThatIsSkippedNeedsNoMethod() async throws {
     let network = try replaying(harEntry("data:,a", method: ""), harEntry())
     #expect(await network.get("/a").status == 200)
+  }
+
+  @Test func whatSafariDidNotSeeLoadIsSkipped() async throws {
+    let network = try replaying(harEntry(method: "", status: "0"), harEntry())
+    #expect(await network.get("/a").status == 200)
+  }
+
+  @Test(arguments: [
+    (#"[\"789cab56cacf56b22a\",\"292a4dad050016e30411\"]"#, Zipped.text),
+    (#"[\"ready\"]"#, #"["ready"]"#),
+  ])
+  func theOldestPollyHasUnmarkedListsOfAnyCoding(_ stored: String, _ body: String) async throws {
+    let entry = harEntry(response: header("Content-Encoding", "deflate") + "," + content(stored))
+    let file = #"{"log":{"creator":{"name":"Polly.JS"},"entries":[\#(entry)]}}"#
+    #expect(try await replaying(Data(file.utf8)).get("/a").text == body)
   }
 
   @Test func aCacheHitWithNoBodyAnywhereFails() async throws {
