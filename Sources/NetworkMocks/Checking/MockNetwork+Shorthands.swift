@@ -91,4 +91,36 @@ extension MockNetwork {
       method, URLPattern.escaping(url.absoluteString), within: limit, fileID: fileID,
       filePath: filePath, line: line)
   }
+
+  /// Blocks until the next request of any method that matches.
+  @available(*, noasync, message: "Use try await nextRequest() instead.")
+  @discardableResult
+  public func waitForRequest(
+    _ pattern: String, within limit: Duration? = nil,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) throws -> URLRequest {
+    try waitForRequest(nil, pattern, within: limit, fileID: fileID, filePath: filePath, line: line)
+  }
+
+  /// Blocks until the next request of any method to a URL.
+  @available(*, noasync, message: "Use try await nextRequest() instead.")
+  @discardableResult
+  public func waitForRequest(
+    _ url: URL, within limit: Duration? = nil,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) throws -> URLRequest {
+    try waitForRequest(nil, url, within: limit, fileID: fileID, filePath: filePath, line: line)
+  }
+
+  /// Blocks until the next request with this method to a URL.
+  @available(*, noasync, message: "Use try await nextRequest() instead.")
+  @discardableResult
+  public func waitForRequest(
+    _ method: HTTPMethod?, _ url: URL, within limit: Duration? = nil,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) throws -> URLRequest {
+    try waitForRequest(
+      method, URLPattern.escaping(url.absoluteString), within: limit, fileID: fileID,
+      filePath: filePath, line: line)
+  }
 }

@@ -34,7 +34,9 @@
           let done = expectation(description: path)
           network.session.dataTask(with: url(path)) { _, _, _ in done.fulfill() }.resume()
 
-          try network.waitForRequest()
+          _ =
+            try path == "/computed"
+            ? network.waitForRequest(path) : network.waitForRequest(url(path))
           timeline.advance(by: .seconds(2))
 
           wait(for: [done], timeout: 5)
