@@ -60,14 +60,14 @@ extension Exchange {
     startTimeouts(for: transfer.request)
     guard case .live(let stream) = ending else { return }
     stream.attach(
-      LiveStream.Reader { [weak self] in
+      MockLiveStream.Reader { [weak self] in
         self?.isOver == false
       } write: { [weak self] in
         self?.relay($0, in: transfer)
       })
   }
 
-  private func relay(_ item: LiveStream.Item, in transfer: Transfer) {
+  private func relay(_ item: MockLiveStream.Item, in transfer: Transfer) {
     setRacing(true)
     switch item {
     case .data(let data):

@@ -80,9 +80,9 @@ extension MockResponse {
   public func liveStream(
     contentType: String = "text/event-stream",
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
-  ) -> LiveStream {
+  ) -> MockLiveStream {
     let site = CallSite(fileID, filePath, line)
-    let stream = LiveStream(at: site)
+    let stream = MockLiveStream(at: site)
     _ = attempt(at: site) {
       try HeaderFields.validate("Content-Type", contentType)
       edit { ($0.ending, $0.contentType) = (.live(stream), $0.contentType ?? contentType) }

@@ -23,7 +23,7 @@ struct ResponsePlan: Sendable {
     case complete
     case dropped(afterBytes: Int?)
     case leftOpen
-    case live(LiveStream)
+    case live(MockLiveStream)
   }
 
   var source = Source.fixed

@@ -4,7 +4,7 @@ import Foundation
 ///
 /// What you write goes to every response that is open. While none is, it is kept for the next. So
 /// after `finish()` or `drop()`, you write to the request with which the client reconnects.
-public final class LiveStream: Sendable {
+public final class MockLiveStream: Sendable {
   enum Item: Sendable {
     case data(Data)
     case end(ResponsePlan.Ending)
@@ -25,7 +25,7 @@ public final class LiveStream: Sendable {
   private let state = Sequenced(State())
 
   init(at site: CallSite) {
-    reporter = FailureReporter("LiveStream", at: site)
+    reporter = FailureReporter("MockLiveStream", at: site)
   }
 
   /// Writes these bytes.
