@@ -89,8 +89,13 @@ extension Exchange {
 
 extension ResponsePlan {
   fileprivate var reachesServer: Bool {
-    switch source {
-    case .failure, .transportFailure: false
+    let failuresToConnect: [URLError.Code?] = [
+      .notConnectedToInternet, .cannotFindHost, .dnsLookupFailed, .cannotConnectToHost,
+      .secureConnectionFailed, .serverCertificateUntrusted,
+    ]
+    return switch source {
+    case .failure(let error): !failuresToConnect.contains((error as? URLError)?.code)
+    case .transportFailure(let code): !failuresToConnect.contains(code)
     case .fixed, .silence, .computed, .lookedUp: true
     }
   }

@@ -102,9 +102,11 @@ extension HAREntry {
 
   /// Whether the line failed after the headers. Browsers also write errors for whole responses.
   private var wasCutOff: Bool {
-    response.error != nil
-      && ["connection", "incomplete", "mismatch", "protocol", "timed", "network"]
-        .contains { errorText.contains($0) }
+    guard response.error != nil else { return false }
+    return [
+      "connect", "offline", "network", "reset", "interrupt", "timed", "timeout", "incomplete",
+      "partial", "mismatch", "protocol",
+    ].contains { errorText.contains($0) }
   }
 
   /// The nearest `URLError` to what the browser or the proxy wrote.

@@ -71,9 +71,10 @@ final class ReplayedCall: Sendable {
 
   /// The next entry that was recorded with this body, or else the next of all. The last repeats.
   private func takeEntry(for request: ReceivedRequest) -> Int {
-    let body = fingerprint(request.urlRequest.httpBody ?? Data(), request.header("Content-Type"))
+    let prints = fingerprints(request.urlRequest.httpBody ?? Data(), request.header("Content-Type"))
     return progress.withLock { progress in
       if progress.byBody == nil { progress.byBody = entriesByBody() }
+      let body = prints.first { progress.byBody?[$0] != nil } ?? 0
       var same = progress.byBody?[body] ?? []
       while same.count > 1, progress.used.contains(same[same.startIndex]) { same.removeFirst() }
       progress.byBody?[body] = same
@@ -90,18 +91,38 @@ final class ReplayedCall: Sendable {
     var byBody: [Int: ArraySlice<Int>] = [:]
     for (index, entry) in entries.enumerated() {
       let type = entry.request.content?.mimeType ?? entry.request.headers["Content-Type"]
-      for body in Set(entry.requestBodies(in: har).map { fingerprint($0, type) }) {
+      for body in Set(entry.requestBodies(in: har).flatMap { fingerprints($0, type) }) {
         byBody[body, default: []].append(index)
       }
     }
     return byBody
   }
 
-  /// The same for two bodies that differ only in credentials, compression, order of keys or
-  /// multipart boundary.
-  private func fingerprint(_ body: Data, _ contentType: String?) -> Int {
+  /// Hashes that ignore credentials, compression, the order of keys and a multipart boundary.
+  ///
+  /// The stricter comes first. It keeps apart what an export or the first release did not redact,
+  /// such as the user in `"credentials": {"user": …}`.
+  private func fingerprints(_ body: Data, _ contentType: String?) -> [Int] {
+    let body = (try? Inflater.decode(body)) ?? body
     var redactor = Redactor(redaction)
-    let body = redactor.body((try? Inflater.decode(body)) ?? body, contentType: contentType)
+    let redacted = redactor.body(body, contentType: contentType)
+    let loose = fingerprint(redacted, contentType)
+    guard let json = try? JSON(parsing: body) else { return [loose] }
+    return [[withoutNamedSecrets(json)].hashValue, loose]
+  }
+
+  private func withoutNamedSecrets(_ json: JSON, isSecret: Bool = false) -> JSON {
+    switch json {
+    case .object(let members):
+      let pairs = members.map { ($0, withoutNamedSecrets($1, isSecret: redaction.covers($0))) }
+      return .object(Dictionary(uniqueKeysWithValues: pairs))
+    case .array(let items): return .array(items.map { withoutNamedSecrets($0, isSecret: isSecret) })
+    case .string, .number, .longNumber: return isSecret ? .null : json
+    case .null, .bool: return json
+    }
+  }
+
+  private func fingerprint(_ body: Data, _ contentType: String?) -> Int {
     let parts = MultipartPart.parse(body, contentType: contentType)
     var hasher = Hasher()
     if let json = try? JSON(parsing: body) {

@@ -66,9 +66,10 @@ extension Redactor {
 
   /// Tells the key of `"tokens": {"k3j9…": true}` from a field's name, which the app must still find.
   private func isCredential(key: String) -> Bool {
+    guard key.utf8.count >= 16, !rules.covers(key), !rules.keeps(key) else { return false }
     let numbers = key.utf8Bytes.split { !$0.isDigit }
-    return key.utf8.count >= 16 && (numbers.count >= 3 || numbers.contains { $0.count >= 6 })
-      && !rules.covers(key) && !rules.keeps(key)
+    let hasWord = key.range(of: "[a-z]{5}|[A-Z]{5}_|_[A-Z]{5}", options: .regularExpression) != nil
+    return numbers.count >= (hasWord ? 3 : 1) || numbers.contains { $0.count >= 6 }
   }
 
   /// Finds the names in `["Authorization", "a"]` and in `["run", "--password", "a"]`.

@@ -37,6 +37,17 @@ import Testing
     #endif
   }
 
+  @Test(arguments: [(URLError.Code.networkConnectionLost, 350), (.cannotFindHost, 0)])
+  func anUploadIsSentBeforeItFailsUnlessItCannotConnect(_ code: URLError.Code, _ time: Int)
+    async throws
+  {
+    network.simulate(.threeG)
+    network.stub("/a").fail(URLError(code))
+    let upload = request("/a", body: String(repeating: "a", count: 35_000))
+    #expect(try await timeline.run { await network.send(upload).code } == code)
+    #expect(timeline.elapsed == .milliseconds(200 + time))
+  }
+
   @Test func aRequestCanWaitForConnectivity() async throws {
     network.waitsForConnectivity = true
     network.goOffline()

@@ -19,7 +19,9 @@ import Testing
       "gzip", #""text":"[\"1f8b0800000000000203\",\"ab56cacf56b22a292a4dad0500905fd4a70b000000\"]""#
     ),
     ("br", #""mimeType":"application/json","encoding":"base64","text":"eyJvayI6dHJ1ZX0=""#),
-    ("identity", #""mimeType":"text/json","size":16,"encoding":"base64","text":"eyJvayI6dHJ1ZX0=""#),
+    (
+      "identity", #""mimeType":"text/json","size":16,"encoding":"base64","text":"eyJvayI6dHJ1ZX0=""#
+    ),
   ]
 
   @Test(arguments: storedBodies)
@@ -123,6 +125,8 @@ import Testing
 
   @Test(arguments: [
     (#""net::ERR_INCOMPLETE_CHUNKED_ENCODING""#, URLError.Code?.some(.networkConnectionLost)),
+    (#""net::ERR_INTERNET_DISCONNECTED""#, .networkConnectionLost),
+    (#""NS_ERROR_NET_PARTIAL_TRANSFER""#, .networkConnectionLost),
     (#""net::ERR_ABORTED""#, nil), (#""net::ERR_HTTP_RESPONSE_CODE_FAILURE""#, nil), ("null", nil),
     (#""""#, nil),
   ])
@@ -184,6 +188,17 @@ import Testing
     var sent = request("/a", method: "POST")
     sent.httpBody = Data([0xFF, 0x01])
     #expect(await network.send(sent).text == "two")
+  }
+
+  @Test func whatWasNotRedactedUnderASecretsNameTellsEntriesApart() async throws {
+    func login(_ user: String, _ password: String) -> String {
+      #"{"credentials":{"user":"\#(user)","password":"\#(password)"}}"#
+    }
+    let network = try replaying(
+      harEntry(method: "POST", request: posting(login("ada", "REDACTED"))),
+      harEntry(method: "POST", request: posting(login("bob", "REDACTED")), status: "403"))
+    #expect(await network.send(request("/a", body: login("bob", "b"))).status == 403)
+    #expect(await network.send(request("/a", body: login("ada", "a"))).status == 200)
   }
 
   @Test func aListOfValuesIsRepeatedHeaders() async throws {

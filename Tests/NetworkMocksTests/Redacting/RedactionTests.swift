@@ -62,6 +62,7 @@ import Testing
   }
 
   private static let leaks = [
+    #"{"tokens":{"kQ7xPzLEAKvT4bNcYhLsD":true}}"#,
     #"{"body":"{\"access_token\":\"LEAK\"}"}"#, #"{"tokens":["LEAK"],"api_keys":["a","LEAK"]}"#,
     #"{"u":"https://h/x?a=1\u0026token=LEAK","w":"wss://h/?token=LEAK","r":"/x?token=LEAK"}"#,
     #"{"query":"mutation { login(name: \"a\", password: \"LEAK\") {id} }"}"#,
