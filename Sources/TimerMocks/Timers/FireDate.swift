@@ -46,9 +46,9 @@ enum FireDate {
     let (near, far) = (min(abs(virtual), abs(real)), max(abs(virtual), abs(real)))
     let isClearlyNearerOne = far > 86_400 && far > near * 10
     if isClearlyNearerOne, near == abs(virtual) { return true }
-    // Only the real clock leaves a stray fraction. A date near the real one must be the rounder to
-    // count, or a real date would pass by chance now and then.
-    return wasShown && isMultiple(virtual, of: isClearlyNearerOne ? 1 : 0.001)
+    // Only the real clock leaves a stray fraction. A date that is likely to be real must be the
+    // rounder to count, or a real one would pass by chance now and then.
+    return isMultiple(virtual, of: wasShown && !isClearlyNearerOne ? 0.001 : 1)
   }
 
   /// To within the rounding of a date.
