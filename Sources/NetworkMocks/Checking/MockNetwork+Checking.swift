@@ -76,7 +76,8 @@ extension MockNetwork {
   ) {
     let site = CallSite(fileID, filePath, line)
     server.context.checkOwner(at: site)
-    let unused = current(\.stubs.added).compactMap { stub -> String? in
+    server.takeInRequests()
+    let unused = server.state.withLock(\.stubs.added).compactMap { stub -> String? in
       let state = stub.state.value
       let (uses, due) = (state.counter.uses, state.counter.limit ?? state.counter.earlierUses + 1)
       guard !state.isBroken, uses < due else { return nil }
@@ -94,7 +95,7 @@ extension MockNetwork {
 
   /// Reads the server's state once the tasks that were just resumed have reached it.
   private func current<Value>(_ read: (Server.State) -> Value) -> Value {
-    server.takeInRequests()
+    server.takeInRequests(endingRaces: false)
     return server.state.withLock { read($0) }
   }
 

@@ -10,7 +10,7 @@ final class CurrentTurnProtocol: MockURLProtocol {
 
   override var server: Server? { intercepting }
 
-  override var mayBeForAnotherTest: Bool { Interception.current == nil }
+  override var mayBeForAnotherTest: Bool { !Interception.isCallerInTurn }
 
   override var absence: String {
     "Its session was made inside interceptSharedSession, so use it only inside such a closure."

@@ -20,6 +20,12 @@ final class Interception: Sendable {
     return SimulatedSessions.server(of: server?.context.timeline) ?? server
   }
 
+  /// Whether the caller is in a turn that goes on, and not left over from one or in another test.
+  static var isCallerInTurn: Bool {
+    let current = current
+    return turns.withLock { $0.active.contains { $0 === current } }
+  }
+
   /// Ends when it is this one's turn, or when it has failed the test by waiting too long.
   let start = Wait<Void>()
   private let enclosing = Interception.current
@@ -31,6 +37,9 @@ final class Interception: Sendable {
     self.site = site
     server.context.checkOwner(at: site)
     SharedSessionProtocol.install()
+    let waits = server.context.waits
+    waits.noteTurns(awaited: 1)
+    start.whenEnded { _ in waits.noteTurns(awaited: -1, held: 1) }
     let isFree = Self.turns.withLock { turns in
       let isFree = turns.active.isEmpty || turns.active.last === enclosing
       if isFree { turns.active.append(self) } else { turns.waiting.append(self) }
@@ -40,6 +49,7 @@ final class Interception: Sendable {
   }
 
   func end() {
+    server.context.waits.noteTurns(held: -1)
     let next = Self.turns.withLock { turns -> Interception? in
       turns.active.removeAll { $0 === self }
       turns.ended += 1
@@ -56,10 +66,8 @@ final class Interception: Sendable {
   /// A long queue is no fault, so the wait goes on for as long as turns keep ending.
   private func queueUp() {
     let releaseTime = server.context.holdTime(for: "a turn at the shared session")
-    let resumeLimits = server.context.waits.pause()
     start.whenEnded { [self] outcome in
       if case .givenUp(let timeout) = outcome { jumpQueue(after: timeout) }
-      resumeLimits()
       releaseTime()
     }
     server.context.waits.limitBusy(start) { Self.turns.withLock { $0.ended } }

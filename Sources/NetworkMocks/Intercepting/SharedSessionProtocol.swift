@@ -7,7 +7,7 @@ final class SharedSessionProtocol: MockURLProtocol {
 
   override var server: Server? { intercepting }
 
-  override var mayBeForAnotherTest: Bool { Interception.current == nil }
+  override var mayBeForAnotherTest: Bool { !Interception.isCallerInTurn }
 
   override class func canInit(with request: URLRequest) -> Bool {
     Interception.server != nil && !isLocal(request)

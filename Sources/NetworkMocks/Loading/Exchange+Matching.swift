@@ -5,12 +5,14 @@ extension Exchange {
   func match(
     _ request: ReceivedRequest, by routes: Routes, then done: @escaping @Sendable () -> Void
   ) {
-    var search = Search(request: request, routes: routes, remaining: routes.stubs, done: done)
-    guard let timeline = context.timeline, let key = state.withLock({ $0.matchKey }),
+    let search = Search(request: request, routes: routes, remaining: routes.stubs, done: done)
+    if let timeline = context.timeline, let key = state.withLock({ $0.matchKey }),
       context.isExplored || routes.stubs.contains(where: \.dependsOnOrder)
-    else { return resume(search, mayRunUserCode: false) }
-    search.queue = server.orderedClosures
-    timeline.runInOrder(key: key) { [search] in self.resume(search, mayRunUserCode: false) }
+    {
+      timeline.runInOrder(key: key) { self.resume(search, mayRunUserCode: false) }
+    } else {
+      resume(search, mayRunUserCode: false)
+    }
   }
 
   private struct Search: Sendable {
@@ -18,12 +20,11 @@ extension Exchange {
     let routes: Routes
     var remaining: StubTable.Candidates
     let done: @Sendable () -> Void
-    /// Where closures run, if not on a queue of their own.
-    var queue: DispatchQueue?
   }
 
-  /// Tries each stub once, and changes threads if it comes to a closure of the user's.
-  private func resume(_ search: Search, mayRunUserCode: Bool) {
+  /// Tries each stub once. Returns false if it came to a closure of the user's, and changed threads.
+  @discardableResult
+  private func resume(_ search: Search, mayRunUserCode: Bool) -> Bool {
     var search = search
     while true {
       let before = search.remaining
@@ -32,22 +33,23 @@ extension Exchange {
       case .declined: continue
       case .needsUserCode:
         search.remaining = before
-        return runUserCode(on: search.queue) { [search] in self.resume(search, mayRunUserCode: true)
-        }
+        runUserCode { [search] in self.resume(search, mayRunUserCode: true) }
+      case .plan(let plan, let observers) where observers.isEmpty:
+        finish(search, with: plan)
+        return true
       case .plan(let plan, let observers):
-        guard observers.isEmpty else {
-          return runUserCode(on: search.queue) { [search] in
-            for observe in observers { observe(search.request.urlRequest) }
-            self.finish(search, with: plan)
-          }
+        runUserCode { [search] in
+          for observe in observers { observe(search.request.urlRequest) }
+          self.finish(search, with: plan)
         }
-        return finish(search, with: plan)
       }
+      return false
     }
-    runUserCode(on: search.queue) { [search] in
+    runUserCode { [search] in
       self.answerWithoutStub(search.request, search.routes)
       search.done()
     }
+    return false
   }
 
   private func finish(_ search: Search, with plan: ResponsePlan) {
@@ -56,9 +58,9 @@ extension Exchange {
   }
 
   /// Closures must stay off Foundation's queue, which all sessions share and cannot re-enter.
-  private func runUserCode(on queue: DispatchQueue?, _ work: @escaping @Sendable () -> Void) {
+  private func runUserCode(_ work: @escaping @Sendable () -> Void) {
     server.intake.begin()
-    (queue ?? DispatchQueue(label: "Understudy.Matching")).async {
+    DispatchQueue(label: "Understudy.Matching").async {
       self.context.inTest { Server.$isInMatchingClosure.withValue(true, operation: work) }
       self.server.intake.end()
     }

@@ -22,9 +22,9 @@ extension Exchange {
       return fail(request.error(.dataLengthExceedsMaximum, "A GET request must not have a body."))
     }
     guard let routes = file(request) else { return }
-    if context.timeline != nil, raceKey == nil {
+    if let timeline = context.timeline, raceKey == nil {
       let own = routes.raceKey(for: request)
-      let key = sender?.key(for: self, otherwise: own) ?? own
+      let key = sender?.key(at: timeline.elapsed, otherwise: own) ?? own
       state.withLock { ($0.raceKey, $0.matchKey) = ("\(request.summary)\0\(key)", key) }
     }
     note("sent")

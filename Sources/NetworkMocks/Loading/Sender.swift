@@ -1,13 +1,14 @@
 /// A task, or the main thread, that sends requests. Its own requests do not race each other.
 final class Sender: Sendable {
-  private struct Latest {
-    weak var exchange: Exchange?
-    var key = ""
+  /// The requests that it has sent at one virtual time.
+  private struct Burst {
+    let time: Duration
+    let firstKey: String
     var count = 0
   }
 
   private let task: WeakTask?
-  private let latest = Locked(Latest())
+  private let burst = Locked<Burst?>(nil)
 
   private init(_ task: WeakTask?) { self.task = task }
 
@@ -23,13 +24,15 @@ final class Sender: Sendable {
     }
   }
 
-  /// A key that puts an exchange behind those of this sender that are still under way.
-  func key(for exchange: Exchange, otherwise own: String) -> String {
-    latest.withLock { latest in
-      let follows = latest.exchange?.isOver == false
-      latest = Latest(
-        exchange: exchange, key: follows ? latest.key : own, count: follows ? latest.count + 1 : 0)
-      return follows ? "\(latest.key)\0\(latest.count)\0\(own)" : own
+  /// A key that puts a request behind those that this sender has already sent at this time.
+  func key(at time: Duration, otherwise own: String) -> String {
+    burst.withLock { burst in
+      guard let known = burst, known.time == time else {
+        burst = Burst(time: time, firstKey: own)
+        return own
+      }
+      burst?.count += 1
+      return "\(known.firstKey)\0\(known.count)\0\(own)"
     }
   }
 }

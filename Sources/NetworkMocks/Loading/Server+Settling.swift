@@ -6,16 +6,18 @@ extension Server {
   /// A wait for the `respond` closures and handlers that are running to schedule their answers.
   var answersScheduled: Wait<Void>? { closures.finished().map(limitToRest) }
 
-  /// Returns once the requests that were already resumed have been matched, or refused.
-  func takeInRequests() {
+  /// Returns once the requests that were already resumed have been filed, and matched or refused.
+  ///
+  /// - Parameter endingRaces: Whether to match those that wait for the end of the step too. That
+  ///   lets timing decide their order, so it is only for a caller who needs their outcome.
+  func takeInRequests(endingRaces: Bool = true) {
     #if canImport(FoundationNetworking)
       guard SessionQueueFence.pass() else { return }
     #endif
     guard !Self.isInMatchingClosure else { return }
-    context.timeline?.runRacingWork()
-    _ = intake.finished().map(limitToRest)?.block()
-    // A body that was still being read comes later.
-    if context.timeline?.runRacingWork() == true { takeInRequests() }
+    repeat {
+      _ = intake.finished().map(limitToRest)?.block()
+    } while endingRaces && context.timeline?.runRacingWork() == true
   }
 
   private func limitToRest(_ wait: Wait<Void>) -> Wait<Void> {

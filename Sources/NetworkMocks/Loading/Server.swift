@@ -40,8 +40,6 @@ final class Server: Sendable {
   let closures = WorkCount()
   /// The requests that have been resumed, and not yet matched or refused.
   let intake = WorkCount()
-  /// Runs the closures of requests whose order matters, so that they keep it.
-  let orderedClosures = DispatchQueue(label: "Understudy.Matching")
   let protocolClass: AnyClass
   /// The only public way to a cookie storage of one's own. It is never changed, only copied.
   let template = UncheckedSendable(URLSessionConfiguration.ephemeral)

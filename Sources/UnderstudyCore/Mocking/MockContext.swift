@@ -36,7 +36,8 @@ package struct MockContext: Sendable {
 
   /// A context whose failures go where the calling task's own would, as into its `withKnownIssue`.
   package func forCaller() -> MockContext {
-    checkOwner()
+    reporter.checkOwnerOfWork()
+    waits.enroll()
     var context = self
     context.reporter = reporter.forCaller()
     return context

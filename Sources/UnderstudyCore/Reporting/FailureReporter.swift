@@ -99,6 +99,11 @@ package final class FailureReporter: Sendable {
     if let message = handOver() { record(CapturedFailure(message, at: site), near: site) }
   }
 
+  /// Does the same for a call of the app's. XCTest cannot tell that from an earlier test's leftover.
+  func checkOwnerOfWork(at site: CallSite? = nil) {
+    if Test.current != nil || FailureCapture.current != nil { checkOwner(at: site) }
+  }
+
   /// Runs `work` on this thread, as part of the mock's test unless the thread has one.
   package func inTest(_ work: @escaping () -> Void) {
     guard Test.current == nil, let scope else { return work() }

@@ -44,6 +44,9 @@ private final class ParkedTask {
       return job.runSynchronously(on: TestScope.executor)
     }
     // Older runtimes may lose the current task if another is run inside it.
+    guard withUnsafeCurrentTask(body: { $0 != nil }) else {
+      return job.runSynchronously(on: TestScope.executor)
+    }
     let item = DispatchWorkItem { job.runSynchronously(on: TestScope.executor) }
     DispatchQueue(label: "Understudy.TestScope").async(execute: item)
     item.wait()

@@ -7,8 +7,12 @@
   final class XCTestAftermath: XCTestCase {
     static func windDown(_ run: TestRun) {
       guard run.hasMembers else { return }
+      run.beginWindingDown()
       let aftermath = XCTestAftermath(name: "aftermath") { _ in }
-      aftermath.addTeardownBlock { @Sendable in await run.windDown() }
+      aftermath.addTeardownBlock { @Sendable in
+        // `tearDown()` may have cancelled a sleeper itself, so there is always something to wait for.
+        await run.windDown { true }
+      }
       aftermath.perform(SilentRun(test: aftermath))
     }
 

@@ -23,7 +23,8 @@ final class EventLoop: @unchecked Sendable {
   /// For `run`: whether its body has returned.
   private let isBodyDone: (() -> Bool)?
 
-  private var repeats: RepeatGuard
+  /// Made late, because the body of a `run` may begin by setting the limits.
+  private lazy var repeats = RepeatGuard(limits: timeline.limits, hasEnd: goal.time != nil)
   /// Events from this one on were set off by the call.
   private var firstNewSerial: Int?
   private var endlessRepeat: RepeatGuard.Verdict?
@@ -37,7 +38,6 @@ final class EventLoop: @unchecked Sendable {
     self.goal = goal
     self.turn = turn
     self.isBodyDone = isBodyDone
-    repeats = RepeatGuard(limits: timeline.limits, hasEnd: goal.time != nil)
   }
 
   func runBlocking() -> Ending {
@@ -135,7 +135,10 @@ final class EventLoop: @unchecked Sendable {
     switch (outcome, awaited) {
     case (.cancelled, _): end(.cancelled)
     case (.answered, .rest(let generation)):
-      isAtRest = timeline.state.withLock { $0.turns.generation == generation }
+      var isUndisturbed: Bool { timeline.state.withLock { $0.turns.generation == generation } }
+      // This disturbs the rest, whichever thread gets to the work first.
+      if isUndisturbed { timeline.runRacingWork() }
+      isAtRest = isUndisturbed
     case (.answered, _): break
     case (.givenUp(let timeout), .mainThread(let label)):
       fail(

@@ -102,6 +102,7 @@ extension Timeline {
       return state.turns.nesting
     }
     defer { state.withLock { $0.turns.nesting -= 1 } }
+    runAllRacingWork()
     if let (cause, fix) = RepeatGuard.judge(nesting: depth) {
       reporter.fail("\(cause) \(fix)", at: site)
     } else if case .failed(let message) = EventLoop(self, toward: goal, turn: nil).runBlocking() {

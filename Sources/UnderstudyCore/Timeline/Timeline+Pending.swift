@@ -5,8 +5,8 @@ extension Timeline {
   public func expectNothingScheduled(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    guard let pending = pendingSummary else { return }
     let count = pendingCount
+    guard let pending = pendingSummary else { return }
     reporter.fail(
       Wording.paragraphs(
         "Expected nothing to be scheduled at \(elapsed.readable), but "
@@ -19,6 +19,7 @@ extension Timeline {
   /// How many events are scheduled and have neither fired nor been cancelled.
   public var pendingCount: Int {
     reconcileParticipants()
+    runAllRacingWork()
     return state.withLock { $0.queue.count }
   }
 

@@ -52,7 +52,7 @@ public struct TimelineClock: Clock {
     // Off the main thread, tasks that fall asleep within one step get here in any order.
     let order: TieOrder =
       MainThread.isCurrent ? .scheduled : .racing(key: "\(label) \(site?.line ?? 0)")
-    if !timeline.waits.monitor.ownsWork { timeline.reporter.checkOwner(at: site) }
+    if !timeline.waits.monitor.ownsWork { timeline.reporter.checkOwnerOfWork(at: site) }
     timeline.add(event, awaitedBy: woken, order: order) { deadline.offset + lateness - $0 }
     try await woken.outcome().get()
   }

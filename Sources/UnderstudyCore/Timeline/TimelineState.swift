@@ -16,7 +16,7 @@ struct TimelineState {
   var queue = EventQueue()
   var participants: [any TimelineParticipant] = []
   var turns = Turns()
-  var racingWork = RacingItems<@Sendable () -> Void>()
+  var racingWork = RacingWork()
   var hasEnded = false
   private var log = Transcript()
   private var racingNotes = RacingItems<Transcript.Entry>()

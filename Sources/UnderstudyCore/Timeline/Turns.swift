@@ -30,6 +30,8 @@ struct Turns {
     return generation
   }
 
+  mutating func noteWork() { generation += 1 }
+
   /// Ends a call or a hold.
   mutating func leave(_ id: Int) {
     calls.removeAll { $0.id == id }
@@ -70,7 +72,7 @@ extension Timeline {
       state.turns.leave(id)
       return state.turns.isAwaited
     }
-    if !isAwaited { runRacingWork() }
+    if !isAwaited { runAllRacingWork() }
     waits.noteProgress(movers: -1)
   }
 
@@ -80,25 +82,5 @@ extension Timeline {
     let (result, waiting) = state.withLock { (change(&$0), $0.turns.takeWaiting()) }
     for wait in waiting { wait.answer(()) }
     return result
-  }
-
-  /// Runs `work` at once or, if an awaited call will end this step, then, in the order of `key`.
-  ///
-  /// It is for work that arrives on racing threads, and whose outcome depends on who is first.
-  package func runInOrder(key: String, _ work: @escaping @Sendable () -> Void) {
-    let isKept = announce { state in
-      guard state.turns.isAwaited, !waits.monitor.ownsWork else { return false }
-      state.racingWork.add(work, key: key)
-      return true
-    }
-    if !isKept { work() }
-  }
-
-  /// Returns whether there was any.
-  @discardableResult
-  package func runRacingWork() -> Bool {
-    let work = state.withLock { $0.racingWork.isEmpty ? [] : $0.racingWork.takeSorted() }
-    for run in work { run() }
-    return !work.isEmpty
   }
 }

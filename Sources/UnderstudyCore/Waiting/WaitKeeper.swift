@@ -6,15 +6,18 @@ package final class WaitKeeper: TestRun.Member {
     var movers = 0
     /// Counts what may bring an answer nearer: each step of a `run`.
     var steps = 0
-    /// How many pauses there are, in which no answer can be expected.
-    var pauses = 0
-    var giveUps = 0
+    var turns = (awaited: 0, held: 0)
+    /// How many waits for an answer have a limit that is running.
+    var openWaits = 0
     var waitCount = 0
     /// How to cancel each wait that only the test can end, in order.
     var waitsForTest: [Int: @Sendable () -> Void] = [:]
     /// In a simulation, how to give up each wait for an answer.
     var waitsForAnswers: [Int: @Sendable () -> Void] = [:]
     var transcript: @Sendable () -> String? = { nil }
+
+    /// No answer can be expected while the test only waits for its turn.
+    var isPaused: Bool { turns.awaited > 0 && turns.held == 0 }
   }
 
   package let reporter: FailureReporter
@@ -45,22 +48,28 @@ package final class WaitKeeper: TestRun.Member {
   /// Gives up a wait for an answer after `limit` of time at rest: by default, `limits.stuck`.
   @discardableResult
   package func limit<Value>(_ wait: Wait<Value>, to limit: Duration? = nil) -> Wait<Value> {
+    state.withLock { $0.openWaits += 1 }
+    wait.whenEnded { [state] _ in state.withLock { $0.openWaits -= 1 } }
     // A limit of zero asks only for rest, which no progress may put off.
-    limitAnswer(wait, to: limit) { limit == .zero ? 0 : $0.pauses == 0 ? $0.steps : nil }
+    return limitAnswer(wait, to: limit) { limit == .zero ? 0 : $0.isPaused ? nil : $0.steps }
   }
 
-  /// Does the same for a `run` with nothing scheduled. A wait inside it that is given up comes first.
+  /// Does the same for a `run` with nothing scheduled. The waits inside it know more, and go first.
   func limitIdleRun(_ wait: Wait<Void>) -> Wait<Void> {
-    limitAnswer(wait, to: nil) { $0.pauses == 0 ? $0.giveUps : nil }
+    limitAnswer(wait, to: nil) { $0.isPaused || $0.openWaits > 0 ? nil : 0 }
+  }
+
+  /// Gives up a wait for the end of a step, well before that would fail the test.
+  func limitStep(_ wait: Wait<Void>) -> Wait<Void> {
+    keep(wait) { [self] in Countdown.Terms(busy: limits.busy / 3) }
   }
 
   /// Starts the limits on waits for an answer again.
   func noteStep() { state.withLock { $0.steps += 1 } }
 
-  /// Stops those limits, while a wait that has its own comes first. Call the result when it has ended.
-  package func pause() -> @Sendable () -> Void {
-    state.withLock { $0.pauses += 1 }
-    return { [state] in state.withLock { $0.pauses -= 1 } }
+  /// Counts the turns at something shared that the test waits for, and those that it has.
+  package func noteTurns(awaited: Int = 0, held: Int = 0) {
+    state.withLock { $0.turns = ($0.turns.awaited + awaited, $0.turns.held + held) }
   }
 
   /// Gives up a wait for work that may be another test's, once `progress` has long stood still.
@@ -166,8 +175,6 @@ package final class WaitKeeper: TestRun.Member {
     return keep(wait) { [self] in
       let (rest, progress) = (limit ?? limits.stuck, state.withLock { progress($0) })
       return Countdown.Terms(rest: rest, busy: busyLimit, blocking: rest, progress: progress)
-    } explain: { [state] _ in
-      state.withLock { $0.giveUps += 1 }
     }
   }
 

@@ -83,13 +83,18 @@
   final class TearingDownOnPurpose: XCTestCase {
     private let stored = Timeline()
     private var timeline: Timeline?
+    private var cancelledInTearDown: Task<Void, Never>?
+    private static let nextTestBegan = Wait<Void>()
 
     override func setUpWithError() throws {
       try XCTSkipUnless(isFailingOnPurpose)
       timeline = Timeline()
     }
 
-    override func tearDown() { timeline?.expectNothingScheduled() }
+    override func tearDown() {
+      timeline?.expectNothingScheduled()
+      cancelledInTearDown?.cancel()
+    }
 
     func test1PassesFirst() {}
 
@@ -107,7 +112,27 @@
       }
     }
 
-    func test4PassesLast() {}
+    func test4CancelsItsSleeperInTearDown() {
+      let timeline = Timeline()
+      cancelledInTearDown = Task {
+        try? await timeline.clock.sleep(for: .seconds(5))
+        await Workload.mainActorChain.perform()
+        timeline.schedule(after: .seconds(-1)) {}
+      }
+    }
+
+    func test5LeavesATaskThatSleepsLater() {
+      let timeline = Timeline()
+      Task {
+        _ = await TearingDownOnPurpose.nextTestBegan.outcome()
+        try await timeline.clock.sleep(for: .seconds(5))
+      }
+    }
+
+    func test6PassesLast() async {
+      Self.nextTestBegan.answer(())
+      await Timeline().settle()
+    }
   }
 
   @Suite(.enabled(if: isFailingOnPurpose)) struct FailingOnPurposeInSwiftTesting {

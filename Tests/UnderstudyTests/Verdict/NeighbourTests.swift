@@ -88,12 +88,40 @@
       _ = try await reply
     }
 
+    func testAWaitInsideATurnRunsOutWhileAnotherTurnIsAwaited() async {
+      let found = await failures {
+        let (network, began) = (MockNetwork(), Wait<Void>())
+        network.limits = Self.limits
+        async let first = network.interceptSharedSession {
+          began.answer(())
+          return try? await network.nextRequest()
+        }
+        _ = await began.outcome()
+        await network.interceptSharedSession { await Task.yield() }
+        _ = await first
+      }
+      XCTAssertEqual(
+        found.headlines, ["Expected another request, but none came in 0.1 s of real time."])
+    }
+
+    func testCodeThatPollsInsideRunGetsAnAnswerWhoseOrderMatters() async throws {
+      let timeline = Timeline(limits: .init(busy: .seconds(1.5)))
+      let (network, isLoaded) = (MockNetwork(timeline: timeline), Locked(false))
+      network.stub("/turn").times(1)
+      try await timeline.run {
+        network.session.dataTask(with: Self.url) { _, _, _ in isLoaded.replace(with: true) }
+          .resume()
+        while !isLoaded.value, !Task.isCancelled { await Task.yield() }
+      }
+      XCTAssertTrue(isLoaded.value)
+    }
+
     func testAWaitDoesNotRunOutWhileRunMovesTime() async throws {
-      let timeline = Timeline(limits: Self.limits)
+      let timeline = Timeline(limits: .init(stuck: .milliseconds(500)))
       let center = MockNotificationCenter(timeline: timeline)
       let recorder = NotificationRecorder(.init("a"), on: center)
       // A real sleep stands for a step that a neighbour has slowed down.
-      for second in 1...30 { timeline.schedule(after: .seconds(second)) { usleep(10_000) } }
+      for second in 1...30 { timeline.schedule(after: .seconds(second)) { usleep(25_000) } }
       center.post(name: .init("a"), after: .seconds(31))
       try await timeline.run { _ = try await recorder.nextPost() }
     }

@@ -89,6 +89,7 @@ private let unstubbed = URL(string: "https://shop.invalid/unstubbed")!
       let timeline = Timeline(limits: .init(stuck: .milliseconds(100)))
       let recorder = NotificationRecorder(
         .init("a"), on: MockNotificationCenter(timeline: timeline))
+      timeline.schedule(after: .seconds(1)) {}
       try await timeline.run { _ = try await recorder.nextPost() }
     }
     #expect(

@@ -21,7 +21,7 @@ import Understudy
     }
   }
 
-  enum Shape: CaseIterable { case oneStub, stubEach, observed, longQuery }
+  enum Shape: CaseIterable { case oneStub, stubEach, observed, oneObserved, longQuery }
 
   @Test(arguments: [0, 42], Shape.allCases)
   func requestsToOneURLHaveOneOrderPerSeed(seed: UInt64, shape: Shape) async {
@@ -31,8 +31,8 @@ import Understudy
         let network = MockNetwork(timeline: timeline)
         for index in 0..<4 {
           let stub = network.stub("/graphql").delay(.milliseconds(100) ... .seconds(2))
-          if shape == .stubEach { stub.matching(.graphQL("Op\(index)")) }
-          if shape == .observed { stub.onRequest { _ in } }
+          if shape == .stubEach || shape == .oneObserved { stub.matching(.graphQL("Op\(index)")) }
+          if shape == .observed || shape == .oneObserved && index == 0 { stub.onRequest { _ in } }
         }
         let order = await sendTogether(on: network) { index in
           var request = URLRequest(url: URL(string: "https://shop.invalid/graphql")!)
@@ -69,6 +69,7 @@ import Understudy
       let timeline = Timeline()
       let network = MockNetwork(timeline: timeline)
       network.stub("/upload/*").text("1").then().text("2").then().text("3")
+      network.stub("/log")
       let answers = Locked<[String: String]>([:])
       try await timeline.run {
         for name in ["c", "a", "b"] {
@@ -78,12 +79,70 @@ import Understudy
           network.session.dataTask(with: request) { data, _, _ in
             answers.withLock { $0[name] = String(decoding: data ?? Data(), as: UTF8.self) }
           }.resume()
+          network.session.dataTask(with: URL(string: "https://shop.invalid/log")!).resume()
+          network.expectNoRequest(.delete)
         }
         await timeline.settle()
       }
       #expect(answers.value == ["c": "1", "a": "2", "b": "3"])
     }
   #endif
+
+  @Test func closuresOfOrderedRequestsMayWaitForEachOther() async throws {
+    let (timeline, both) = (Timeline(), DispatchGroup())
+    let network = MockNetwork(timeline: timeline)
+    for _ in 0..<4 { both.enter() }
+    network.stub("/a").text("a").times(4).onRequest { _ in
+      both.leave()
+      both.wait()
+    }
+    let answers = try await timeline.run {
+      await sendTogether(on: network) { _ in URLRequest(url: URL(string: "https://a.invalid/a")!) }
+    }
+    #expect(answers.sorted() == ["0=a", "1=a", "2=a", "3=a"])
+  }
+
+  @Test func aCheckOfTheRequestsDoesNotDecideARace() async throws {
+    let timeline = Timeline()
+    let network = MockNetwork(timeline: timeline)
+    network.stub("/item/*").text("a").then().text("b")
+    @Sendable func get(_ item: Int) async throws -> Data {
+      try await network.session.data(from: URL(string: "https://shop.invalid/item/\(item)")!).0
+    }
+    let answers = try await timeline.run {
+      async let second = get(2)
+      // The request has been filed, and waits for the end of the step.
+      while network.requests.isEmpty { await Task.yield() }
+      return try await [get(1), second]
+    }
+    #expect(answers == [Data("a".utf8), Data("b".utf8)])
+  }
+
+  #if os(Linux)
+    @Test func synchronousCallsInsideRunSeeARequestThatWaitsForItsStep() async throws {
+      let timeline = Timeline()
+      let network = MockNetwork(timeline: timeline)
+      let stub = network.stub("/a").delay(.seconds(1)).times(2)
+      func check() {
+        let url = URL(string: "https://shop.invalid/a")!
+        network.session.dataTask(with: url).resume()
+        timeline.advance(by: .seconds(1))
+        #expect(stub.useCount == 1 && timeline.pendingCount == 0)
+        network.session.dataTask(with: url).resume()
+        #expect(timeline.pendingCount > 0)
+      }
+      try await timeline.run { check() }
+    }
+  #endif
+
+  @Test func theBodyOfARunMayRaiseTheLimitOnEvents() async throws {
+    let timeline = Timeline(limits: .init(events: 5))
+    try await timeline.run {
+      timeline.limits.events = 50
+      for _ in 0..<20 { try await timeline.clock.sleep(for: .seconds(1)) }
+    }
+    #expect(timeline.elapsed == .seconds(20))
+  }
 
   @MainActor @Test func timersThatMeetKeepTheirStartOrder() {
     let timeline = Timeline()
@@ -98,9 +157,19 @@ import Understudy
   @MainActor @Test func aRealFireDateIsNotTakenForAVirtualOne() {
     let start = Date() - 600
     let timeline = Timeline(start: start)
-    let timer = Timer(fire: start + 7200, interval: 0, repeats: false) { _ in }
+    let timer = Timer(fire: start + 7199.999, interval: 0, repeats: false) { _ in }
     timeline.timerScheduler.add(timer, forMode: .default)
     timeline.advance(by: .seconds(6600))
+    #expect(!timer.isValid)
+  }
+
+  @MainActor @Test func aFireDateInWholeSecondsFromTheStartIsVirtual() {
+    let start = Date()
+    let timeline = Timeline(start: start)
+    timeline.advance(by: .seconds(30))
+    let timer = Timer(fire: start + 60, interval: 0, repeats: false) { _ in }
+    timeline.timerScheduler.add(timer, forMode: .default)
+    timeline.advance(by: .seconds(30))
     #expect(!timer.isValid)
   }
 }

@@ -1,0 +1,59 @@
+/// Work that has arrived on racing threads, and waits for the end of its step.
+struct RacingWork {
+  /// Returns false if it goes on elsewhere. What follows it then waits for the next rest.
+  typealias Item = @Sendable () -> Bool
+
+  fileprivate var arrived = RacingItems<Item>()
+  fileprivate var due: ArraySlice<Item> = []
+  /// Is given up if the step does not end.
+  fileprivate var watch: Wait<Void>?
+
+  var isEmpty: Bool { arrived.isEmpty && due.isEmpty }
+}
+
+extension Timeline {
+  /// Runs `work` at once or, if an awaited call will end this step, then, in the order of `key`.
+  ///
+  /// It is for work whose outcome depends on who is first, and which returns whether it is done.
+  package func runInOrder(key: String, _ work: @escaping @Sendable () -> Bool) {
+    let isKept = announce { state in
+      guard state.turns.isAwaited, state.turns.nesting == 0, !waits.monitor.ownsWork else {
+        return false
+      }
+      state.racingWork.arrived.add(work, key: key)
+      return true
+    }
+    if isKept { watchRacingWork() } else { _ = work() }
+  }
+
+  /// Runs it up to an item that goes on elsewhere. Returns whether there was any.
+  @discardableResult
+  package func runRacingWork() -> Bool {
+    let hasAny = state.withLock { state in
+      guard !state.racingWork.isEmpty else { return false }
+      state.racingWork.due += state.racingWork.arrived.takeSorted()
+      state.turns.noteWork()
+      return true
+    }
+    guard hasAny else { return false }
+    state.replace(\.racingWork.watch, with: nil)?.cancel()
+    while let work = state.withLock({ $0.racingWork.due.popFirst() }), work() {}
+    watchRacingWork()
+    return true
+  }
+
+  /// For the calls that cannot wait for rest.
+  func runAllRacingWork() { while runRacingWork() {} }
+
+  /// Code that polls for its answer, or blocks the caller's actor, would never let the step end.
+  private func watchRacingWork() {
+    let watch = Wait<Void>()
+    let isNeeded = state.withLock { state in
+      guard !state.racingWork.isEmpty, state.racingWork.watch == nil else { return false }
+      state.racingWork.watch = watch
+      return true
+    }
+    guard isNeeded else { return }
+    waits.limitStep(watch).whenEnded { if case .givenUp = $0 { self.runRacingWork() } }
+  }
+}
