@@ -84,7 +84,9 @@ final class GPXParser: NSObject, XMLParserDelegate {
     case _ where isCutOff: reason = "The file is cut off: it ends inside \(open)."
     case 4: reason = "This is not GPX: it starts with text, not <gpx>."
     case 39, 41: reason = "An attribute needs a value in straight quotes."
-    case 68: reason = "A \"<\" starts no tag, or a tag is not closed. In text, write \"&lt;\"."
+    case 68:
+      mayBeMended = true
+      reason = "A \"<\" starts no tag, or a tag is not closed. In text, write \"&lt;\"."
     case 38, 42, 65, 73, 76:
       mayBeMended = true
       reason =

@@ -39,10 +39,11 @@ struct PlainXML {
   }
 
   /// The same with the slips mended that the first release let pass, and that XML forbids: end tags
-  /// in another case, and attributes that are repeated, run together or have a "<".
+  /// in another case, names that begin with a digit, and attributes that are repeated, run together or have a "<".
   var mended: Data {
     let repairs = [
-      (#"<(?=[^<>"=]{0,200}"[\s/>])"#, " "), (#"(=\s*(?:"[^"<]*"|'[^'<]*'))(?=\w)"#, "$1 "),
+      (#"(=\s*(["'])(?:(?!\2)[^<]){0,200})<((?:(?!\2)[^<]){0,200}\2[\s/>])"#, "$1 $3"),
+      (#"<(/?)(?=\d)"#, "<$1_"), (#"(=\s*(?:"[^"<]*"|'[^'<]*'))(?=\w)"#, "$1 "),
       (#"\s([\w:]+)="[^"<]*"(?=[^<>]{0,2000}\s\1=)"#, " "),
     ]
     let text = repairs.reduce(String(decoding: data, as: UTF8.self).lowercased()) {

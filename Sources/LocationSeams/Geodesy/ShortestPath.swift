@@ -14,6 +14,11 @@ package struct ShortestPath {
       (distance, departure) = (.nan, Angle(radians: .nan))
       return
     }
+    // The series would leave a rounding error.
+    guard start != end else {
+      (distance, departure) = (0, Angle(radians: 0))
+      return
+    }
     let beta1 = Ellipsoid.reducedLatitude(start.latitude)
     let beta2 = Ellipsoid.reducedLatitude(end.latitude)
     let lambda = (end.longitude - start.longitude).remainder(dividingBy: 360) * .pi / 180

@@ -23,6 +23,7 @@ public struct Coordinate: Hashable, Codable, Sendable {
   }
 
   /// Returns the same as `distance(to:)`, under the name that `CLLocation` has for it.
+  @_disfavoredOverload
   public func distance(from other: Coordinate) -> Double { distance(to: other) }
 
   /// Returns the direction in which the shortest path to another coordinate starts.

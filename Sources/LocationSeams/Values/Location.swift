@@ -89,6 +89,7 @@ public struct Location: Hashable, Sendable {
   }
 
   /// Returns the same as `distance(to:)`, under the name that `CLLocation` has for it.
+  @_disfavoredOverload
   public func distance(from other: Location) -> Double { distance(to: other) }
 
   /// Sets the time of a location that was made without one.

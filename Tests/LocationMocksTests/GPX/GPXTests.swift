@@ -70,6 +70,8 @@ struct GPXTests {
     ("<trk>", "<?empty?><![CDATA[]]><trk>"), ("Café", "\u{1}&#0;&nbsp;]]><!-- -- -->"),
     ("<gpx ", "<!DOCTYPE gpx SYSTEM 'absent' [<!ENTITY a \"<trkpt lat='1' lon='1'/>\">]><gpx "),
     ("\" lon", "\"lon"), ("lon=", "lon=\"1\" lon="), ("Zoë", "a < b"),
+    ("Zoë", "Tool <me@example.com>"), ("<trkseg>", "<trkseg note='a<b'>"),
+    ("</trkpt>", "<extensions><3dfix>1</3dfix></extensions></trkpt>"),
     ("</trkpt>", "<extensions><hAcc>good</hAcc><x:speed>36</x:speed></extensions></trkpt>"),
     ("</trk>", "</trk><wpt lat='1' lon='1'/><rte><rtept lat='2' lon='2'/></rte>"),
     ("</trk>", "</trk><extensions><trk><trkpt lat='1' lon='1'/></trk></extensions>"),

@@ -51,6 +51,7 @@ struct GeodesyTests {
     #expect(origin.distance(to: origin) == 0)
     #expect(abs(pole.distance(from: origin) - 10_001_965.729) < 0.001)
     #expect(Location(coordinate: pole).distance(from: home) == pole.distance(to: home.coordinate))
+    #expect([pole].map(pole.distance) == [0] && [home].map(home.distance) == [0])
   }
 
   @Test func thePathLeadsToItsEndAndIsAsLongBothWays() {
