@@ -77,7 +77,7 @@ extension MockNetwork {
     let site = CallSite(fileID, filePath, line)
     server.context.checkOwner(at: site)
     server.takeInRequests()
-    let unused = server.state.withLock(\.stubs.added).compactMap { stub -> String? in
+    let unused = server.state.value.stubs.added.compactMap { stub -> String? in
       let state = stub.state.value
       let (uses, due) = (state.counter.uses, state.counter.limit ?? state.counter.earlierUses + 1)
       guard !state.isBroken, uses < due else { return nil }

@@ -28,7 +28,13 @@ struct ContentCoding: Sendable {
 
   /// Throws a `Misuse` that says why the body cannot be decoded.
   func decode(_ body: Data) throws -> Data {
-    guard isSupported else { throw unsupported }
+    guard isSupported else {
+      // Clients put labels of their own there too, such as "amz-1.0".
+      guard !["br", "zstd"].contains(name), (try? JSON(parsing: body)) != nil else {
+        throw unsupported
+      }
+      return body
+    }
     guard !body.isEmpty, isApplied(to: body) else { return body }
     do {
       return try Inflater.decode(body)

@@ -27,6 +27,8 @@ struct JSONLiteral: Encodable {
     // A bare Date or Data has no one JSON form, so guessing would hide a mistake.
     case let model as any Encodable where !(model is Date || model is Data):
       try container.encode(model)
+    case let number as NSDecimalNumber where !number.decimalValue.isNaN:
+      try container.encode(number.decimalValue)
     case let number as NSNumber: try container.encode(Self.native(number))
     case let other?:
       throw JSON.unwritable(

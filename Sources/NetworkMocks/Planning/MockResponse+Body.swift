@@ -38,13 +38,15 @@ extension MockResponse {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> Self {
     setJSON(at: CallSite(fileID, filePath, line)) {
-      let data = Data(text.utf8)
+      // Half of a character is valid JSON, which the decoder refuses.
+      let whole = text.replacingOccurrences(
+        of: #"\\u[dD][89a-fA-F]"#, with: #"\\u01"#, options: .regularExpression)
       do {
-        _ = try JSON(checking: data)
+        _ = try JSON(checking: Data(whole.utf8))
       } catch {
         throw Misuse("\(Misuse.message(of: error))\n\nTo send it as it is, use text(_:).")
       }
-      return data
+      return Data(text.utf8)
     }
   }
 

@@ -108,7 +108,7 @@ final class ReplayedCall: Sendable {
     let redacted = redactor.body(body, contentType: contentType)
     let loose = fingerprint(redacted, contentType)
     guard let json = try? JSON(parsing: body) else { return [loose] }
-    return [[withoutNamedSecrets(json)].hashValue, loose]
+    return [[withoutNamedSecrets(json).hashValue, loose].hashValue, loose]
   }
 
   private func withoutNamedSecrets(_ json: JSON, isSecret: Bool = false) -> JSON {

@@ -41,7 +41,12 @@ extension String {
   func percentDecoded(plusIsSpace: Bool = false) -> String {
     guard contains(anyOf: "%+") else { return self }
     let spaced = plusIsSpace ? replacingOccurrences(of: "+", with: " ") : self
-    return spaced.removingPercentEncoding ?? spaced
+    // A "%" that begins no escape stands for itself, as in a browser.
+    return spaced.removingPercentEncoding
+      ?? spaced.replacingOccurrences(
+        of: "%(?![0-9A-Fa-f]{2})", with: "%25", options: .regularExpression
+      )
+      .removingPercentEncoding ?? spaced
   }
 
   /// The text with an escape for each byte that is neither unreserved in a URL nor in `kept`.

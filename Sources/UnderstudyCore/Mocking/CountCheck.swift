@@ -22,10 +22,10 @@ package struct CountCheck: Sendable {
     guard let allowed else {
       return "The count is an empty range. Pass a number, or a range such as 1...3."
     }
-    if allowed.lowerBound < 0 {
-      return "The count is negative: \(allowed.lowerBound). Pass zero or more."
+    if allowed.upperBound < 0 {
+      return "The count is negative: \(allowed.upperBound). Pass zero or more."
     }
-    return allowed == 0...Int.max
+    return allowed.contains(0) && allowed.contains(.max)
       ? "The count allows any number, so this check cannot fail. Pass 1... for at least one." : nil
   }
 
@@ -53,7 +53,7 @@ package struct CountCheck: Sendable {
   }
 
   private func phrase(unit: String, _ amount: (Int) -> String) -> String {
-    switch (allowed?.lowerBound ?? 0, allowed?.upperBound ?? 0) {
+    switch (max(allowed?.lowerBound ?? 0, 0), allowed?.upperBound ?? 0) {
     case (let least, let most) where least == most: amount(least)
     case (0, let most): "at most \(amount(most))"
     case (let least, .max): "at least \(amount(least))"

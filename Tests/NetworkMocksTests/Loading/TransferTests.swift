@@ -48,6 +48,19 @@ import Testing
     #expect(timeline.elapsed == .milliseconds(200 + time))
   }
 
+  @Test func plainJSONUnderAClientsOwnLabelIsRead() throws {
+    let sent = compressed(Data("[1]".utf8), as: "amz-1.0")
+    #expect(try sent.decodeBody(as: [Int].self) == [1])
+  }
+
+  @Test func jsonKeepsADecimalNumberAndHalfACharacter() async {
+    network.stub("/a").json(["price": NSDecimalNumber(string: "19.99")])
+    network.stub("/b").json(text: #"["\ud83d"]"#)
+    #expect(await network.get("/a").text == #"{"price":19.99}"#)
+    #expect(await network.get("/b").text == #"["\ud83d"]"#)
+    network.expectRequest(.get, "/c", count: -1...1)
+  }
+
   @Test func aRequestCanWaitForConnectivity() async throws {
     network.waitsForConnectivity = true
     network.goOffline()

@@ -201,6 +201,16 @@ import Testing
     #expect(await network.send(request("/a", body: login("ada", "a"))).status == 200)
   }
 
+  @Test(arguments: [
+    (#"{"max_tokens":10}"#, #"{"max_tokens":500}"#), (#"{"password":""}"#, #"{"password":"a"}"#),
+  ])
+  func whatIsNoSecretTellsEntriesApart(_ first: String, _ second: String) async throws {
+    let network = try replaying(
+      harEntry(method: "POST", request: posting(first), status: "400"),
+      harEntry(method: "POST", request: posting(second)))
+    #expect(await network.send(request("/a", body: second)).status == 200)
+  }
+
   @Test func aListOfValuesIsRepeatedHeaders() async throws {
     let network = try replaying(
       harEntry(response: #""headers":[{"name":"set-cookie","value":["a=1","b=2"]}]"#))
