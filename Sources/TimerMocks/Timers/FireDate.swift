@@ -48,7 +48,8 @@ enum FireDate {
     if isClearlyNearerOne, near == abs(virtual) { return true }
     // Only the real clock leaves a stray fraction. A date that is likely to be real must be the
     // rounder to count, or a real one would pass by chance now and then.
-    return isMultiple(virtual, of: wasShown && !isClearlyNearerOne ? 0.001 : 1)
+    guard wasShown else { return !isClearlyNearerOne && isMultiple(virtual, of: 1) }
+    return isMultiple(virtual, of: isClearlyNearerOne ? 1 : 0.001)
   }
 
   /// To within the rounding of a date.

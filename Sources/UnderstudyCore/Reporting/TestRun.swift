@@ -38,10 +38,10 @@ package final class TestRun: Sendable {
 
   private let state = Locked(State())
 
-  /// Whether it will be wound down. The time before and between XCTests never is.
-  private let takesMembers: Bool
+  /// False for the time before and between XCTests, which is never wound down.
+  let isTest: Bool
 
-  package init(takesMembers: Bool = true) { self.takesMembers = takesMembers }
+  package init(isTest: Bool = true) { self.isTest = isTest }
 
   var phase: Phase { state.withLock { $0.phase } }
 
@@ -57,7 +57,7 @@ package final class TestRun: Sendable {
   }
 
   func add(_ member: any Member) {
-    guard takesMembers else { return }
+    guard isTest else { return }
     state.withLock { state in
       guard state.phase != .over, state.known.insert(ObjectIdentifier(member)).inserted else {
         return

@@ -8,7 +8,7 @@ import Foundation
   /// Sendable because `state` is locked.
   final class XCTestTracker: NSObject, XCTestObservation, @unchecked Sendable {
     private struct State {
-      var run = TestRun(takesMembers: false)
+      var run = TestRun(isTest: false)
       var runningTest: XCTestCase?
       var onFailure: (@Sendable (CapturedFailure) -> Void)?
       var onFinish: [@Sendable () -> Void] = []

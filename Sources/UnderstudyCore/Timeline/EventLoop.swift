@@ -62,7 +62,7 @@ final class EventLoop: @unchecked Sendable {
   /// Returns what the loop must wait for, or nil once it has ended.
   private func fireUntilWait() -> Wait<Void>? {
     while ending == nil {
-      if let turn, !isAtRest || timeline.runRacingWork() { return waitForRest(turn) }
+      if let turn, !isAtRest || runRacingWork() { return waitForRest(turn) }
       if isBodyDone?() == true { return end(.finished) }
       // Reported only now, when the repeat has scheduled its next event and can be listed.
       if let (cause, fix) = endlessRepeat { return fail(cause, fix: fix) }
@@ -76,6 +76,13 @@ final class EventLoop: @unchecked Sendable {
       fire(event)
     }
     return nil
+  }
+
+  @discardableResult
+  private func runRacingWork() -> Bool {
+    guard timeline.runRacingWork() else { return false }
+    if let (cause, fix) = repeats.countRound() { fail(cause, fix: fix) }
+    return true
   }
 
   /// Takes one event at a time, because its action may cancel the next.
@@ -137,7 +144,7 @@ final class EventLoop: @unchecked Sendable {
     case (.answered, .rest(let generation)):
       var isUndisturbed: Bool { timeline.state.withLock { $0.turns.generation == generation } }
       // This disturbs the rest, whichever thread gets to the work first.
-      if isUndisturbed { timeline.runRacingWork() }
+      if isUndisturbed { runRacingWork() }
       isAtRest = isUndisturbed
     case (.answered, _): break
     case (.givenUp(let timeout), .mainThread(let label)):

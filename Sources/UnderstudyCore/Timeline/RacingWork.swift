@@ -4,7 +4,8 @@ struct RacingWork {
   typealias Item = @Sendable () -> Bool
 
   fileprivate var arrived = RacingItems<Item>()
-  fileprivate var due: ArraySlice<Item> = []
+  /// The last one runs first.
+  fileprivate var due: [Item] = []
   /// Is given up if the step does not end.
   fileprivate var watch: Wait<Void>?
 
@@ -31,13 +32,14 @@ extension Timeline {
   package func runRacingWork() -> Bool {
     let hasAny = state.withLock { state in
       guard !state.racingWork.isEmpty else { return false }
-      state.racingWork.due += state.racingWork.arrived.takeSorted()
+      state.racingWork.due.insert(
+        contentsOf: state.racingWork.arrived.takeSorted().reversed(), at: 0)
       state.turns.noteWork()
       return true
     }
     guard hasAny else { return false }
     state.replace(\.racingWork.watch, with: nil)?.cancel()
-    while let work = state.withLock({ $0.racingWork.due.popFirst() }), work() {}
+    while let work = state.withLock({ $0.racingWork.due.popLast() }), work() {}
     watchRacingWork()
     return true
   }
@@ -54,6 +56,18 @@ extension Timeline {
       return true
     }
     guard isNeeded else { return }
-    waits.limitStep(watch).whenEnded { if case .givenUp = $0 { self.runRacingWork() } }
+    waits.limitStep(watch).whenEnded { outcome in
+      if case .givenUp = outcome { Task.detached { await self.cutStepShort(watchedBy: watch) } }
+    }
+  }
+
+  /// First queues up again and again, so that tasks which other tests hold up still get here in time.
+  private func cutStepShort(watchedBy watch: Wait<Void>) async {
+    var isCurrent: Bool { state.withLock { $0.racingWork.watch === watch } }
+    for _ in 0..<100 where isCurrent {
+      guard case .answered = await waits.onMainThread({}).outcome() else { break }
+      await Task.yield()
+    }
+    if isCurrent { runRacingWork() }
   }
 }

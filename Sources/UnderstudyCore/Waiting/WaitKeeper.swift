@@ -61,7 +61,7 @@ package final class WaitKeeper: TestRun.Member {
 
   /// Gives up a wait for the end of a step, well before that would fail the test.
   func limitStep(_ wait: Wait<Void>) -> Wait<Void> {
-    keep(wait) { [self] in Countdown.Terms(busy: limits.busy / 3) }
+    keep(wait) { [self] in Countdown.Terms(busy: limits.busy / 10) }
   }
 
   /// Starts the limits on waits for an answer again.
@@ -95,7 +95,7 @@ package final class WaitKeeper: TestRun.Member {
     let (test, run) = (reporter.test, TestRun.current)
     keep(wait) { [self] in
       // What a finished test has left asleep holds up nobody.
-      let isOver = test.isOver || (run != nil && run?.phase != .running)
+      let isOver = (run?.phase ?? .running) != .running || (test.isOver && run?.isTest != true)
       let rest = isOver ? Deadlines.longestWait : limits.stuck
       let progress = state.withLock { $0.movers == 0 ? $0.progress : nil }
       return Countdown.Terms(rest: rest, blocking: rest, progress: progress)

@@ -84,6 +84,7 @@
     private let stored = Timeline()
     private var timeline: Timeline?
     private var cancelledInTearDown: Task<Void, Never>?
+    private static let kept = Locked<Timeline?>(nil)
     private static let nextTestBegan = Wait<Void>()
 
     override func setUpWithError() throws {
@@ -129,9 +130,14 @@
       }
     }
 
-    func test6PassesLast() async {
+    func test6PassesBesideThatTask() async {
       Self.nextTestBegan.answer(())
       await Timeline().settle()
+      Self.kept.replace(with: Timeline(limits: .init(stuck: .milliseconds(10))))
+    }
+
+    func test7SleepsOnAnOldTimeline() async {
+      try? await Self.kept.value?.clock.sleep(for: .seconds(5))
     }
   }
 

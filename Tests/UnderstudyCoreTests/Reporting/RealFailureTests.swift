@@ -97,7 +97,10 @@
       let output = try await runChild(["UnderstudyCoreTests.TearingDownOnPurpose"])
       let failures = output.compactMap { $0.components(separatedBy: ": error: ").dropFirst().first }
       #expect(
-        failures.map { $0.prefix { $0 != " " } } == ["TearingDownOnPurpose.test2LeaksASleeper"])
+        failures.map { $0.prefix { $0 != " " } } == [
+          "TearingDownOnPurpose.test2LeaksASleeper",
+          "TearingDownOnPurpose.test7SleepsOnAnOldTimeline",
+        ])
       #expect(output.contains("The sleeper woke."))
     }
 

@@ -105,7 +105,7 @@
     }
 
     func testCodeThatPollsInsideRunGetsAnAnswerWhoseOrderMatters() async throws {
-      let timeline = Timeline(limits: .init(busy: .seconds(1.5)))
+      let timeline = Timeline(limits: .init(busy: .seconds(6)))
       let (network, isLoaded) = (MockNetwork(timeline: timeline), Locked(false))
       network.stub("/turn").times(1)
       try await timeline.run {

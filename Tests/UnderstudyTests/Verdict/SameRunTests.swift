@@ -135,6 +135,37 @@ import Understudy
     }
   #endif
 
+  @Test func anEndlessLoopOfOrderedRequestsFails() async throws {
+    let found = try await failures {
+      let timeline = Timeline(limits: .init(events: 5))
+      let network = MockNetwork(timeline: timeline)
+      network.stub("/a").text("a").then().text("b")
+      try await timeline.run {
+        while true { _ = try await network.session.data(from: URL(string: "https://a.invalid/a")!) }
+      }
+    }
+    #expect(
+      found.headlines == [
+        "The app asks again whenever it is answered: more than 5 answers came with no time between them."
+      ])
+  }
+
+  @Test func anOrderedRequestDoesNotKeepItsTimelineAlive() async throws {
+    weak var kept: Timeline?
+    do {
+      let timeline = Timeline()
+      let network = MockNetwork(timeline: timeline)
+      kept = timeline
+      network.stub("/a").times(4)
+      _ = try await timeline.run {
+        await sendTogether(on: network) { _ in URLRequest(url: URL(string: "https://a.invalid/a")!)
+        }
+      }
+    }
+    await Timeline().settle()
+    #expect(kept == nil)
+  }
+
   @Test func theBodyOfARunMayRaiseTheLimitOnEvents() async throws {
     let timeline = Timeline(limits: .init(events: 5))
     try await timeline.run {
