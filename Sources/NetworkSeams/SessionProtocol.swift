@@ -47,9 +47,11 @@ extension SessionProtocol {
     let task = dataTask(with: request) { data, response, error in
       continuation.yield(with: Result { try outcome(of: request, data, response, error) })
     }
+    // A mock may answer inside `resume()`, sooner than a server could.
+    let isTooLate = Task.isCancelled
     task.resume()
-    for try await outcome in outcomes { return outcome }
-    // The stream ends without a value only when the waiting task is cancelled.
+    for try await outcome in outcomes where !isTooLate { return outcome }
+    // The loop ends without a value only when the waiting task is cancelled.
     task.cancel()
     throw URLError(.cancelled)
   }

@@ -16,6 +16,8 @@ class MockURLProtocol: URLProtocol, MockingProtocol {
   var mayBeForAnotherTest: Bool { false }
 
   #if canImport(FoundationNetworking)
+    private let isSenderCancelled = Task.isCancelled
+
     // Foundation makes the protocol inside `resume()`, and so in the task that sent the request.
     required init(
       request: URLRequest, cachedResponse: CachedURLResponse?, client: (any URLProtocolClient)?
@@ -50,6 +52,9 @@ class MockURLProtocol: URLProtocol, MockingProtocol {
     let server = server
     let connection = PlatformConnection(self, cookieStorage: server?.cookieStorage)
     self.connection = connection
+    #if canImport(FoundationNetworking)
+      if isSenderCancelled { connection.noteThatSenderIsCancelled() }
+    #endif
     if let refusal = connection.refusal ?? (server == nil ? absence : nil) {
       let request = ReceivedRequest(request)
       let message = "\(request.summary) was not sent. \(refusal)"

@@ -151,6 +151,19 @@ import Testing
     #expect(network.cancelledRequests.count == 1)
   }
 
+  @Test func aSwiftTaskThatIsCancelledAlreadyGetsNoAnswerUnlessItUsesAHandler() async throws {
+    network.stub("/a").text("ok")
+    let session = MockURLSession(data: Data("ok".utf8), completes: .insideResume)
+    try await Task {
+      withUnsafeCurrentTask { $0?.cancel() }
+      for _ in 0..<50 { #expect(await network.get("/a").code == .cancelled) }
+      await #expect(throws: URLError(.cancelled)) { try await session.data(from: url("/a")) }
+      let pending = network.start(request("/a"))
+      let reply = try await Task { try await pending.reply() }.value
+      #expect(reply.text == "ok")
+    }.value
+  }
+
   @Test func resumingTwiceSendsOnce() async throws {
     let hold = network.stub("/a").hold()
     let pending = network.start(request("/a"))

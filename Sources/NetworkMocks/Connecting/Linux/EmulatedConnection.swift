@@ -67,6 +67,12 @@
       readBody(of: request, then: receive)
     }
 
+    /// Delivers nothing to an `async` call, which Foundation cancels only after starting it. No
+    /// server could answer in between. Call this in `startLoading()`.
+    func noteThatSenderIsCancelled() {
+      if InlineCompletion.isOn(for: task) { backlog = [] }
+    }
+
     /// Fails the request. Call this in `startLoading()`, in place of `open`.
     func refuse(with error: URLError) { pass(.failure(error)) }
 

@@ -15,7 +15,9 @@
       return TaskInternals.offset(of: name)
     }()
 
-    /// Call it on the task's queue.
+    /// Whether one of the `async` methods made the task. Call both on the task's queue.
+    static func isOn(for task: URLSessionTask?) -> Bool { flag(of: task)?.pointee == true }
+
     static func turnOff(for task: URLSessionTask?) { flag(of: task)?.pointee = false }
 
     private static func flag(of task: URLSessionTask?) -> UnsafeMutablePointer<Bool>? {
