@@ -39,12 +39,16 @@ struct PlainXML {
   }
 
   /// The same with the slips mended that the first release let pass, and that XML forbids: end tags
-  /// in another case, names that begin with a digit, and attributes that are repeated, run together or have a "<".
+  /// in another case, odd names, and attributes that are repeated, run together or have a "<".
   var mended: Data {
+    let name = #"[^\s<=>/]++"#
+    let read = #"(?:\w++:)?(?:lat|lon|creator)\s*=\s*(?:"[^"<]*+"|'[^'<]*+')"#
+    let unread = #"\#(name)\s*=\s*(?:"[^"]*+"|'[^']*+')"#
     let repairs = [
-      (#"(=\s*(["'])(?:(?!\2)[^<]){0,200})<((?:(?!\2)[^<]){0,200}\2[\s/>])"#, "$1 $3"),
-      (#"<(/?)(?=\d)"#, "<$1_"), (#"(=\s*(?:"[^"<]*"|'[^'<]*'))(?=\w)"#, "$1 "),
-      (#"\s([\w:]+)="[^"<]*"(?=[^<>]{0,2000}\s\1=)"#, " "),
+      // Goes through the attributes of each tag, and drops those that are not read.
+      (#"(<\#(name)|\G(?<=["']))(\s*+)(?:(\#(read))|\#(unread))"#, "$1$2 $3"),
+      (#" (?=(lat|lon|creator))\#(read)(?=[^<>]{0,2000} \1\s*=)"#, " "),
+      (#"<(/?)(?![a-z_][a-z0-9_.:-]*+[\s/>])\#(name)"#, "<$1_"),
     ]
     let text = repairs.reduce(String(decoding: data, as: UTF8.self).lowercased()) {
       $0.replacingOccurrences(of: $1.0, with: $1.1, options: .regularExpression)

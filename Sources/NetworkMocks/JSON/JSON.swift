@@ -17,7 +17,12 @@ enum JSON: Sendable, Hashable {
   static let depthLimit = 128
 
   init(parsing data: Data) throws {
-    self = try JSON.decode(JSON.self, from: data)
+    do {
+      self = try JSON.decode(JSON.self, from: data)
+    } catch {
+      guard let whole = JSON.withWholeCharacters(data) else { throw error }
+      self = try JSON.decode(JSON.self, from: whole)
+    }
   }
 
   /// `JSONDecoder` traps on a malformed key in Swift 6.0, and may on Apple's systems. Where it is not

@@ -38,15 +38,13 @@ extension MockResponse {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> Self {
     setJSON(at: CallSite(fileID, filePath, line)) {
-      // Half of a character is valid JSON, which the decoder refuses.
-      let whole = text.replacingOccurrences(
-        of: #"\\u[dD][89a-fA-F]"#, with: #"\\u01"#, options: .regularExpression)
+      let data = Data(text.utf8)
       do {
-        _ = try JSON(checking: Data(whole.utf8))
+        _ = try JSON(checking: data)
       } catch {
         throw Misuse("\(Misuse.message(of: error))\n\nTo send it as it is, use text(_:).")
       }
-      return Data(text.utf8)
+      return data
     }
   }
 

@@ -90,7 +90,7 @@ extension Data {
       return
     }
     let digits = text.replacingOccurrences(
-      of: #"\s*[\r\n]\s*"#, with: "", options: .regularExpression
+      of: #"(?<!\s)\s*[\r\n]\s*"#, with: "", options: .regularExpression
     )
     .replacingOccurrences(of: "-", with: "+").replacingOccurrences(of: "_", with: "/")
     self.init(base64Encoded: digits + ["", "", "==", "="][digits.utf8.count % 4])

@@ -42,35 +42,37 @@ struct HARLog: Decodable {
       guard data.prefix(4096).contains(UInt8(ascii: "{")) else {
         throw HARError(url, "It is not a HAR file. It is not a JSON object.")
       }
-      guard let mended = Self.mended(data) else {
-        throw HARError(url, "It is not valid JSON. \(JSON.syntaxProblem(in: data))")
-      }
-      try self.init(mended, from: url)
+      self = try Self.mended(data, from: url)
     } catch {
       throw HARError(url, "It is not a HAR file. It has no list named log.entries.")
     }
   }
 
-  /// Kept because the first release read them: files in Windows-1252, bytes that are not UTF-8,
-  /// and the halves of characters that browsers escape. Nil if there is nothing to mend.
-  private static func mended(_ data: Data) -> Data? {
-    guard !data.prefix(4).contains(0) else { return nil }
-    var text = String(decoding: data, as: UTF8.self)
-    if text.utf8.count != data.count,
+  /// Kept because the first release read files with these faults.
+  private static func mended(_ data: Data, from url: URL) throws -> HARLog {
+    if !data.prefix(4).contains(0) {
+      if let mended = asUTF8(data) ?? JSON.withWholeCharacters(data) {
+        return try HARLog(mended, from: url)
+      }
+      // This moves lines, so an error is the unmended file's.
+      if let log = try? JSON.withEscapedControls(data).map({ try JSON.decode(Self.self, from: $0) })
+      {
+        return log
+      }
+    }
+    throw HARError(url, "It is not valid JSON. \(JSON.syntaxProblem(in: data))")
+  }
+
+  /// A file in Windows-1252, or with some bytes that are not UTF-8. Nil if it is UTF-8 already.
+  private static func asUTF8(_ data: Data) -> Data? {
+    let text = String(decoding: data, as: UTF8.self)
+    let result = Data(text.utf8)
+    guard result != data else { return nil }
+    guard
       NSString(string: text).range(of: #"[^\x00-\x7F\uFFFD]"#, options: .regularExpression)
         .location == NSNotFound,
       let western = NSString(data: data, encoding: String.Encoding.windowsCP1252.rawValue)
-    {
-      text = western as String
-    }
-    let half = #"(\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..)|\\u[dD][89a-fA-F].."#
-    var units = Array(text.utf16)
-    let matches = (try? NSRegularExpression(pattern: half))?
-      .matches(in: text, range: NSRange(location: 0, length: units.count))
-    for match in matches ?? [] where match.range(at: 1).location == NSNotFound {
-      units.replaceSubrange(match.range.lowerBound..<match.range.upperBound, with: #"\uFFFD"#.utf16)
-    }
-    let result = Data(String(decoding: units, as: UTF16.self).utf8)
-    return result == data ? nil : result
+    else { return result }
+    return Data((western as String).utf8)
   }
 }

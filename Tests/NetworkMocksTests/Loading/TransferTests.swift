@@ -61,6 +61,12 @@ import Testing
     network.expectRequest(.get, "/c", count: -1...1)
   }
 
+  @Test func aRequestWithHalfACharacterIsStillJSON() async {
+    network.stub(.post, "/a")
+    await network.send(request("/a", body: #"{"a":1,"s":"\ud83d"}"#))
+    network.expectRequest(.post, "/a", matching: .json(["a": 1]))
+  }
+
   @Test func aRequestCanWaitForConnectivity() async throws {
     network.waitsForConnectivity = true
     network.goOffline()
