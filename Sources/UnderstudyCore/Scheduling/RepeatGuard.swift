@@ -5,7 +5,7 @@ package struct RepeatGuard {
   private let limits: Limits
   private let hasEnd: Bool
   private var fired = 0
-  private var rounds = 0
+  private var rounds: (time: Duration, count: Int) = (.zero, 0)
   private var instant: (time: Duration, fired: Int) = (.zero, 0)
   private var spent = Duration.zero
   private var lastReading: Duration?
@@ -37,9 +37,9 @@ package struct RepeatGuard {
   }
 
   /// Counts a round of answers that had to wait for the end of their step.
-  mutating func countRound() -> Verdict? {
-    rounds += 1
-    guard rounds > max(limits.events, 1) else { return nil }
+  mutating func countRound(at time: Duration) -> Verdict? {
+    rounds = (time, time == rounds.time ? rounds.count + 1 : 1)
+    guard rounds.count > max(limits.events, 1) else { return nil }
     return (
       "The app asks again whenever it is answered: more than "
         + "\(Wording.count(limits.events, "answer")) came with no time between them.",
@@ -50,7 +50,6 @@ package struct RepeatGuard {
 
   /// Counts an event that the call itself has set off.
   mutating func count(_ event: Event) -> Verdict? {
-    rounds = 0
     guard !event.options.contains(.finite) else { return nil }
     fired += 1
     if event.due != instant.time { instant = (event.due, 0) }

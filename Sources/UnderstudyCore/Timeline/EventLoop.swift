@@ -81,7 +81,7 @@ final class EventLoop: @unchecked Sendable {
   @discardableResult
   private func runRacingWork() -> Bool {
     guard timeline.runRacingWork() else { return false }
-    if let (cause, fix) = repeats.countRound() { fail(cause, fix: fix) }
+    if let (cause, fix) = repeats.countRound(at: timeline.elapsed) { fail(cause, fix: fix) }
     return true
   }
 

@@ -57,17 +57,22 @@ extension Timeline {
     }
     guard isNeeded else { return }
     waits.limitStep(watch).whenEnded { outcome in
-      if case .givenUp = outcome { Task.detached { await self.cutStepShort(watchedBy: watch) } }
+      if case .givenUp = outcome { self.cutStepShort(watchedBy: watch) }
     }
   }
 
   /// First queues up again and again, so that tasks which other tests hold up still get here in time.
-  private func cutStepShort(watchedBy watch: Wait<Void>) async {
-    var isCurrent: Bool { state.withLock { $0.racingWork.watch === watch } }
-    for _ in 0..<100 where isCurrent {
-      guard case .answered = await waits.onMainThread({}).outcome() else { break }
-      await Task.yield()
+  private func cutStepShort(watchedBy watch: Wait<Void>) {
+    @Sendable func isCurrent() -> Bool { state.withLock { $0.racingWork.watch === watch } }
+    // It has a limit too, because the test itself may block the main thread or the pool.
+    let queuing = waits.limitStep(Wait<Void>(), behindOtherTests: true)
+    queuing.whenEnded { _ in if isCurrent() { self.runRacingWork() } }
+    Task.detached {
+      for _ in 0..<100 where isCurrent() {
+        guard case .answered = await self.waits.onMainThread({}).outcome() else { break }
+        await Task.yield()
+      }
+      queuing.answer(())
     }
-    if isCurrent { runRacingWork() }
   }
 }

@@ -60,8 +60,9 @@ package final class WaitKeeper: TestRun.Member {
   }
 
   /// Gives up a wait for the end of a step, well before that would fail the test.
-  func limitStep(_ wait: Wait<Void>) -> Wait<Void> {
-    keep(wait) { [self] in Countdown.Terms(busy: limits.busy / 10) }
+  func limitStep(_ wait: Wait<Void>, behindOtherTests: Bool = false) -> Wait<Void> {
+    keep(wait) { [self] in Countdown.Terms(busy: (behindOtherTests ? busyLimit : limits.busy) / 10)
+    }
   }
 
   /// Starts the limits on waits for an answer again.

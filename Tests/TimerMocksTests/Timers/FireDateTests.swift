@@ -45,6 +45,12 @@ struct FireDateTests {
     #expect(delay(virtual - 100, virtual: virtual) == .zero)
   }
 
+  @Test func aWholeSecondNearTheRealDateIsRealIfTheAppNeverReadAFarTimeline() {
+    let second = Date(timeIntervalSinceReferenceDate: 820_000_020)
+    let clock = (now: second - 1e8, wasShown: false)
+    #expect(FireDate.delay(of: bareTimer(at: second), on: clock, realNow: real) == .seconds(20))
+  }
+
   @Test func aFarClockIsRecognisedWhateverTheFraction() {
     let virtual = real - 1e8
     #expect(delay(virtual + 1 / 3, virtual: virtual) == .microseconds(333_333))

@@ -116,6 +116,18 @@
       XCTAssertTrue(isLoaded.value)
     }
 
+    @MainActor func testCodeThatBlocksTheMainThreadInsideRunGetsThatAnswerToo() async throws {
+      let timeline = Timeline(limits: .init(busy: .seconds(6)))
+      let (network, loaded) = (MockNetwork(timeline: timeline), DispatchSemaphore(value: 0))
+      network.stub("/turn").times(1)
+      func load() -> DispatchTimeoutResult {
+        network.session.dataTask(with: Self.url) { _, _, _ in loaded.signal() }.resume()
+        return loaded.wait(timeout: .now() + 5)
+      }
+      let result = try await timeline.run { load() }
+      XCTAssertEqual(result, .success)
+    }
+
     func testAWaitDoesNotRunOutWhileRunMovesTime() async throws {
       let timeline = Timeline(limits: .init(stuck: .milliseconds(500)))
       let center = MockNotificationCenter(timeline: timeline)

@@ -150,6 +150,19 @@ import Understudy
       ])
   }
 
+  @Test func orderedRequestsWithTimeBetweenThemAreNoEndlessLoop() async throws {
+    let timeline = Timeline(limits: .init(events: 5))
+    let network = MockNetwork(timeline: timeline)
+    network.stub("/a").times(9)
+    try await timeline.run {
+      for _ in 0..<9 {
+        _ = try await network.session.data(from: URL(string: "https://a.invalid/a")!)
+        await timeline.advance(by: .seconds(1))
+      }
+    }
+    #expect(timeline.elapsed == .seconds(9))
+  }
+
   @Test func anOrderedRequestDoesNotKeepItsTimelineAlive() async throws {
     weak var kept: Timeline?
     do {
