@@ -83,7 +83,9 @@ final class GPXParser: NSObject, XMLParserDelegate {
       reason = "The file goes on after </gpx>. Keep one document in a file."
     case _ where isCutOff: reason = "The file is cut off: it ends inside \(open)."
     case 4: reason = "This is not GPX: it starts with text, not <gpx>."
-    case 39, 41: reason = "An attribute needs a value in straight quotes."
+    case 39, 41:
+      mayBeMended = true
+      reason = "An attribute needs a value in straight quotes."
     case 68:
       mayBeMended = true
       reason = "A \"<\" starts no tag, or a tag is not closed. In text, write \"&lt;\"."

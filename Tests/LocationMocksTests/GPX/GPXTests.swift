@@ -73,7 +73,7 @@ struct GPXTests {
     ("Zoë", "Tool <me@example.com>"), ("<trkseg>", "<trkseg note='a<b'>"),
     ("Zoë", "a <x@y> b <z@y>"), ("<trk>", "<trk a='1' a='2' 3d='1'>"), ("lon=", "lon='1' lon="),
     ("</trkpt>", "<hr%>1</hr%><link href=\"a?id=\"><text>6\" nail</text></link></trkpt>"),
-    ("</trkpt>", "<extensions><3dfix>1</3dfix></extensions></trkpt>"),
+    ("</trkpt>", "<extensions><3dfix>1</3dfix></extensions></trkpt>"), ("<trk>", "<trk a%b='1'>"),
     ("</trkpt>", "<extensions><hAcc>good</hAcc><x:speed>36</x:speed></extensions></trkpt>"),
     ("</trk>", "</trk><wpt lat='1' lon='1'/><rte><rtept lat='2' lon='2'/></rte>"),
     ("</trk>", "</trk><extensions><trk><trkpt lat='1' lon='1'/></trk></extensions>"),
