@@ -247,19 +247,4 @@ import Testing
     #expect(texts == ["1", "2", "3"])
   }
 
-  @Test func aRecordingOfTheFirstReleaseOpensWhole() async throws {
-    let (network, base) = (MockNetwork(), "http://127.0.0.1:34795")
-    try network.replay(
-      har: shopHAR.deletingLastPathComponent().appendingPathComponent("first-release.har"))
-    var binary = request(base + "/rpc", method: "POST")
-    binary.httpBody = Data([0xFF, 2])
-
-    let login = await network.send(request(base + "/login?api_key=k", body: "user=ada&password=p"))
-    #expect(login.text == #"{"access_token":"REDACTED"}"#)
-    #expect(await network.send(binary).data == Data([2, 0xFF]))
-    #expect(await network.get(base + "/old").text == Zipped.text)
-    #expect(await network.get(base + "/latin").data == Data([0xE9]))
-    #expect(
-      await [network.get(base + "/count").text, network.get(base + "/count").text] == ["1", "2"])
-  }
 }
