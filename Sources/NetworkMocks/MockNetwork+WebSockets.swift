@@ -24,6 +24,6 @@ extension MockNetwork {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> WebSocketStub {
     stubWebSocket(
-      URLPattern.escaping(url.absoluteString), fileID: fileID, filePath: filePath, line: line)
+      url.urlPattern, fileID: fileID, filePath: filePath, line: line)
   }
 }

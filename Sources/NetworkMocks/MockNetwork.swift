@@ -119,7 +119,7 @@ public final class MockNetwork: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> NetworkStub {
     server.addStub(
-      nil, URLPattern.escaping(url.absoluteString), at: CallSite(fileID, filePath, line))
+      nil, url.urlPattern, at: CallSite(fileID, filePath, line))
   }
 
   /// Adds a stub for a URL, in which `*` and `:` stand for themselves.
@@ -128,7 +128,7 @@ public final class MockNetwork: Sendable {
     _ method: HTTPMethod, _ url: URL,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> NetworkStub {
-    let pattern = URLPattern.escaping(url.absoluteString)
+    let pattern = url.urlPattern
     return server.addStub(method, pattern, at: CallSite(fileID, filePath, line))
   }
 

@@ -157,15 +157,6 @@ extension MockLocationFetcher {
     fail(error as any Error, fileID: fileID, filePath: filePath, line: line)
   }
 
-  /// Reports an error to whatever is running.
-  @available(*, deprecated, renamed: "fail(_:fileID:filePath:line:)")
-  public func fail(
-    with error: any Error,
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
-  ) {
-    fail(error, fileID: fileID, filePath: filePath, line: line)
-  }
-
   private func accepts(_ location: Location, at site: CallSite) -> Bool {
     guard let problem = location.problem else { return true }
     device.context.fail(problem, at: site)

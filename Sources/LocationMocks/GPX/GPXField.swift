@@ -22,8 +22,8 @@ enum GPXField: String {
   ]
 
   /// Stores the field in a point. An empty field and NaN mean that it is missing.
-  func read(_ text: String, into point: inout Location, times: GPXTime) throws {
-    guard let value = try parse(text, times) ?? parseLoosely(text, times) else { return }
+  func read(_ text: String, into point: inout Location) throws {
+    guard let value = try parse(text) ?? parseLoosely(text) else { return }
     switch self {
     case .latitude: point.coordinate.latitude = value
     case .longitude: point.coordinate.longitude = value
@@ -44,7 +44,7 @@ enum GPXField: String {
     }
   }
 
-  private func parseLoosely(_ text: String, _ times: GPXTime) throws -> Double? {
+  private func parseLoosely(_ text: String) throws -> Double? {
     let trimmed = text.trimmingCharacters(in: .whitespacesAndNewlines)
     var expected = "a number"
     switch self {
@@ -59,18 +59,15 @@ enum GPXField: String {
           + "Use a point for decimals, and nothing for thousands.")
     default: break
     }
-    // Some locales make a writer use a decimal comma.
-    if let value = parse(trimmed.replacingOccurrences(of: ",", with: "."), times) { return value }
-    let written = trimmed.replacingOccurrences(of: PlainXML.ampersand, with: "&")
-    let subject = "The \(rawValue) \(written.excerpt.debugDescription)"
-    throw RouteError(
-      written.contains("&")
-        ? "\(subject) uses an entity, and entities are never expanded. Write the value itself."
-        : "\(subject) is not \(expected).")
+    // Some locales make a writer use a decimal comma, and databases put a space before the hour.
+    let standard = trimmed.replacingOccurrences(of: ",", with: ".").replacingOccurrences(
+      of: " ", with: "T")
+    if let value = parse(standard) { return value }
+    throw RouteError("The \(rawValue) \(trimmed.excerpt.debugDescription) is not \(expected).")
   }
 
-  private func parse(_ text: String, _ times: GPXTime) -> Double? {
-    if case .time = self { return times.seconds(in: text) }
+  private func parse(_ text: String) -> Double? {
+    if case .time = self { return GPXTime.seconds(in: text) }
     // `Double.init` also reads hexadecimal.
     let hasX = text.withCString { strchr($0, 0x58) != nil || strchr($0, 0x78) != nil }
     guard !hasX, let value = Double(text), value.isFinite else { return nil }

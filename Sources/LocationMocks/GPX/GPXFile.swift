@@ -1,6 +1,6 @@
 import Foundation
 
-/// Loads a GPX file, and refuses at once what is too large or is not XML.
+/// Loads a GPX file, and refuses at once what is too large or must not reach `XMLParser`.
 enum GPXFile {
   static let byteLimit = 1_000_000_000
 
@@ -20,8 +20,42 @@ enum GPXFile {
     return data
   }
 
+  /// The document in UTF-8 with no declaration, and with every line where it was.
+  ///
+  /// Only ASCII values are read, so any encoding with one byte for those can pass as UTF-8.
+  static func xml(of file: Data) throws -> Data {
+    try checkStart(of: file)
+    let isUTF16 = file.starts(with: [0xFF, 0xFE]) || file.starts(with: [0xFE, 0xFF])
+    let text = isUTF16 ? String(data: file, encoding: .utf16) : nil
+    let xml = NSMutableString(string: text ?? String(decoding: file, as: UTF8.self))
+    func replace(_ pattern: String, with template: String) {
+      let whole = NSRange(location: 0, length: xml.length)
+      _ = xml.replaceOccurrences(
+        of: pattern, with: template, options: .regularExpression, range: whole)
+    }
+    replace(#"\A\uFEFF?(\s*)<\?xml\s[^>]*>"#, with: "$1")
+    // The parser counts only line feeds.
+    if file.contains(13) { replace(#"\r\n?"#, with: "\n") }
+    // On Linux it crashes on an instruction with no content, such as `<?a?>`.
+    replace(#"<\?[^\s<>?]*(\s*)\?>"#, with: "$1")
+    // It would also expand the entities that a document type declares.
+    let type = #"(?s)\A(?:\s++|<!--.*?-->|<\?.*?\?>)*+<!DOCTYPE"#
+    if case let found = xml.range(of: type, options: [.regularExpression, .anchored]),
+      found.length > 0
+    {
+      throw RouteError(
+        "The file has a <!DOCTYPE>, which GPX does not use. Remove it.",
+        line: xml.substring(to: found.length).utf8.count { $0 == 10 } + 1)
+    }
+    var data = Data((xml as String).utf8)
+    // In a file that is cut off, it would report half a tag as if it were whole.
+    let last = data.lastIndex { $0 == UInt8(ascii: "<") || $0 == UInt8(ascii: ">") }
+    if let last, data[last] == UInt8(ascii: "<") { data.count = last + 1 }
+    return data
+  }
+
   /// Throws unless the data may be XML. It looks only at the start, however long the file is.
-  static func checkStart(of data: Data) throws {
+  private static func checkStart(of data: Data) throws {
     try checkSize(data.count)
     if data.starts(with: [0x1F, 0x8B]) || data.starts(with: [0x50, 0x4B, 3, 4]) {
       throw RouteError("The file is compressed. Unpack it first.", line: 1)

@@ -9,16 +9,12 @@ final class GPXParser: NSObject, XMLParserDelegate {
   private let data: Data
   private var reader: GPXReader
   private var error: (any Error)?
-  private var mayBeMended = false
 
-  /// Returns a reader that has taken in the whole document.
-  static func read(_ xml: PlainXML, with makeReader: () -> GPXReader) throws -> GPXReader {
-    let parser = GPXParser(xml.data, makeReader())
-    guard let error = parser.run() else { return parser.reader }
-    guard parser.mayBeMended else { throw error }
-    let second = GPXParser(xml.mended, makeReader())
-    guard second.run() == nil else { throw error }
-    return second.reader
+  /// Returns the reader once it has taken in the whole document.
+  static func read(_ xml: Data, with reader: consuming GPXReader) throws -> GPXReader {
+    let parser = GPXParser(xml, reader)
+    if let error = parser.run() { throw error }
+    return parser.reader
   }
 
   private init(_ data: Data, _ reader: GPXReader) {
@@ -50,6 +46,10 @@ final class GPXParser: NSObject, XMLParserDelegate {
 
   func parser(_: XMLParser, foundCharacters text: String) { reader.add(text) }
 
+  func parser(_: XMLParser, foundCDATA data: Data) {
+    reader.add(String(decoding: data, as: UTF8.self))
+  }
+
   func parser(
     _ parser: XMLParser, didEndElement: String, namespaceURI: String?, qualifiedName: String?
   ) {
@@ -73,7 +73,7 @@ final class GPXParser: NSObject, XMLParserDelegate {
   }
 
   private func syntaxError(_ cause: (any Error)?, line: Int) -> RouteError {
-    if data.isEmpty { return RouteError("The file is empty.", line: 1) }
+    if data.allSatisfy({ $0 <= 32 }) { return RouteError("The file is empty.", line: 1) }
     let open = reader.current.map { "\($0) from line \($0.line)" } ?? "a tag"
     // These are libxml2's codes. On Linux `XMLParser.ErrorCode` has other numbers.
     let code = (cause as NSError?)?.code ?? 0
@@ -84,13 +84,11 @@ final class GPXParser: NSObject, XMLParserDelegate {
     case _ where isCutOff: reason = "The file is cut off: it ends inside \(open)."
     case 4: reason = "This is not GPX: it starts with text, not <gpx>."
     case 39, 41:
-      mayBeMended = true
       reason = "An attribute needs a value in straight quotes."
-    case 68:
-      mayBeMended = true
-      reason = "A \"<\" starts no tag, or a tag is not closed. In text, write \"&lt;\"."
+    case 23, 26, 68:
+      reason =
+        "A \"<\" or \"&\" is not markup, or a tag is not closed. In text, write &lt; or &amp;."
     case 38, 42, 65, 73, 76:
-      mayBeMended = true
       reason =
         code == 76
         ? "Another tag is closed while \(open) is still open."

@@ -13,12 +13,12 @@ struct GPXReader {
   private let track = Points()
   private let route = Points()
   private let waypoints = Points()
-  private let times = GPXTime()
   private var pointsLeft: Int
   private var startsSegment = false
 
   private let blankPoint = RouteDraft.blankPoint(at: Coordinate(latitude: .nan, longitude: .nan))
   private var point: Location
+  private var hasPosition = false
   /// Where `point` will go.
   private var points: Points
 
@@ -32,20 +32,22 @@ struct GPXReader {
 
   /// Returns the track points; with none, the route points; with none, the waypoints.
   static func points(in file: Data, limit: Int = pointLimit) throws -> RouteDraft {
-    try GPXFile.checkStart(of: file)
-    let reader = try GPXParser.read(PlainXML(file)) { GPXReader(limit: limit, bytes: file.count) }
+    let reader = try GPXParser.read(
+      GPXFile.xml(of: file), with: GPXReader(limit: limit, bytes: file.count))
     for points in [reader.track, reader.route, reader.waypoints] {
       if let error = points.error { throw error }
       if !points.draft.locations.isEmpty { return points.draft }
     }
     throw RouteError(
-      "The file has no points: no <trkpt>, <rtept> or <wpt>.", line: reader.root?.line)
+      "The file has no points: no <trkpt>, <rtept> or <wpt> with a position.",
+      line: reader.root?.line)
   }
 
   private init(limit: Int, bytes: Int) {
     (pointsLeft, point, points) = (limit, blankPoint, track)
     // A point with a time and an elevation takes a little over 100 bytes.
     track.draft.locations.reserveCapacity(min(bytes / 100, limit))
+    route.draft.isPlanned = true
   }
 
   mutating func open(_ name: String, attributes: [String: String], line: Int) throws {
@@ -79,10 +81,11 @@ struct GPXReader {
     case .field(let field, let isExtension):
       defer { text = nil }
       do {
-        try field.read(text ?? "", into: &point, times: times)
+        try field.read(text ?? "", into: &point)
       } catch let error as RouteError {
         if !isExtension { try refusePoint(error, at: element) }
       }
+    case .point where !hasPosition: break
     case .point(.waypoint): points.draft.append(point, startsSegment: false)
     case .point:
       points.draft.append(point, startsSegment: startsSegment)
@@ -105,22 +108,29 @@ struct GPXReader {
     case .route: points = route
     case .waypoint: points = waypoints
     }
-    func attribute(_ key: String) throws -> String {
-      if let value = attributes[key] { return value }
-      if let other = attributes.first(where: { GPXElement.split($0.key).local == key }) {
-        return other.value
-      }
-      throw RouteError("\(element) has no \(key) attribute.")
+    func attribute(_ key: String) -> String? {
+      attributes[key] ?? attributes.first { GPXElement.split($0.key).local == key }?.value
     }
+    let (latitude, longitude) = (attribute("lat"), attribute("lon"))
+    // A device writes such a point for its sensors' values while it has no fix.
+    hasPosition = !Self.isBlank(latitude) || !Self.isBlank(longitude)
+    guard hasPosition else { return }
     do {
-      try GPXField.latitude.read(attribute("lat"), into: &point, times: times)
-      try GPXField.longitude.read(attribute("lon"), into: &point, times: times)
+      guard let latitude, let longitude else {
+        throw RouteError("\(element) has no \(latitude == nil ? "lat" : "lon") attribute.")
+      }
+      try GPXField.latitude.read(latitude, into: &point)
+      try GPXField.longitude.read(longitude, into: &point)
       guard point.coordinate.isValid else {
         throw RouteError(Coordinate.advice(on: point.coordinate))
       }
     } catch let error as RouteError {
       try refusePoint(error, at: element)
     }
+  }
+
+  private static func isBlank(_ degrees: String?) -> Bool {
+    degrees.map { $0.isEmpty || strcasecmp($0, "nan") == 0 } ?? true
   }
 
   /// Gives an error its line. Only that of a track point ends the reading, since a track is used.

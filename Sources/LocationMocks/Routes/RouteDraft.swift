@@ -5,6 +5,8 @@ struct RouteDraft {
   /// The accuracy in metres of a point that states none, which is typical of GPS in the open.
   static let typicalAccuracy = 5.0
 
+  /// Whether the points were placed on a map. Their times are then of arrival, or of that editing.
+  var isPlanned = false
   var locations: [Location] = []
   /// The indices of the points that have a gap before them, which the device does not travel.
   private(set) var segmentStarts: Set<Int> = []
@@ -30,6 +32,7 @@ struct RouteDraft {
     let legs: [Double]
     var times: [Double]
     (legs, times) = measureLegs()
+    if isPlanned, RouteTimes.areOfEditing(times, legs: legs) { times = times.map { _ in .nan } }
     RouteTimes.fillIn(&times, legs: legs, speed: speed)
     // Times never go backwards, so the ends tell.
     guard times[0].isFinite, times[times.count - 1].isFinite else {

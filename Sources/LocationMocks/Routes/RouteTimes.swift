@@ -28,6 +28,21 @@ enum RouteTimes {
     }
   }
 
+  /// Whether times tell when the points were edited: they go backwards, or no airliner keeps up.
+  static func areOfEditing(_ times: [Double], legs: [Double]) -> Bool {
+    var known = times
+    dropPlaceholders(from: &known, legs: legs)
+    var (last, distance) = (-Double.infinity, 0.0)
+    for (time, leg) in zip(known, legs) {
+      distance += leg
+      guard !time.isNaN else { continue }
+      // Times are often cut to whole seconds.
+      if time < last || distance > 300 * max(time - last, 1) { return true }
+      (last, distance) = (time, 0)
+    }
+    return false
+  }
+
   /// Drops what programs write for "no time": an end of their calendar, or one time throughout.
   private static func dropPlaceholders(from times: inout [Double], legs: [Double]) {
     let (day, year1900, year9999) = (86_400.0, -2_208_988_800.0, 253_370_764_800.0)

@@ -16,11 +16,12 @@ extension MockNetwork {
   /// - Throws: An error that ends the test if no request came. That is one failure, not two.
   @discardableResult
   public func nextRequest(
-    _ method: HTTPMethod? = nil, _ pattern: String = "*", within limit: Duration? = nil,
+    _ method: HTTPMethod? = nil, _ pattern: some URLPatternConvertible = "*",
+    within limit: Duration? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> URLRequest {
     let site = CallSite(fileID, filePath, line)
-    let wanted = try checkedPattern(awaiting: method, pattern, at: site)
+    let wanted = try checkedPattern(awaiting: method, pattern.urlPattern, at: site)
     let request = try await server.arrivals.next(
       within: limit, in: server.context, at: site, where: { wanted.matchesMethodAndURL(of: $0) },
       orFail: { explain($0, of: wanted) })
@@ -28,20 +29,41 @@ extension MockNetwork {
     return request.urlRequest
   }
 
+  /// Returns the next request of any method that matches, and waits for one if need be.
+  @discardableResult
+  public func nextRequest(
+    _ pattern: some URLPatternConvertible, within limit: Duration? = nil,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) async throws -> URLRequest {
+    try await nextRequest(
+      nil, pattern, within: limit, fileID: fileID, filePath: filePath, line: line)
+  }
+
   /// Does what `nextRequest` does in a synchronous test, by blocking the thread.
   @available(*, noasync, message: "Use try await nextRequest() instead.")
   @discardableResult
   public func waitForRequest(
-    _ method: HTTPMethod? = nil, _ pattern: String = "*", within limit: Duration? = nil,
+    _ method: HTTPMethod? = nil, _ pattern: some URLPatternConvertible = "*",
+    within limit: Duration? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) throws -> URLRequest {
     let site = CallSite(fileID, filePath, line)
-    let wanted = try checkedPattern(awaiting: method, pattern, at: site)
+    let wanted = try checkedPattern(awaiting: method, pattern.urlPattern, at: site)
     let request = try server.arrivals.blockForNext(
       within: limit, in: server.context, at: site, where: { wanted.matchesMethodAndURL(of: $0) },
       orFail: { explain($0, of: wanted) })
     _ = server.answersScheduled?.block()
     return request.urlRequest
+  }
+
+  /// Blocks until the next request of any method that matches.
+  @available(*, noasync, message: "Use try await nextRequest() instead.")
+  @discardableResult
+  public func waitForRequest(
+    _ pattern: some URLPatternConvertible, within limit: Duration? = nil,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) throws -> URLRequest {
+    try waitForRequest(nil, pattern, within: limit, fileID: fileID, filePath: filePath, line: line)
   }
 
   private func checkedPattern(awaiting method: HTTPMethod?, _ url: String, at site: CallSite) throws

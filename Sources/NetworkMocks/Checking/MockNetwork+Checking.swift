@@ -12,34 +12,41 @@ extension MockNetwork {
 
   /// Fails the test unless `count` of the requests so far match, and returns those that do.
   ///
-  /// The pattern is written as for a stub. A `nil` method is any.
+  /// The count is a number, or a range such as `2...`. A `nil` method is any.
   @discardableResult
   public func expectRequest(
-    _ method: HTTPMethod?, _ pattern: String, matching matchers: RequestMatcher..., count: Int = 1,
+    _ method: HTTPMethod?, _ pattern: some URLPatternConvertible,
+    matching matchers: RequestMatcher..., count: any ExpectedCount = 1,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> [URLRequest] {
-    expect(
-      method, pattern, matchers, count: CountCheck(count), at: CallSite(fileID, filePath, line))
+    expect(method, pattern.urlPattern, matchers, count: count, at: CallSite(fileID, filePath, line))
   }
 
-  /// Fails the test unless the number of matching requests is in a range, such as `2...`.
+  /// Fails the test unless `count` requests of any method match, and returns those that do.
   @discardableResult
   public func expectRequest(
-    _ method: HTTPMethod?, _ pattern: String, matching matchers: RequestMatcher...,
-    count: some RangeExpression<Int>,
+    _ pattern: some URLPatternConvertible, matching matchers: RequestMatcher...,
+    count: any ExpectedCount = 1,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> [URLRequest] {
-    expect(
-      method, pattern, matchers, count: CountCheck(range: count),
-      at: CallSite(fileID, filePath, line))
+    expect(nil, pattern.urlPattern, matchers, count: count, at: CallSite(fileID, filePath, line))
   }
 
   /// Fails the test if a matching request was made. With no arguments, any request matches.
   public func expectNoRequest(
-    _ method: HTTPMethod? = nil, _ pattern: String = "*", matching matchers: RequestMatcher...,
+    _ method: HTTPMethod? = nil, _ pattern: some URLPatternConvertible = "*",
+    matching matchers: RequestMatcher...,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    expect(method, pattern, matchers, count: CountCheck(0), at: CallSite(fileID, filePath, line))
+    expect(method, pattern.urlPattern, matchers, count: 0, at: CallSite(fileID, filePath, line))
+  }
+
+  /// Fails the test if a request of any method matches.
+  public func expectNoRequest(
+    _ pattern: some URLPatternConvertible, matching matchers: RequestMatcher...,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    expect(nil, pattern.urlPattern, matchers, count: 0, at: CallSite(fileID, filePath, line))
   }
 
   /// Fails the test unless these requests were made in this order. Others may come between them.
@@ -132,10 +139,11 @@ extension MockNetwork {
   }
 
   @discardableResult
-  func expect(
-    _ method: HTTPMethod?, _ url: String, _ matchers: [RequestMatcher], count: CountCheck,
+  private func expect(
+    _ method: HTTPMethod?, _ url: String, _ matchers: [RequestMatcher], count: any ExpectedCount,
     at site: CallSite
   ) -> [URLRequest] {
+    let count = CountCheck(count)
     guard let pattern = checkedPattern(method, url, matchers, at: site) else { return [] }
     let received = current(\.requests)
     let found = received.filter(pattern.matches).map(\.urlRequest)

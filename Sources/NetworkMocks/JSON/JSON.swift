@@ -39,6 +39,23 @@ enum JSON: Sendable, Hashable {
     return try JSONDecoder().decode(type, from: data)
   }
 
+  /// Replaces the halves of characters that browsers escape, such as `\ud83d` alone, and
+  /// that `JSONDecoder` refuses. Nil if there are none.
+  static func withWholeCharacters(_ data: Data) -> Data? {
+    guard data.range(of: Data(#"\u"#.utf8)) != nil, let text = String(data: data, encoding: .utf8)
+    else { return nil }
+    let half = #"(\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..)|\\u[dD][89a-fA-F][0-9a-fA-F]{2}"#
+    var units = Array(text.utf16)
+    let halves = (try? NSRegularExpression(pattern: half))?
+      .matches(in: text, range: NSRange(location: 0, length: units.count))
+      .filter { $0.range(at: 1).location == NSNotFound }
+    guard let halves, !halves.isEmpty else { return nil }
+    for match in halves {
+      units.replaceSubrange(match.range.lowerBound..<match.range.upperBound, with: #"\uFFFD"#.utf16)
+    }
+    return Data(String(decoding: units, as: UTF16.self).utf8)
+  }
+
   subscript(key: String) -> JSON? {
     if case .object(let members) = self { members[key] } else { nil }
   }

@@ -103,9 +103,11 @@ extension MockResponse {
   }
 
   /// Holds the response back, after its delay, until the test releases it. Chain this last.
-  public func hold() -> ResponseHold {
-    let hold = ResponseHold()
-    edit { $0.rules.set(.hold(hold.answers)) }
+  ///
+  /// A request that is held can still be cancelled, and still times out.
+  public func hold() -> AnswerHold {
+    let hold = AnswerHold()
+    edit { $0.rules.set(.hold(hold)) }
     return hold
   }
 }

@@ -15,7 +15,7 @@ final class ReceivedRequest: Sendable {
     self.isWebSocket = isWebSocket
     urlRequest = request
     method = HTTPMethod(request.httpMethod ?? "GET")
-    url = request.url.map { URLParts($0.absoluteURL) } ?? URLParts("")
+    url = URLParts(request.url?.absoluteString ?? "")
   }
 
   var urlText: String { urlRequest.url?.absoluteString ?? "" }

@@ -54,7 +54,7 @@ final class HARContent: Sendable {
       return .text(text.isEmpty ? form : text)
     }
     func decode(_ text: String) throws -> Data {
-      guard let data = isBase64 ? Data(anyBase64: text) : Data(hex: text),
+      guard let data = isBase64 ? Data(base64Encoded: text) : Data(hex: text),
         !isBase64 || isCompressed || !isPlainWord(decodingTo: data)
       else {
         throw HARFault(field + ".text", "It is not valid \(isBase64 ? "base64" : "hex").")
@@ -83,18 +83,6 @@ final class HARContent: Sendable {
 }
 
 extension Data {
-  /// Base64 that is wrapped, unpadded or URL-safe is kept because the first release read it.
-  fileprivate init?(anyBase64 text: String) {
-    if let data = Data(base64Encoded: text) {
-      self = data
-      return
-    }
-    let digits = text.replacingOccurrences(
-      of: #"(?<!\s)\s*[\r\n]\s*"#, with: "", options: .regularExpression
-    )
-    .replacingOccurrences(of: "-", with: "+").replacingOccurrences(of: "_", with: "/")
-    self.init(base64Encoded: digits + ["", "", "==", "="][digits.utf8.count % 4])
-  }
 
   fileprivate init?(hex text: String) {
     let digits = Array(text.utf8)

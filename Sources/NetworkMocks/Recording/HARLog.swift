@@ -42,37 +42,21 @@ struct HARLog: Decodable {
       guard data.prefix(4096).contains(UInt8(ascii: "{")) else {
         throw HARError(url, "It is not a HAR file. It is not a JSON object.")
       }
-      self = try Self.mended(data, from: url)
+      guard let whole = JSON.withWholeCharacters(data) else {
+        throw HARError(url, Self.syntaxProblem(in: data))
+      }
+      self = try HARLog(whole, from: url)
     } catch {
       throw HARError(url, "It is not a HAR file. It has no list named log.entries.")
     }
   }
 
-  /// Kept because the first release read files with these faults.
-  private static func mended(_ data: Data, from url: URL) throws -> HARLog {
-    if !data.prefix(4).contains(0) {
-      if let mended = asUTF8(data) ?? JSON.withWholeCharacters(data) {
-        return try HARLog(mended, from: url)
-      }
-      // This moves lines, so an error is the unmended file's.
-      if let log = try? JSON.withEscapedControls(data).map({ try JSON.decode(Self.self, from: $0) })
-      {
-        return log
-      }
+  private static func syntaxProblem(in data: Data) -> String {
+    // UTF-16 has a zero among its first bytes, and `JSONDecoder` reads it.
+    guard data.prefix(4).contains(0) || String(data: data, encoding: .utf8) != nil else {
+      return "It is not UTF-8, as a HAR file must be. Save it again with the encoding UTF-8, or "
+        + "convert it: iconv -f <its encoding> -t UTF-8."
     }
-    throw HARError(url, "It is not valid JSON. \(JSON.syntaxProblem(in: data))")
-  }
-
-  /// A file in Windows-1252, or with some bytes that are not UTF-8. Nil if it is UTF-8 already.
-  private static func asUTF8(_ data: Data) -> Data? {
-    let text = String(decoding: data, as: UTF8.self)
-    let result = Data(text.utf8)
-    guard result != data else { return nil }
-    guard
-      NSString(string: text).range(of: #"[^\x00-\x7F\uFFFD]"#, options: .regularExpression)
-        .location == NSNotFound,
-      let western = NSString(data: data, encoding: String.Encoding.windowsCP1252.rawValue)
-    else { return result }
-    return Data((western as String).utf8)
+    return "It is not valid JSON. \(JSON.syntaxProblem(in: data))"
   }
 }

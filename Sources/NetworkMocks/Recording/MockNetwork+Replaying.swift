@@ -10,6 +10,7 @@ extension MockNetwork {
   ///
   /// - Parameters:
   ///   - file: A file of up to 1 GiB.
+  ///   - matching: What a request must share with an entry, in place of those rules.
   ///   - timings: Whether each response takes the time that was recorded.
   ///   - redaction: The rules that the file was recorded with, for comparing request bodies.
   ///   - fileID: The caller's file.
@@ -17,21 +18,7 @@ extension MockNetwork {
   ///   - line: The caller's line.
   /// - Throws: `HARError`, in which case nothing is added.
   public func replay(
-    har file: URL, timings: Bool = false, redaction: Redaction = .standard,
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
-  ) throws {
-    try replay(
-      har: file, matching: .standard, timings: timings, redaction: redaction, fileID: fileID,
-      filePath: filePath, line: line)
-  }
-
-  /// Answers requests from a HAR file, by your own rules for which entry a request gets.
-  ///
-  /// ```swift
-  /// try network.replay(har: file, matching: .standard.ignoringQuery("nonce"))
-  /// ```
-  public func replay(
-    har file: URL, matching: ReplayMatching, timings: Bool = false,
+    har file: URL, matching: ReplayMatching = .standard, timings: Bool = false,
     redaction: Redaction = .standard,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) throws {

@@ -8,7 +8,7 @@ import UnderstudyCore
 /// checked.
 @discardableResult
 public func expectNotification(
-  _ name: Notification.Name, on center: any NotificationObserver, count: any PostCount = 1,
+  _ name: Notification.Name, on center: any NotificationObserver, count: any ExpectedCount = 1,
   from sender: AnyObject? = nil, where test: (@Sendable (Notification) -> Bool)? = nil,
   fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
   _ body: () throws -> Void
@@ -24,7 +24,7 @@ public func expectNotification(
 /// It does not wait beyond that, so await the work that posts inside the closure.
 @discardableResult
 public func expectNotification(
-  _ name: Notification.Name, on center: any NotificationObserver, count: any PostCount = 1,
+  _ name: Notification.Name, on center: any NotificationObserver, count: any ExpectedCount = 1,
   from sender: AnyObject? = nil, where test: (@Sendable (Notification) -> Bool)? = nil,
   isolation: isolated (any Actor)? = #isolation,
   fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
@@ -39,7 +39,8 @@ public func expectNotification(
 /// Fails the test unless a key is posted `count` times while `body` runs, and returns the payloads.
 @discardableResult
 public func expectNotification<Payload>(
-  _ key: NotificationKey<Payload>, on center: any NotificationObserver, count: any PostCount = 1,
+  _ key: NotificationKey<Payload>, on center: any NotificationObserver,
+  count: any ExpectedCount = 1,
   from sender: AnyObject? = nil, where test: (@Sendable (Payload) -> Bool)? = nil,
   fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
   _ body: () throws -> Void
@@ -53,7 +54,8 @@ public func expectNotification<Payload>(
 /// Fails the test unless a key is posted `count` times before `body` returns, and returns the payloads.
 @discardableResult
 public func expectNotification<Payload>(
-  _ key: NotificationKey<Payload>, on center: any NotificationObserver, count: any PostCount = 1,
+  _ key: NotificationKey<Payload>, on center: any NotificationObserver,
+  count: any ExpectedCount = 1,
   from sender: AnyObject? = nil, where test: (@Sendable (Payload) -> Bool)? = nil,
   isolation: isolated (any Actor)? = #isolation,
   fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
@@ -68,7 +70,8 @@ public func expectNotification<Payload>(
 /// Fails the test unless a key is posted `count` times with `payload` while `body` runs.
 @discardableResult
 public func expectNotification<Payload: Equatable>(
-  _ key: NotificationKey<Payload>, on center: any NotificationObserver, count: any PostCount = 1,
+  _ key: NotificationKey<Payload>, on center: any NotificationObserver,
+  count: any ExpectedCount = 1,
   from sender: AnyObject? = nil, payload: Payload,
   fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
   _ body: () throws -> Void
@@ -83,7 +86,8 @@ public func expectNotification<Payload: Equatable>(
 /// Fails the test unless a key is posted `count` times with `payload` before `body` returns.
 @discardableResult
 public func expectNotification<Payload: Equatable>(
-  _ key: NotificationKey<Payload>, on center: any NotificationObserver, count: any PostCount = 1,
+  _ key: NotificationKey<Payload>, on center: any NotificationObserver,
+  count: any ExpectedCount = 1,
   from sender: AnyObject? = nil, payload: Payload,
   isolation: isolated (any Actor)? = #isolation,
   fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,

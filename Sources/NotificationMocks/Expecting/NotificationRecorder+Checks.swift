@@ -4,7 +4,7 @@ import UnderstudyCore
 // The checks behind the `expect…` functions, which record while a closure runs.
 extension NotificationRecorder {
   /// Stops recording, fails the test unless the matches number `count`, and returns them.
-  func finish(expecting count: any PostCount) -> [Value] {
+  func finish(expecting count: any ExpectedCount) -> [Value] {
     stop()
     let matches = received
     if let failure = failure(expecting: count, found: matches.count) { context.fail(failure) }
@@ -28,10 +28,8 @@ extension NotificationRecorder {
       + "await that work inside the closure."
   }
 
-  private func failure(expecting count: any PostCount, found: Int) -> String? {
-    let check =
-      (count as? any ExpectedCount).map(CountCheck.init)
-      ?? CountCheck(allowing: count.allowedPostCounts)
+  private func failure(expecting count: any ExpectedCount, found: Int) -> String? {
+    let check = CountCheck(count)
     if let misuse = check.misuse { return misuse }
     guard !check.allows(found) else { return nil }
     let outcome =

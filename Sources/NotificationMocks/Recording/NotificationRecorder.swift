@@ -100,16 +100,6 @@ public final class NotificationRecorder<Value>: Sendable {
     return match
   }
 
-  /// Does what `nextPost(within:)` does, but returns `nil` in place of throwing.
-  @available(*, deprecated, message: "Use try await nextPost(within:).")
-  @discardableResult
-  public func next(
-    timeout: Duration? = nil, isolation: isolated (any Actor)? = #isolation,
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
-  ) async -> Value? {
-    try? await nextPost(within: timeout, fileID: fileID, filePath: filePath, line: line)
-  }
-
   /// Stops recording, and compares on this actor the payloads that their posting thread could not.
   func stop(decidingBy isWanted: (Value) -> Bool) {
     stop()

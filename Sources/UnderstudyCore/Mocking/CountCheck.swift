@@ -2,19 +2,11 @@
 package struct CountCheck: Sendable {
   private let allowed: ClosedRange<Int>?
   /// Whether the count was written as `..<n`, which reads as "fewer than n".
-  private var isOpenBelowLimit = false
-
-  package init(allowing allowed: ClosedRange<Int>?) {
-    self.allowed = allowed
-  }
+  private let isOpenBelowLimit: Bool
 
   package init(_ count: any ExpectedCount) {
     allowed = count.allowedCounts
     isOpenBelowLimit = count is PartialRangeUpTo<Int>
-  }
-
-  package init(range: some RangeExpression<Int>) {
-    self.init(range as? any ExpectedCount ?? range.relative(to: 0..<Int.max))
   }
 
   /// The failure for a count that no test can mean. Report it in place of the check.

@@ -98,14 +98,6 @@ struct HoldTests {
     caught.expectOne("Expected no request for a location, but there was 1.", line: #line - 2)
   }
 
-  @available(*, deprecated)
-  @Test func theReleasedSpellingOfFailStillWorks() {
-    let rig = Rig()
-    rig.fetcher.requestLocation()
-    rig.fetcher.fail(with: LocationError.network)
-    #expect(rig.spy.take() == ["LocationError.network"])
-  }
-
   @Test func aCachedFixHasItsAgeAfterARouteWithNoTimeline() throws {
     let fetcher = MockLocationFetcher()
     let spy = DelegateSpy(fetcher)

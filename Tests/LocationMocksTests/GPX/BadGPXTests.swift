@@ -28,11 +28,11 @@ struct BadGPXTests {
     ),
     (
       "<ele>101", "<ele <x>101",
-      #"Line 6: A "<" starts no tag, or a tag is not closed. In text, write "&lt;"."#
+      #"Line 6: A "<" or "&" is not markup, or a tag is not closed. In text, write &lt; or &amp;."#
     ),
     (
       "Café", "1 < 2",
-      #"Line 4: A "<" starts no tag, or a tag is not closed. In text, write "&lt;"."#
+      #"Line 4: A "<" or "&" is not markup, or a tag is not closed. In text, write &lt; or &amp;."#
     ),
     ("</trkseg>", "", "Line 7: Another tag is closed while <trkseg> from line 4 is still open."),
     (
@@ -53,7 +53,10 @@ struct BadGPXTests {
     ),
     ("<gpx ", "<kml ", "Line 2: This is not GPX: it starts with <kml>, not <gpx>."),
     ("<?xml", "{", "Line 1: This is not GPX: it starts with text, not <gpx>."),
-    ("trkpt", "point", "Line 2: The file has no points: no <trkpt>, <rtept> or <wpt>."),
+    (
+      "trkpt", "point",
+      "Line 2: The file has no points: no <trkpt>, <rtept> or <wpt> with a position."
+    ),
   ])
   func anErrorHasItsLineAndCauseWithAnyLineEnding(old: String, new: String, expected: String) {
     for ending in ["\n", "\r\n", "\r"] {
@@ -64,7 +67,7 @@ struct BadGPXTests {
 
   @Test(arguments: [
     "01/02/2024 10:00", "2023-02-29T00:00:00Z", "2024-13-01", "2024-01-01T24:00:01Z",
-    "2024-01-01T00:60:00Z", "2024-01-01T00:00:Z", "2024-01-01T00:00:00+15:00",
+    "2024-01-01T00:60:00Z", "2024-01-01T00:00:Z",
     "2024-01-01T00:00:00+01:", "2024-01-01 01:00:00 PM", "2024-01-01 01:00:00 CET", "1709251200",
     "2024-01-01T00€00:00Z",
   ])
@@ -90,17 +93,14 @@ struct BadGPXTests {
     #expect(Set(others) == ["Line 1: The file is empty."] && others.count == 3)
   }
 
-  @Test func entitiesAreNeverExpanded() {
-    let type = "<!DOCTYPE gpx [<!ENTITY a '1'><!ENTITY b '&b;&b;'><!ENTITY c SYSTEM 'absent.txt'>]>"
-    #expect(problem(type + "<gpx><wpt lat='0' lon='0'><name>&b;&c;</name></wpt></gpx>") == nil)
+  @Test func aDocumentTypeIsRefused() {
     #expect(
-      problem(type + "<gpx><wpt lat='&a;' lon='0'/></gpx>")
-        == #"Line 1: The latitude "&a;" uses an entity, and entities are never expanded. "#
-        + "Write the value itself.")
+      problem("<!-- <gpx> -->\n<!DOCTYPE gpx [<!ENTITY a '1'>]><gpx><wpt lat='&a;' lon='0'/></gpx>")
+        == "Line 2: The file has a <!DOCTYPE>, which GPX does not use. Remove it.")
   }
 
   @Test func aBadWaypointCountsOnlyIfWaypointsAreUsed() {
-    let (waypoint, track) = ("<wpt lat='' lon=''/>", "<trk><trkpt lat='1' lon='1'/></trk>")
+    let (waypoint, track) = ("<wpt lat='' lon='1'/>", "<trk><trkpt lat='1' lon='1'/></trk>")
     #expect(problem("<gpx>\(waypoint)<rte><rtept><ele>?</ele></rtept></rte>\(track)</gpx>") == nil)
     #expect(
       problem("<gpx><wpt lat='1' lon='1'/>\n\(waypoint)\n<wpt/></gpx>")

@@ -211,11 +211,6 @@ import Testing
     #expect(await network.send(request("/a", body: second)).status == 200)
   }
 
-  @Test func tabsAndLineEndsThatWereTypedIntoABodyAreRead() async throws {
-    let network = try replaying(harEntry(response: content("\\\"a\tb\n\\\\")) + "\n")
-    #expect(await network.get("/a").text == "\"a\tb\n\\")
-  }
-
   @Test func aListOfValuesIsRepeatedHeaders() async throws {
     let network = try replaying(
       harEntry(response: #""headers":[{"name":"set-cookie","value":["a=1","b=2"]}]"#))

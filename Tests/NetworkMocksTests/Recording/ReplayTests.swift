@@ -149,12 +149,12 @@ import Testing
     let network = try replaying(
       harEntry("/latin", response: latin + content("é")),
       harEntry("/escapes", response: content(#"\ud83d\ude00\ud800\/\b\f\t\r"#)),
-      harEntry("/wrapped", response: #""content":{"encoding":"BASE64","text":"-_8\r\nA_w"}"#),
+      harEntry("/base64", response: #""content":{"encoding":"BASE64","text":"+/8A/w=="}"#),
       harEntry(
         " https://example.com/none ", response: #""content":{"text":null,"mimeType":"x-unknown"}"#))
     #expect(await network.get("/latin").data == Data([0xE9]))
     #expect(await network.get("/escapes").text == "😀\u{FFFD}/\u{8}\u{C}\t\r")
-    #expect(await network.get("/wrapped").data == Data([0xFB, 0xFF, 0x00, 0xFF]))
+    #expect(await network.get("/base64").data == Data([0xFB, 0xFF, 0x00, 0xFF]))
     #expect(await network.get("/none").header("Content-Type") == nil)
   }
 
@@ -171,12 +171,24 @@ import Testing
   }
 
   @Test(arguments: [
-    String.Encoding.utf8, .utf16, .utf16LittleEndian, .utf16BigEndian, .windowsCP1252,
+    String.Encoding.utf8, .utf16, .utf16LittleEndian, .utf16BigEndian,
   ])
   func aFileReadsTheSameHoweverItWasSaved(_ encoding: String.Encoding) async throws {
     let text = try String(contentsOf: shopHAR, encoding: .utf8).replacingOccurrences(
       of: "\n", with: "\r\n")
     let data = try #require(((encoding == .utf8 ? "\u{FEFF}" : "") + text).saved(as: encoding))
     #expect(try await replaying(data).get(cart).text == #"{"items":["café"]}"#)
+  }
+
+  @Test func aFileInALegacyEncodingIsRefused() throws {
+    let text = try String(contentsOf: shopHAR, encoding: .utf8)
+    let data = try #require(text.saved(as: .windowsCP1252))
+    #expect {
+      try replaying(data)
+    } throws: {
+      ($0 as? HARError)?.problem
+        == "It is not UTF-8, as a HAR file must be. Save it again with the encoding UTF-8, or "
+        + "convert it: iconv -f <its encoding> -t UTF-8."
+    }
   }
 }

@@ -196,8 +196,8 @@ struct ExpectNotificationTests {
   }
 
   @Test func eachKindOfCountIsCheckedAndWorded() {
-    let failing: [any PostCount] = [3, 3...4, 3..<6, 3..., ...1, ..<2]
-    let passing: [any PostCount] = [2, 2...4, 1..<3, 2..., ...2, ..<3]
+    let failing: [any ExpectedCount] = [3, 3...4, 3..<6, 3..., ...1, ..<2]
+    let passing: [any ExpectedCount] = [2, 2...4, 1..<3, 2..., ...2, ..<3]
     let found = failures {
       for count in failing + passing {
         expectNotification(cartChanged, on: center, count: count) { post(1, 2) }
@@ -213,7 +213,7 @@ struct ExpectNotificationTests {
   }
 
   @Test func countsThatMeanNothingFail() {
-    let counts: [any PostCount] = [-1, 2..<2, ..<0, ...(-1), 0...]
+    let counts: [any ExpectedCount] = [-1, 2..<2, ..<0, ...(-1), 0...]
     let found = failures {
       for count in counts { expectNotification(cartChanged, on: center, count: count) {} }
     }

@@ -166,18 +166,6 @@ struct NotificationRecorderTests {
     #expect(test.value == Test.current?.id)
   }
 
-  @available(*, deprecated)
-  @Test func theReleasedNextGivesNilInPlaceOfThrowing() async {
-    let found = await failures {
-      let (center, key) = (MockNotificationCenter(), NotificationKey<Int?>("optional"))
-      let recorder = NotificationRecorder(key, on: center)
-      center.post(key, nil)
-      #expect(await recorder.next() == .some(nil))
-      #expect(await recorder.next(timeout: .zero) == .none)
-    }
-    #expect(found.map(\.line) == [#line - 2])
-  }
-
   @Test func aCenterWithNoTimelineHasLimits() async throws {
     let found = try await failures {
       let center = MockNotificationCenter()

@@ -210,23 +210,6 @@ import Testing
       ])
   }
 
-  @available(*, deprecated)
-  @Test func theReleasedSpellingsStillWork() async {
-    let found = await failures {
-      let (load, sync) = (ThrowingMethodStub<Int, Int>(), AsyncThrowingMethodStub<Int, Int>())
-      load.fails(with: denied)
-      sync.fails(with: denied)
-      #expect(throws: denied) { try load(1) }
-      await #expect(throws: denied) { try await sync(1) }
-      for times in 1...2 {
-        load.expectCalled(times: times)
-        load.expectCalled(with: 1, times: times)
-        load.expectCalled(times: times) { $0 == 1 }
-      }
-    }
-    #expect(found.map(\.line) == [#line - 5, #line - 4, #line - 3])
-  }
-
   @Test func aCountMayBeARange() {
     let found = failures {
       let save = MethodStub<Void, Void>()
