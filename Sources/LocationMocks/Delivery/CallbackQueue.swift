@@ -39,9 +39,9 @@ final class CallbackQueue: @unchecked Sendable {
   private var event: ScheduledEvent?
   private var isOnMainQueue = false
   /// Answered when the callbacks next begin to run.
-  private var nextTurn: Wait<Void>?
+  private var nextRun: Wait<Void>?
   /// Under way while they run.
-  private let turn = WorkCount()
+  private let running = WorkCount()
 
   init(of mockName: String, context: MockContext, affinity: Affinity) {
     self.mockName = mockName
@@ -51,7 +51,7 @@ final class CallbackQueue: @unchecked Sendable {
 
   deinit {
     event?.cancel()
-    nextTurn?.cancel()
+    nextRun?.cancel()
   }
 
   var needsMainThread: Bool { lock.withLock { affinity != .anyThread } }
@@ -98,10 +98,10 @@ final class CallbackQueue: @unchecked Sendable {
         guard !isOnMainQueue else { return }
         isOnMainQueue = true
         MainThread.enqueue { self.run { $0.isOnMainQueue = false } }
-      } else if nextTurn == nil {
+      } else if nextRun == nil {
         // A test that awaits a callback and never moves its timeline is slow, but does not hang.
-        nextTurn = context.waits.limit(Wait())
-        nextTurn?.whenEnded { [weak self] outcome in
+        nextRun = context.waits.limit(Wait())
+        nextRun?.whenEnded { [weak self] outcome in
           if case .givenUp = outcome { MainThread.enqueue { self?.run() } }
         }
       }
@@ -112,7 +112,7 @@ final class CallbackQueue: @unchecked Sendable {
   func run() { run { _ in } }
 
   private func run(after prepare: (CallbackQueue) -> Void) {
-    guard takeTurn(after: prepare) else { return runLater() }
+    guard beginRun(after: prepare) else { return runLater() }
     while let callback = next() {
       if let (cause, fix) = RepeatGuard.judge(chain: callback.depth, limits: context.limits) {
         context.fail(Wording.paragraphs(cause, fix))
@@ -126,26 +126,26 @@ final class CallbackQueue: @unchecked Sendable {
 
   private var mayRunHere: Bool { affinity == .anyThread || MainThread.isCurrent }
 
-  private func takeTurn(after prepare: (CallbackQueue) -> Void) -> Bool {
-    let (isTaken, otherTurn) = lock.withLock { () -> (Bool, Wait<Void>?) in
+  private func beginRun(after prepare: (CallbackQueue) -> Void) -> Bool {
+    let (isTaken, otherRun) = lock.withLock { () -> (Bool, Wait<Void>?) in
       prepare(self)
-      let hasWork = runner != nil || !callbacks.isEmpty || event != nil || nextTurn != nil
+      let hasWork = runner != nil || !callbacks.isEmpty || event != nil || nextRun != nil
       guard hasWork, mayRunHere, runner?.thread !== Thread.current else { return (false, nil) }
-      guard runner == nil else { return (false, turn.finished()) }
+      guard runner == nil else { return (false, running.finished()) }
       runner = (Thread.current, 0)
-      turn.begin()
-      nextTurn?.answer(())
-      nextTurn = nil
+      running.begin()
+      nextRun?.answer(())
+      nextRun = nil
       return (true, nil)
     }
     // The caller counts on the callbacks being over, also those that another thread has begun.
-    guard let otherTurn, case .answered = context.waits.limit(otherTurn).block() else {
+    guard let otherRun, case .answered = context.waits.limit(otherRun).block() else {
       return isTaken
     }
-    return takeTurn { _ in }
+    return beginRun { _ in }
   }
 
-  /// Takes the next callback, or else ends the turn.
+  /// Takes the next callback, or else ends the running.
   private func next() -> Callback? {
     lock.withLock {
       if mayRunHere, let callback = callbacks.first {
@@ -159,7 +159,7 @@ final class CallbackQueue: @unchecked Sendable {
       runner = nil
       event?.cancel()
       event = nil
-      turn.end()
+      running.end()
       return nil
     }
   }

@@ -20,7 +20,7 @@ final class SharedDevice: Sendable {
 
   let context: MockContext
   /// The desired accuracy of each request for a fix, and of each start of updates.
-  let requests = Arrivals<Double>()
+  let requests = Mailbox<Double>()
   private let device: Locked<Device>
 
   init(context: MockContext, authorization: LocationAuthorization) {

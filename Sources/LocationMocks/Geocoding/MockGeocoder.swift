@@ -2,7 +2,7 @@
 ///
 /// Completion handlers run later, on the main thread. The async methods answer at once, unless
 /// there is a delay: that is virtual with a timeline, and real without.
-public final class MockGeocoder: Sendable {
+public final class MockGeocoder: Geocoder {
   struct State {
     var stubs = GeocodingStubTable()
     var lookups: [GeocodingQuery] = []
@@ -16,7 +16,7 @@ public final class MockGeocoder: Sendable {
   let context: MockContext
   let state = Locked(State())
   let queue: CallbackQueue
-  let arrivals = Arrivals<GeocodingQuery>()
+  private let mailbox = Mailbox<GeocodingQuery>()
 
   /// Makes a geocoder that knows no places.
   public init(
@@ -139,7 +139,7 @@ public final class MockGeocoder: Sendable {
     arrange(at: site) { $0.rateLimit = RateLimit(count: count, window: window) }
   }
 
-  func acceptsArea(around center: Coordinate, radius: Double, at site: CallSite) -> Bool {
+  private func acceptsArea(around center: Coordinate, radius: Double, at site: CallSite) -> Bool {
     if !center.isValid {
       context.fail(Coordinate.advice(on: center), at: site)
     } else if !(radius >= 0) {
@@ -164,5 +164,171 @@ public final class MockGeocoder: Sendable {
   private func arrange(at site: CallSite?, _ change: (inout State) -> Void) {
     context.checkOwner(at: site)
     state.withLock(change)
+  }
+
+  // MARK: Lookups
+
+  /// Returns the placemarks that were stubbed for an address.
+  public func placemarks(for address: String) async throws -> [Placemark] {
+    try await lookUp(.address(address))
+  }
+
+  /// Returns the placemarks of the nearest stub that reaches a coordinate.
+  public func placemarks(at coordinate: Coordinate) async throws -> [Placemark] {
+    try await lookUp(.coordinate(coordinate))
+  }
+
+  /// Looks up an address. A synchronous test sees the result after `timeline.advance`.
+  @discardableResult
+  public func placemarks(for address: String, completion: @escaping Completion) -> GeocodingRequest
+  {
+    lookUp(.address(address), completion: completion)
+  }
+
+  /// Looks up a coordinate. A synchronous test sees the result after `timeline.advance`.
+  @discardableResult
+  public func placemarks(
+    at coordinate: Coordinate, completion: @escaping Completion
+  ) -> GeocodingRequest {
+    lookUp(.coordinate(coordinate), completion: completion)
+  }
+
+  private func lookUp(_ query: GeocodingQuery) async throws -> [Placemark] {
+    if Task.isCancelled { throw LocationError.geocodeCanceled }
+    let lookup = PendingLookup(query, context: context, isAwaited: true)
+    let plan = plan(lookup, for: query)
+    if !lookup.defers(plan) { lookup.end(with: plan.answer) }
+    mailbox.add(query)
+    return try await lookup.placemarks()
+  }
+
+  private func lookUp(_ query: GeocodingQuery, completion: @escaping Completion) -> GeocodingRequest
+  {
+    let lookup = PendingLookup(query, context: context, isAwaited: false)
+    let isCancelling = Locked(false)
+    lookup.whenEnded { [queue, context] answer in
+      queue.add { MainActor.assumeIsolated { completion(answer) } }
+      if isCancelling.value { queue.runLater() } else { [queue].run(for: context) }
+    }
+    let plan = plan(lookup, for: query)
+    if !lookup.defers(plan) {
+      queue.add(counts: false) { lookup.end(with: plan.answer) }
+      queue.runLater()
+    }
+    mailbox.add(query)
+    return GeocodingRequest {
+      isCancelling.replace(with: true)
+      lookup.cancel()
+    }
+  }
+
+  /// Records a lookup, and decides what becomes of it.
+  private func plan(_ lookup: PendingLookup, for query: GeocodingQuery) -> PendingLookup.Plan {
+    context.checkOwner()
+    let now = context.timeline?.elapsed ?? .uptime
+    var complaint: String?
+    let (plan, index) = state.withLock { state in
+      state.pending[state.lookups.count] = lookup
+      state.lookups.append(query)
+      let isRefused = state.isOffline || state.rateLimit?.admits(at: now) == false
+      let plan = self.plan(query, in: state, isRefused: isRefused)
+      if plan == nil { complaint = state.stubs.complaint(about: query) }
+      return (plan, state.lookups.count - 1)
+    }
+    lookup.whenEnded { [weak state] _ in state?.replace(\.pending[index], with: nil) }
+    if let complaint { context.fail(complaint, cause: complaint) }
+    return plan ?? PendingLookup.Plan(answer: .failure(LocationError.geocodeFoundNoResult))
+  }
+
+  /// Returns nil if no stub matches.
+  private func plan(_ query: GeocodingQuery, in state: State, isRefused: Bool)
+    -> PendingLookup.Plan?
+  {
+    var settings = GeocodingStub.Settings(error: LocationError.network)
+    var found: [Placemark] = []
+    if !isRefused {
+      guard let (stub, placemarks) = state.stubs.match(query) else { return nil }
+      stub.settings.withLock { $0.counter.use() }
+      (settings, found) = (stub.settings.value, placemarks)
+    }
+    let (rules, subject) = (settings.rules, "the lookup of \(query)")
+    let error =
+      rules.drawFault(in: context, label: "failure of \(subject)") { _ in "happened" }
+      ?? settings.error ?? (found.isEmpty ? LocationError.geocodeFoundNoResult : nil)
+    return PendingLookup.Plan(
+      answer: error.map { .failure($0) } ?? .success(found),
+      delay: rules.drawDelay(in: context, for: subject, otherwise: state.delay), hold: rules.hold)
+  }
+
+  // MARK: Checks
+
+  /// Returns the oldest lookup that no earlier call returned, and waits for one if need be.
+  ///
+  /// When it returns, the answer is scheduled or held. It does not move virtual time. If none comes
+  /// within `limit`, by default `limits.stuck`, the test fails and this throws.
+  @discardableResult
+  public func nextLookup(
+    within limit: Duration? = nil,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) async throws -> GeocodingQuery {
+    try await mailbox.next(within: limit, in: context, at: CallSite(fileID, filePath, line)) {
+      Wording.paragraphs(
+        "Expected another lookup, but \($0.reason).", listOfLookups,
+        $0.advice ?? "If the code looks it up after a delay, advance the timeline first.")
+    }
+  }
+
+  /// Fails the test unless an address was looked up `count` times. With no address, any lookup counts.
+  ///
+  /// Addresses are compared as for a stub.
+  public func expectLookup(
+    _ address: String? = nil, count: any ExpectedCount = 1,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let key = address.map(GeocodingStubTable.key)
+    let subject = address.map { " of \(GeocodingQuery.address($0))" } ?? ""
+    expect(count, subject, at: CallSite(fileID, filePath, line)) {
+      guard case .address(let text) = $0, key != nil else { return key == nil }
+      return GeocodingStubTable.key(for: text) == key
+    }
+  }
+
+  /// Fails the test unless `count` reverse lookups were within `radius` metres of a coordinate.
+  public func expectLookup(
+    at coordinate: Coordinate, radius: Double = 100, count: any ExpectedCount = 1,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    guard acceptsArea(around: coordinate, radius: radius, at: site) else { return }
+    expect(count, " near \(coordinate)", at: site) {
+      guard case .coordinate(let other) = $0 else { return false }
+      return coordinate.distance(to: other) <= radius
+    }
+  }
+
+  /// Fails the test if an address was looked up. With no address, any lookup counts.
+  public func expectNoLookup(
+    _ address: String? = nil,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    expectLookup(address, count: 0, fileID: fileID, filePath: filePath, line: line)
+  }
+
+  private func expect(
+    _ count: any ExpectedCount, _ subject: String, at site: CallSite,
+    _ isMatch: (GeocodingQuery) -> Bool
+  ) {
+    context.checkOwner(at: site)
+    let found = lookups.filter(isMatch).count
+    guard let headline = CountCheck(count).failure(counting: "lookup", subject, found: found) else {
+      return
+    }
+    context.fail(Wording.paragraphs(headline, listOfLookups), at: site)
+  }
+
+  private var listOfLookups: String {
+    let lookups = lookups
+    guard !lookups.isEmpty else { return "The geocoder got no lookups." }
+    return "Lookups:\n" + Wording.list(lookups.lazy.map(\.description))
   }
 }

@@ -4,7 +4,7 @@ import Foundation
 ///
 /// Its handshake is an exchange like any other request's. Then the client's messages reach the
 /// server at once, and the server's frames reach the client in order, after the latency.
-final class Socket: Sendable {
+final class Socket: UpgradableConnection, DroppableSocket {
   typealias Message = URLSessionWebSocketTask.Message
   typealias CloseCode = URLSessionWebSocketTask.CloseCode
   typealias Outcome<Value: Sendable> = Wait<Result<Value, any Error>>
@@ -68,7 +68,7 @@ final class Socket: Sendable {
   let context: MockContext
   let settings: SessionSettings
   let state: Sequenced<State>
-  let arrivals = Arrivals<Message>(asyncForm: "try await nextMessage()")
+  let mailbox = Mailbox<Message>(asyncForm: "try await nextMessage()")
   /// The URL for messages, with credentials masked.
   let summary: String
 
@@ -99,7 +99,7 @@ final class Socket: Sendable {
     effects.append { [self, waits, server = before.server, phase = before.phase] in
       if case .connecting(let cancel) = phase { cancel() }
       server?.removeSocket(self)
-      arrivals.close(
+      mailbox.close(
         because: "the socket \(cause)", advice: "If the client reconnects, await nextConnection().")
       for wait in waits { wait.answer(.failure(error)) }
     }
@@ -131,4 +131,277 @@ final class Socket: Sendable {
   }
 
   func error(_ code: URLError.Code) -> URLError { ReceivedRequest(request).error(code) }
+
+  // MARK: The handshake
+
+  // To the exchange that answers its handshake, a socket is the connection.
+
+  var isWebSocket: Bool { true }
+
+  func open(
+    onCancel: @escaping @Sendable () -> Void,
+    then receive: @escaping @Sendable (Result<URLRequest, URLError>) -> Void
+  ) {
+    let wasIdle = state.change { state, _ in
+      guard case .idle = state.phase else { return false }
+      state.phase = .connecting(cancel: onCancel)
+      return true
+    }
+    // The task was cancelled while it was being resumed.
+    guard wasIdle else { return receive(.failure(error(.cancelled))) }
+    let hasCookies = request.value(forHTTPHeaderField: "Cookie") != nil
+    receive(.success(hasCookies ? request : settings.addingCookies(to: request)))
+  }
+
+  func upgrade(after handshake: Handshake) {
+    guard let endpoint = handshake.upgrade as? SocketEndpoint else { return }
+    let peer = WebSocketPeer(self, request: handshake.request)
+    state.change { state, effects in
+      guard case .connecting = state.phase else { return }
+      (state.phase, state.response) = (
+        .open(handshake.forSocket, endpoint.rules), handshake.response
+      )
+      effects.append { [self, server = state.server] in
+        server?.addSocket(self)
+        endpoint.greet(peer, in: context)
+      }
+      for frame in state.unsent { send(frame, &state, &effects) }
+      state.unsent = []
+      effects.append { endpoint.announce(peer) }
+    }
+  }
+
+  /// Any other answer than an upgrade ends the socket.
+  func deliver(_ deliveries: [Delivery]) {
+    state.change { state, effects in
+      for delivery in deliveries {
+        switch delivery {
+        case .head(let response):
+          state.response = response
+          end("was refused", with: error(.badServerResponse), &state, &effects)
+        case .failure(let error): end("failed", with: error, &state, &effects)
+        case .sent, .body, .end: break
+        }
+      }
+    }
+  }
+
+  func redirect(
+    to request: URLRequest, after response: HTTPURLResponse, in context: MockContext,
+    decide: @escaping @Sendable (RedirectDecision) -> Void
+  ) {
+    decide(.follow(settings.addingCookies(to: request)))
+  }
+
+  func ask(_ challenge: URLAuthenticationChallenge) {
+    challenge.sender?.continueWithoutCredential(for: challenge)
+  }
+
+  // MARK: The client
+
+  // What the app does to a socket.
+
+  func send(_ message: Message) -> Outcome<Void> {
+    submit(waitingFor: "to send to") { .message(message, sent: $0) }
+  }
+
+  func ping() -> Outcome<Void> { submit(waitingFor: "for a pong from") { .ping(answered: $0) } }
+
+  func receive() -> Outcome<Message> {
+    let wait = Outcome<Message>()
+    let isWaiting = state.change { state, effects in
+      state.receivers.append(wait)
+      handOver(&state, &effects)
+      return !state.receivers.isEmpty
+    }
+    if isWaiting { limit(wait, "for a message from") }
+    return wait
+  }
+
+  func cancel(with code: CloseCode, reason: Data?) {
+    state.change { state, effects in
+      if case .ended = state.phase { return }
+      (state.close, state.unread) = ((code, reason), [])
+      let cause = "was closed by the client" + (code == .invalid ? "" : " with \(code.rawValue)")
+      end(cause, with: error(.cancelled), &state, &effects)
+    }
+  }
+
+  /// Gives the messages that have arrived to the calls that wait for one.
+  private func handOver(_ state: inout State, _ effects: inout Effects) {
+    while let receiver = state.receivers.first {
+      if receiver.hasEnded {
+        // It was cancelled, and gets nothing.
+      } else if let message = state.unread.popFirst() {
+        effects.append { if !receiver.answer(.success(message)) { self.putBack(message) } }
+      } else if case .ended(let error) = state.phase {
+        effects.append { receiver.answer(.failure(error)) }
+      } else {
+        return
+      }
+      state.receivers.removeFirst()
+    }
+  }
+
+  /// A call that was cancelled just now leaves its message to the next.
+  private func putBack(_ message: Message) {
+    state.change { state, effects in
+      state.unread.insert(message, at: state.unread.startIndex)
+      handOver(&state, &effects)
+    }
+  }
+
+  private func submit(waitingFor subject: String, _ frame: (Outcome<Void>) -> ClientFrame)
+    -> Outcome<Void>
+  {
+    let wait = Outcome<Void>()
+    let isDone = state.change { send(frame(wait), &$0, &$1) }
+    if !isDone { limit(wait, subject) }
+    return wait
+  }
+
+  /// Returns whether the frame's wait needs nothing more to end.
+  @discardableResult
+  func send(_ frame: ClientFrame, _ state: inout State, _ effects: inout Effects) -> Bool {
+    switch (state.phase, frame) {
+    case (.idle, _), (.connecting, _):
+      state.unsent.append(frame)
+      return false
+    case (.ended(let error), .message(_, let wait)), (.ended(let error), .ping(let wait)):
+      effects.append { wait.answer(.failure(error)) }
+      return true
+    case (.open(let handshake, let rules), .message(let message, let wait)):
+      note("client sent \(Self.describe(message))", state, &effects)
+      state.received.append(message)
+      effects.append { [self] in
+        rules.answer(message, from: WebSocketPeer(self, request: handshake.request), in: context)
+        mailbox.add(message)
+        wait.answer(.success(()))
+      }
+      return true
+    case (.open(_, let rules), .ping(let wait)):
+      let isAnswered = (state.answersPings ?? rules.answersPings) && !state.hasSentClose
+      note(isAnswered ? "client pinged" : "client pinged, and got no pong", state, &effects)
+      state.pingCount += 1
+      if isAnswered {
+        transmit(.pong(wait), &state, &effects)
+      } else {
+        state.ignoredPings.append(wait)
+      }
+      return false
+    }
+  }
+
+  private func limit<Value>(_ wait: Outcome<Value>, _ subject: String) {
+    context.waits.limitUnattended(wait) { [summary] limit in
+      """
+      A task has waited \(limit.readable) of real time \(subject) \(summary).
+
+      Check that the socket was resumed. Then answer through its peer, close it, or move the timeline.
+      """
+    }
+  }
+
+  // MARK: The server
+
+  // What the test, as the server, does to a socket.
+
+  func transmit(_ frame: ServerFrame) { state.change { transmit(frame, &$0, &$1) } }
+
+  func drop() {
+    state.change { end("was dropped", with: error(.networkConnectionLost), &$0, &$1) }
+  }
+
+  /// Runs `action` after a delay that exploration draws from `range`, if the socket is still open.
+  func after(
+    _ range: ClosedRange<Duration>, _ label: String, at site: CallSite,
+    _ action: @escaping Action
+  ) {
+    context.checkOwner(at: site)
+    context.waits.noteProgress()
+    guard context.accepts(range, as: "delay", at: site) else { return }
+    let delay = context.pick(range, for: "delay of \(label) \(summary)")
+    guard delay > .zero else { return action(self) }
+    state.change { state, effects in
+      guard state.handshake != nil else { return }
+      let due = now + delay
+      state.delayed[due, default: []].append(action)
+      schedule(label, after: delay, at: site, order: .scheduled, &state, &effects) {
+        [self] state, effects in
+        // Each event runs the oldest that is due with it, so that none overtakes another.
+        if let oldest = state.delayed[due]?.popFirst() { effects.append { oldest(self) } }
+        if state.delayed[due]?.isEmpty == true { state.delayed[due] = nil }
+      }
+    }
+  }
+
+  /// With no timeline it stands still, so that equal delays count as due together.
+  private var now: Duration { context.timeline?.elapsed ?? .zero }
+
+  func transmit(_ frame: ServerFrame, _ state: inout State, _ effects: inout Effects) {
+    guard let handshake = state.handshake, !state.hasSentClose else { return }
+    if case .close = frame { state.hasSentClose = true }
+    guard handshake.latency.upperBound > .zero else { return arrive(frame, &state, &effects) }
+    state.inTransit.append(frame)
+    let latency = context.pick(handshake.latency, for: "latency of a frame from \(summary)")
+    let order = TieOrder.racing(key: handshake.raceKey ?? "")
+    // Each event brings the oldest frame, so that no draw lets one overtake another.
+    schedule("frame from", after: latency, at: nil, order: order, &state, &effects) {
+      [self] state, effects in
+      if let oldest = state.inTransit.popFirst() { arrive(oldest, &state, &effects) }
+    }
+  }
+
+  private func arrive(_ frame: ServerFrame, _ state: inout State, _ effects: inout Effects) {
+    switch frame {
+    case .message(let message) where Self.size(of: message) > state.maximumMessageSize:
+      state.close = (.messageTooBig, nil)
+      end("got a message that is too large", with: POSIXError(.EMSGSIZE), &state, &effects)
+    case .message(let message):
+      note("server sent \(Self.describe(message))", state, &effects)
+      state.unread.append(message)
+      handOver(&state, &effects)
+    case .pong(let wait): effects.append { wait.answer(.success(())) }
+    case .close(let code, let reason):
+      state.close = (code, reason)
+      let cause = "was closed by the server with \(code.rawValue)"
+      end(cause, with: error(.networkConnectionLost), &state, &effects)
+    }
+  }
+
+  private func schedule(
+    _ label: String, after delay: Duration, at site: CallSite?, order: TieOrder,
+    _ state: inout State, _ effects: inout Effects,
+    _ change: @escaping @Sendable (inout State, inout Effects) -> Void
+  ) {
+    // A conversation may be endless, but a burst is not, so only the first of one counts.
+    let isInBurst = state.lastBurst == now && delay > .zero
+    let options: EventOptions = isInBurst ? [.silent, .finite] : .silent
+    (state.lastBurst, state.eventCount) = (now, state.eventCount + 1)
+    let id = state.eventCount
+    state.events[id] = .some(nil)
+    effects.append { [self] in
+      let event = context.schedule(
+        after: delay, label: "\(label) \(summary)", at: site, options: options, order: order
+      ) {
+        self.state.change { state, effects in
+          if state.events.removeValue(forKey: id) != nil { change(&state, &effects) }
+        }
+      }
+      let isWanted = self.state.change { state, _ in
+        if state.events[id] != nil { state.events[id] = event }
+        return state.events[id] != nil
+      }
+      if !isWanted { event.cancel() }
+    }
+  }
+}
+
+extension Handshake {
+  /// Without the endpoint, which holds the socket.
+  fileprivate var forSocket: Handshake {
+    var handshake = self
+    handshake.upgrade = nil
+    return handshake
+  }
 }

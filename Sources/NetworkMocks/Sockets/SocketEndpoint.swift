@@ -25,7 +25,7 @@ final class SocketRules: Sendable {
 final class SocketEndpoint: Upgrade {
   let rules = SocketRules()
   let peers = Locked<[WebSocketPeer]>([])
-  let arrivals = Arrivals<WebSocketPeer>(asyncForm: "try await nextConnection()")
+  let mailbox = Mailbox<WebSocketPeer>(asyncForm: "try await nextConnection()")
 
   func greet(_ peer: WebSocketPeer, in context: MockContext) {
     peers.withLock { $0.append(peer) }
@@ -35,5 +35,5 @@ final class SocketEndpoint: Upgrade {
   }
 
   /// Hands the peer to the test, once the rules have had their say.
-  func announce(_ peer: WebSocketPeer) { arrivals.add(peer) }
+  func announce(_ peer: WebSocketPeer) { mailbox.add(peer) }
 }

@@ -96,7 +96,7 @@ public struct WebSocketPeer: Sendable {
     within limit: Duration? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> URLSessionWebSocketTask.Message {
-    try await socket.arrivals.next(
+    try await socket.mailbox.next(
       within: limit, in: socket.context, at: CallSite(fileID, filePath, line),
       orFail: { absence in
         let sent = messages.lazy.map(Socket.describe)

@@ -77,7 +77,7 @@ public final class WebSocketStub: Sendable {
     within limit: Duration? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> WebSocketPeer {
-    try await endpoint.arrivals.next(
+    try await endpoint.mailbox.next(
       within: limit, in: context, at: CallSite(fileID, filePath, line),
       orFail: { absence in
         Wording.paragraphs(

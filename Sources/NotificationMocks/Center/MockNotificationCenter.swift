@@ -95,7 +95,7 @@ public final class MockNotificationCenter: NotificationPoster, NotificationObser
     return add(ObserverEntry(of: name, from: sender, at: site, isSpy: false, handler: handler))
   }
 
-  var observers: ObserverTable { state.withLock { $0.observers } }
+  private var observers: ObserverTable { state.withLock { $0.observers } }
 
   func add(_ entry: ObserverEntry) -> NotificationToken {
     context.checkOwner(at: entry.site)
@@ -151,5 +151,116 @@ public final class MockNotificationCenter: NotificationPoster, NotificationObser
 
       Observers are setting each other off without end. Post only when something has changed.
       """, at: observers.observers(of: name).first { !$0.entry.isSpy }?.entry.site)
+  }
+
+  // MARK: Posting later
+
+  /// Posts a notification after a delay: virtual time with a timeline, real time without.
+  ///
+  /// If this is called on the main thread, the post happens there. A negative delay, or one above
+  /// 100 years, fails the test.
+  @discardableResult
+  public func post(
+    name: Notification.Name, object: Any? = nil, userInfo: [AnyHashable: Any]? = nil,
+    after delay: Duration,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> ScheduledEvent {
+    post(
+      name: name, object: object, userInfo: userInfo, after: delay...delay,
+      fileID: fileID, filePath: filePath, line: line)
+  }
+
+  /// Posts a notification after a delay that exploration draws from `range`.
+  ///
+  /// Outside exploration the delay is the lower bound.
+  @discardableResult
+  public func post(
+    name: Notification.Name, object: Any? = nil, userInfo: [AnyHashable: Any]? = nil,
+    after range: ClosedRange<Duration>,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> ScheduledEvent {
+    let site = CallSite(fileID, filePath, line)
+    context.checkOwner(at: site)
+    guard context.accepts(range, as: "notification's delay", at: site) else { return .refused }
+    // The notification is handed over whole, and is touched only when it is posted.
+    let notification = UncheckedSendable(
+      Notification(name: name, object: object, userInfo: userInfo))
+    return context.schedule(
+      after: context.pick(range, for: "delay of \(name.quoted)"), label: "post of \(name.quoted)",
+      at: site, options: MainThread.isCurrent ? [.silent, .onMain] : .silent
+    ) {
+      self.post(notification.value)
+    }
+  }
+
+  /// Posts a typed notification after a delay: virtual time with a timeline, real time without.
+  @discardableResult
+  public func post<Payload>(
+    _ key: NotificationKey<Payload>, _ payload: Payload, from sender: AnyObject? = nil,
+    after delay: Duration,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> ScheduledEvent {
+    post(
+      key, payload, from: sender, after: delay...delay,
+      fileID: fileID, filePath: filePath, line: line)
+  }
+
+  /// Posts a typed notification after a delay that exploration draws from `range`.
+  @discardableResult
+  public func post<Payload>(
+    _ key: NotificationKey<Payload>, _ payload: Payload, from sender: AnyObject? = nil,
+    after range: ClosedRange<Duration>,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) -> ScheduledEvent {
+    post(
+      name: key.name, object: sender, userInfo: key.userInfo(for: payload), after: range,
+      fileID: fileID, filePath: filePath, line: line)
+  }
+
+  // MARK: Leaks
+
+  /// Fails the test if any observation has not ended, and names the line that added each.
+  public func expectNoObservers(
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    expectNoObservers(since: 0, at: CallSite(fileID, filePath, line))
+  }
+
+  /// Fails the test if an observation that `body` starts has not ended when it returns.
+  ///
+  /// Make the object inside the closure, so that it is released there. Earlier observers are ignored.
+  public func expectObserversRemoved(
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
+    _ body: () throws -> Void
+  ) rethrows {
+    let first = observers.nextID
+    try body()
+    expectNoObservers(since: first, at: CallSite(fileID, filePath, line))
+  }
+
+  /// Fails the test if an observation that an asynchronous `body` starts outlasts it.
+  public func expectObserversRemoved(
+    isolation: isolated (any Actor)? = #isolation,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
+    _ body: () async throws -> Void
+  ) async rethrows {
+    let first = observers.nextID
+    try await body()
+    expectNoObservers(since: first, at: CallSite(fileID, filePath, line))
+  }
+
+  private func expectNoObservers(since first: Int, at site: CallSite) {
+    context.checkOwner(at: site)
+    let left = observers.appObservers.filter { $0.id >= first }.map { _, entry in
+      "\(entry.name?.quoted ?? "every name"), added at \(entry.site)"
+    }
+    guard !left.isEmpty else { return }
+    context.fail(
+      Wording.paragraphs(
+        "Expected every observer to be removed, but \(left.count) "
+          + "\(left.count == 1 ? "is" : "are") left.",
+        Wording.list(left),
+        "Cancel or release the token. If its owner is never released, capture self weakly in "
+          + "the handler."), at: site)
   }
 }

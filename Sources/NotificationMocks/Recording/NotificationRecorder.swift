@@ -19,7 +19,7 @@ public final class NotificationRecorder<Value>: Sendable {
   let filter: NotificationFilter<Value>
   let context: MockContext
   private let state = Locked(State())
-  private let arrivals = Arrivals<Value>()
+  private let mailbox = Mailbox<Value>()
 
   /// Starts to record the notifications of a name.
   public convenience init(
@@ -75,7 +75,7 @@ public final class NotificationRecorder<Value>: Sendable {
   /// Stops recording. What was received stays.
   public func stop() {
     state.replace(\.token, with: nil)?.cancel()
-    arrivals.close(because: "the recorder was stopped", advice: "Call nextPost() before stop().")
+    mailbox.close(because: "the recorder was stopped", advice: "Call nextPost() before stop().")
   }
 
   /// Returns the oldest match that it has not returned before, and waits for one if need be.
@@ -89,7 +89,7 @@ public final class NotificationRecorder<Value>: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> Value {
     let site = CallSite(fileID, filePath, line)
-    let match = try await arrivals.next(within: limit, in: context, at: site) {
+    let match = try await mailbox.next(within: limit, in: context, at: site) {
       let again = state.withLock { $0.hasHandedOut } ? " again" : ""
       return Wording.paragraphs(
         "Expected \(filter.description) to be posted\(again), but \($0.reason).",
@@ -142,6 +142,6 @@ public final class NotificationRecorder<Value>: Sendable {
       }
       state.log.add(PostLog.Line(name: notification.name, text: text, flaw: flaw))
     }
-    if case .match(let value) = verdict { arrivals.add(value) }
+    if case .match(let value) = verdict { mailbox.add(value) }
   }
 }

@@ -4,7 +4,7 @@ import Foundation
 package struct MockContext: Sendable {
   package let timeline: Timeline?
   /// Limits the mock's waits. It is the timeline's, if there is one.
-  package let waits: WaitKeeper
+  package let waits: Timeouts
   private let kind: EventKind
   private(set) var reporter: FailureReporter
 
@@ -16,7 +16,7 @@ package struct MockContext: Sendable {
     self.timeline = timeline
     self.kind = kind
     reporter = FailureReporter(name, at: site)
-    waits = timeline?.waits ?? WaitKeeper(reporter: reporter)
+    waits = timeline?.waits ?? Timeouts(reporter: reporter)
   }
 
   /// A context that reports to the timeline's own test, for a participant of that timeline.
@@ -134,6 +134,25 @@ package struct MockContext: Sendable {
     let running = Timeline.running === timeline ? nil : Timeline.running
     let releases = [timeline, running].compactMap { $0?.holdTime(for: reason) }
     return { for release in releases { release() } }
+  }
+
+  // MARK: Exploration
+
+  // The decisions that a mock leaves to exploration.
+
+  /// Whether the mock belongs to a run of an exploration.
+  package var isExplored: Bool { timeline?.choices != nil }
+
+  /// A delay from `range`: the lower bound, unless the timeline is being explored.
+  package func pick(_ range: ClosedRange<Duration>, for label: @autoclosure () -> String)
+    -> Duration
+  {
+    timeline?.choices?.pick(range, for: label()) ?? range.lowerBound
+  }
+
+  /// Whether a fault strikes: never, unless the timeline is being explored.
+  package func happens(probability: Double, _ label: @autoclosure () -> String) -> Bool {
+    timeline?.choices?.fault(among: ["happened"], probability: probability, for: label()) != nil
   }
 }
 

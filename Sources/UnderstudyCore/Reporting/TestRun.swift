@@ -4,7 +4,7 @@ import Testing
 package final class TestRun: Sendable {
   /// What a test has to wind down when it ends: a timeline, or a mock that has none.
   package protocol Member: AnyObject, Sendable {
-    func awaitRest() async
+    func awaitIdle() async
     /// Returns whether anything was waiting.
     func cancelWaits() -> Bool
     var transcriptText: String? { get }
@@ -67,14 +67,14 @@ package final class TestRun: Sendable {
   }
 
   /// Lets the work that the test started reach its mocks.
-  package func settle() async { await state.value.members.first?.awaitRest() }
+  package func settle() async { await state.value.members.first?.awaitIdle() }
 
   /// Cancels what still waits. What that sets off is not the test's doing, and cannot fail it.
   package func windDown(cancelling cancel: () -> Bool = { false }) async {
     beginWindingDown()
     let members = state.value.members
     let hasWoken = [cancel()] + members.map { $0.cancelWaits() }
-    if hasWoken.contains(true) { await members.first?.awaitRest() }
+    if hasWoken.contains(true) { await members.first?.awaitIdle() }
   }
 
   package func beginWindingDown() {

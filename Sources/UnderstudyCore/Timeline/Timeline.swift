@@ -10,7 +10,7 @@ public final class Timeline: Sendable {
 
   let state: Locked<TimelineState>
   /// Gives the waits on this timeline their limits.
-  package let waits: WaitKeeper
+  package let waits: Timeouts
   /// What the seed decides. Nil outside exploration.
   package let choices: Choices?
 
@@ -40,7 +40,7 @@ public final class Timeline: Sendable {
     state = Locked(
       TimelineState(start: reporter.accepts(start, at: nil) ? start : Self.defaultStart))
     self.choices = choices
-    waits = WaitKeeper(reporter: reporter, monitor: monitor)
+    waits = Timeouts(reporter: reporter, monitor: monitor)
     waits.limits = limits
     waits.provideTranscript { [weak self] in self?.transcript.ending(.max) }
   }

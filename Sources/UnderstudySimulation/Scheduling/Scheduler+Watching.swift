@@ -53,7 +53,7 @@ extension Scheduler {
     guard outside.quietAt != jobCount else { return true }
     guard outside.question?.jobCount != jobCount else { return false }
     outside.question?.withdraw()
-    let withdraw = ProcessMonitor.shared.whenAtRest { [weak self, jobCount] in
+    let withdraw = ProcessMonitor.shared.whenIdle { [weak self, jobCount] in
       self?.change { self?.outside.quietAt = jobCount }
     }
     outside.question = (jobCount, .uptime, withdraw)

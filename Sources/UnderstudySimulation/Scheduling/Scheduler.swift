@@ -45,7 +45,7 @@ final class Scheduler: WorkMonitor, @unchecked Sendable {
 
   var ownsWork: Bool { true }
 
-  func whenAtRest(_ answer: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
+  func whenIdle(_ answer: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
     change { questions.append(answer) }
     return {}
   }

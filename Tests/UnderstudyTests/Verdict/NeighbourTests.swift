@@ -142,7 +142,7 @@
       let (process, isSpinning) = (ProcessMonitor.shared, Locked(true))
       Thread.detachNewThread { while isSpinning.value {} }
       process.noteEndlessWork()
-      let time = await ContinuousClock().measure { await Timeline().waits.awaitRest() }
+      let time = await ContinuousClock().measure { await Timeline().waits.awaitIdle() }
       XCTAssertLessThan(time, Timeline.Limits().busy)
       XCTAssertTrue(process.hasEndlessWork)
 

@@ -1,0 +1,35 @@
+import Foundation
+
+/// Collects the real exchanges of one recording.
+final class Recorder: Sendable {
+  struct Record: Sendable {
+    let request: ReceivedRequest
+    let date: Date
+    var duration = Duration.zero
+    /// Nil while the request is in flight.
+    var outcome: Upstream.Outcome?
+  }
+
+  private let records = Locked<[Record]>([])
+  private let inFlight = WorkCount()
+
+  /// Notes that a request went out, and returns the function to call with its outcome.
+  func begin(_ request: ReceivedRequest, at date: Date) -> @Sendable (Upstream.Outcome) -> Void {
+    let start = Duration.uptime
+    inFlight.begin()
+    let index = records.withLock { records in
+      records.append(Record(request: request, date: date))
+      return records.count - 1
+    }
+    return { [self] outcome in
+      records.withLock { ($0[index].outcome, $0[index].duration) = (outcome, .uptime - start) }
+      inFlight.end()
+    }
+  }
+
+  /// The records in order of arrival, once none is in flight or the limit has passed.
+  func finish(limitedBy waits: Timeouts) async -> [Record] {
+    if let done = inFlight.finished() { _ = await waits.limit(done).outcome() }
+    return records.value
+  }
+}

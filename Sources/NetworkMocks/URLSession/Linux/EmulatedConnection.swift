@@ -1,0 +1,264 @@
+#if canImport(FoundationNetworking)
+  import Foundation
+
+  /// The connection on Linux, where a `URLProtocol` must do much of the session's work itself.
+  ///
+  /// Sendable because `queue` guards every variable. It is the task's own queue, so that no
+  /// call to the client can cross a cancellation, which would trap.
+  final class EmulatedConnection: Connection, @unchecked Sendable {
+    let settings: SessionSettings
+    /// Why the request cannot be mocked.
+    let refusal: String?
+    /// Whether no request at all can be mocked, so that no stub excuses the refusal.
+    let isBroken: Bool
+    let task: URLSessionTask?
+    let internals: TaskInternals
+    private let request: URLRequest
+    private let queue: DispatchQueue
+    /// The thread that is inside `startLoading()`, and so already on the task's queue.
+    private let starter = Locked<pthread_t?>(nil)
+
+    /// Nil once the request is over.
+    private var loader: URLProtocol?
+    private var onCancel: (@Sendable () -> Void)?
+    /// What arrived while the task was suspended. Nil while it runs.
+    private var backlog: [Delivery]?
+    private var response: HTTPURLResponse?
+    private var joinedBody = Data()
+    private lazy var receiver = internals.receiver
+
+    /// Call this in `startLoading()`.
+    init(
+      _ loader: URLProtocol, cookieStorage: HTTPCookieStorage?,
+      missing: [String] = PrivateDetails.missing
+    ) {
+      self.loader = loader
+      internals = TaskInternals(loader.task)
+      task = loader.task
+      queue = internals.workQueue ?? DispatchQueue(label: "Understudy.Connection")
+      let configuration = internals.session?.configuration
+      var settings = configuration.map(SessionSettings.init) ?? .init(cookieStorage: cookieStorage)
+      var request = loader.request.adding(configuration?.httpAdditionalHeaders)
+      // Foundation picks cookies without regard to their paths, so they are picked again.
+      let hadStoredCookies = settings.suppliedCookies(of: request)
+      if hadStoredCookies { request.setValue(nil, forHTTPHeaderField: "Cookie") }
+      // The shared session's cookies belong to the process, and also go to real hosts.
+      let isShared =
+        internals.session === URLSession.shared
+        || (Timeline.simulated != nil && settings.cookieStorage === HTTPCookieStorage.shared)
+      if isShared { settings.cookieStorage = cookieStorage }
+      if hadStoredCookies || isShared, request.value(forHTTPHeaderField: "Cookie") == nil {
+        request = settings.addingCookies(to: request)
+      }
+      (self.settings, self.request) = (settings, request)
+      refusal = PrivateDetails.problem(missing: missing) ?? Self.refusal(of: task)
+      isBroken = !missing.isEmpty
+    }
+
+    func open(
+      onCancel: @escaping @Sendable () -> Void,
+      then receive: @escaping @Sendable (Result<URLRequest, URLError>) -> Void
+    ) {
+      self.onCancel = onCancel
+      if task != nil { starter.replace(with: pthread_self()) }
+      defer { starter.replace(with: nil) }
+      guard task is URLSessionUploadTask || request.httpBody != nil || request.httpBodyStream != nil
+      else { return receive(.success(request)) }
+      readBody(of: request, then: receive)
+    }
+
+    /// Delivers nothing to an `async` call, which Foundation cancels only after starting it. No
+    /// server could answer in between. Call this in `startLoading()`.
+    func noteThatSenderIsCancelled() {
+      if InlineCompletion.isOn(for: task) { backlog = [] }
+    }
+
+    /// Fails the request. Call this in `startLoading()`, in place of `open`.
+    func refuse(with error: URLError) { pass(.failure(error)) }
+
+    func deliver(_ deliveries: [Delivery]) {
+      enqueue { for delivery in deliveries { self.pass(delivery) } }
+    }
+
+    func stop() {
+      let isSuspended = task?.state == .suspended
+      onQueue {
+        guard !isSuspended else {
+          self.backlog = self.backlog ?? []
+          return
+        }
+        let onCancel = self.onCancel
+        self.close()
+        onCancel?()
+      }
+    }
+
+    func resume() {
+      onQueue {
+        let backlog = self.backlog
+        self.backlog = nil
+        backlog?.forEach(self.pass)
+      }
+    }
+
+    private func enqueue(_ work: @escaping @Sendable () -> Void) {
+      starter.value == pthread_self() ? work() : queue.async(execute: work)
+    }
+
+    /// For the calls that Foundation makes, which are already on the task's queue.
+    private func onQueue(_ work: () -> Void) {
+      task != nil ? work() : queue.sync(execute: work)
+    }
+
+    private func pass(_ delivery: Delivery) {
+      guard let loader, let client = loader.client else { return }
+      guard backlog == nil else { return backlog?.append(delivery) ?? () }
+      switch delivery {
+      case .sent(let bytes, let total, let expected): reportUpload(bytes, total, of: expected)
+      case .head(let head):
+        let response = UnauthorizedResponse.wrapping(head)
+        self.response = response
+        client.urlProtocol(loader, didReceive: response, cacheStoragePolicy: .notAllowed)
+      case .body(let data):
+        if internals.session?.delegate != nil, case .sessionDelegate = receiver {
+          return client.urlProtocol(loader, didLoad: data)
+        }
+        // A completion handler gets only the last piece that is loaded, so they are joined here.
+        if joinedBody.isEmpty { joinedBody = data } else { joinedBody.append(data) }
+      case .end:
+        // A task that is being cancelled completes by itself, and a second completion traps.
+        guard task?.state != .canceling else { return }
+        if !joinedBody.isEmpty { client.urlProtocol(loader, didLoad: joinedBody) }
+        InlineCompletion.turnOff(for: task)
+        UnauthorizedResponse.finish(loader, after: response)
+        close()
+      case .failure(let error):
+        guard task?.state != .canceling else { return }
+        // Only this ends the `receive()` calls of a WebSocket.
+        (task as? URLSessionWebSocketTask)?.cancel()
+        InlineCompletion.turnOff(for: task)
+        client.urlProtocol(loader, didFailWithError: error)
+        close()
+      }
+    }
+
+    private func close() {
+      (loader, onCancel, backlog, joinedBody) = (nil, nil, nil, Data())
+    }
+
+    private func reportUpload(_ bytes: Int, _ total: Int, of expected: Int) {
+      guard let session = internals.session, let task else { return }
+      let delegate = if case .completionHandler(let own) = receiver { own } else { task.delegate }
+      guard let delegate else { return }
+      session.delegateQueue.addOperation {
+        delegate.urlSession(
+          session, task: task, didSendBodyData: Int64(bytes), totalBytesSent: Int64(total),
+          totalBytesExpectedToSend: Int64(expected))
+      }
+    }
+
+    private static func refusal(of task: URLSessionTask?) -> String? {
+      switch task {
+      case is URLSessionDownloadTask:
+        "On Linux, Foundation cannot finish a download task through a URLProtocol. Use a data "
+          + "task, or run this test on an Apple platform."
+      case is URLSessionWebSocketTask: Self.webSocketRefusal
+      default: nil
+      }
+    }
+
+    // MARK: Asking the delegate
+
+    // Foundation traps on a redirect from a protocol, and retries a challenge on the real network.
+    // So the delegate is asked from here, on its own queue.
+
+    func redirect(
+      to request: URLRequest, after response: HTTPURLResponse, in context: MockContext,
+      decide: @escaping @Sendable (RedirectDecision) -> Void
+    ) {
+      let request = settings.addingCookies(to: request)
+      askDelegate { delegate, session, task in
+        delegate.urlSession(
+          session, task: task, willPerformHTTPRedirection: response, newRequest: request,
+          completionHandler: { decide($0.map(RedirectDecision.follow) ?? .declined) })
+      } otherwise: {
+        decide(.follow(request))
+      }
+    }
+
+    func ask(_ challenge: URLAuthenticationChallenge) {
+      askDelegate { delegate, session, task in
+        delegate.urlSession(session, task: task, didReceive: challenge) { disposition, credential in
+          switch (disposition, credential) {
+          case (.useCredential, let credential?): challenge.sender?.use(credential, for: challenge)
+          case (.performDefaultHandling, _):
+            challenge.sender?.performDefaultHandling(for: challenge)
+          case (.cancelAuthenticationChallenge, _): challenge.sender?.cancel(challenge)
+          default: challenge.sender?.continueWithoutCredential(for: challenge)
+          }
+        }
+      } otherwise: {
+        challenge.sender?.performDefaultHandling(for: challenge)
+      }
+    }
+
+    func readBody(
+      of request: URLRequest,
+      then receive: @escaping @Sendable (Result<URLRequest, URLError>) -> Void
+    ) {
+      switch task is URLSessionUploadTask ? internals.body : nil {
+      case nil, .some(.none): request.readBody(from: request.httpBodyStream, then: receive)
+      case .stream(let stream): request.readBody(from: stream, then: receive)
+      case .data(let data): receive(.success(request.withBody(data)))
+      case .file(let url):
+        let data = url.isFileURL ? try? Data(contentsOf: url) : nil
+        receive(
+          data.map { .success(request.withBody($0)) } ?? .failure(URLError(.fileDoesNotExist)))
+      case .fromDelegate:
+        askDelegate {
+          $0.urlSession(
+            $1, task: $2,
+            needNewBodyStream: { stream in
+              request.readBody(from: stream ?? request.httpBodyStream, then: receive)
+            })
+        } otherwise: {
+          request.readBody(from: request.httpBodyStream, then: receive)
+        }
+      }
+    }
+
+    private func askDelegate(
+      _ question:
+        @escaping @Sendable (any URLSessionTaskDelegate, URLSession, URLSessionTask) -> Void,
+      otherwise: () -> Void
+    ) {
+      guard let task, let delegate = task.delegate, let session = internals.session else {
+        return otherwise()
+      }
+      session.delegateQueue.addOperation { question(delegate, session, task) }
+    }
+  }
+
+  extension SessionSettings {
+    fileprivate init(_ configuration: URLSessionConfiguration) {
+      self.init(
+        requestTimeout: configuration.timeoutIntervalForRequest,
+        resourceTimeout: configuration.timeoutIntervalForResource,
+        cookieStorage: configuration.httpCookieStorage,
+        sendsCookies: configuration.httpShouldSetCookies,
+        acceptsCookies: configuration.httpCookieAcceptPolicy != .never,
+        credentialStorage: configuration.urlCredentialStorage)
+    }
+  }
+
+  extension URLRequest {
+    fileprivate func adding(_ headers: [AnyHashable: Any]?) -> URLRequest {
+      var request = self
+      for (name, value) in headers ?? [:] where request.value(forHTTPHeaderField: "\(name)") == nil
+      {
+        request.setValue("\(value)", forHTTPHeaderField: "\(name)")
+      }
+      return request
+    }
+  }
+#endif

@@ -1,0 +1,118 @@
+/// Hands each request, post, call or lookup to at most one caller that waits for the next.
+package final class Mailbox<Item>: Sendable {
+  /// An item is handed over whole, and is not touched here again.
+  private typealias Handover = Wait<Result<UncheckedSendable<Item>, Absence>>
+
+  private struct State {
+    var unclaimed: ArraySlice<Item> = []
+    var claims: [(isWanted: @Sendable (Item) -> Bool, wait: Handover)] = []
+    var closing: Absence?
+  }
+
+  /// Why nothing was handed over.
+  package struct Absence: Error {
+    /// Such as "none came in 10 s of real time".
+    package let reason: String
+    /// What to do about it, where the cause is known.
+    package let advice: String?
+  }
+
+  private let asyncForm: String
+  private let state = Locked(State())
+
+  /// `asyncForm` is how a test awaits the next item, for the advice to one that blocks.
+  package init(asyncForm: String = "the async form") { self.asyncForm = asyncForm }
+
+  /// Call this outside the mock's lock, once the item's answer is scheduled or held.
+  package func add(_ item: Item) {
+    // A claim may have been given up just now. Then the item goes to the next.
+    while let claim = takeClaim(orKeep: item), !claim.answer(.success(UncheckedSendable(item))) {}
+  }
+
+  /// Ends the waits for items that have not come, now and later.
+  package func close(because reason: String, advice: String) {
+    let closing = Absence(reason: reason, advice: advice)
+    let claims = state.withLock { state in
+      defer { (state.claims, state.closing) = ([], closing) }
+      return state.claims
+    }
+    for claim in claims { claim.wait.answer(.failure(closing)) }
+  }
+
+  /// Returns the oldest wanted item that no one has had, and waits for one if need be.
+  ///
+  /// `isWanted` runs under a lock, so it must not be the user's code. If nothing comes within
+  /// `limit` of time at rest, the test fails with what `explain` says, and this throws.
+  package func next(
+    within limit: Duration?, in context: MockContext, at site: CallSite,
+    isolation: isolated (any Actor)? = #isolation,
+    where isWanted: @escaping @Sendable (Item) -> Bool = { _ in true },
+    orFail explain: (Absence) -> String
+  ) async throws -> Item {
+    let outcome = try await claim(isWanted, within: limit, in: context, at: site).outcome()
+    return try item(of: outcome, in: context, at: site, explain)
+  }
+
+  /// Does the same by blocking the thread.
+  package func blockForNext(
+    within limit: Duration?, in context: MockContext, at site: CallSite,
+    where isWanted: @escaping @Sendable (Item) -> Bool = { _ in true },
+    orFail explain: (Absence) -> String
+  ) throws -> Item {
+    let outcome = try claim(isWanted, within: limit, in: context, at: site).block()
+    return try item(of: outcome, in: context, at: site, explain)
+  }
+
+  private func takeClaim(orKeep item: Item) -> Handover? {
+    state.withLock { state in
+      let index = state.claims.firstIndex { $0.isWanted(item) }
+      if index == nil { state.unclaimed.append(item) }
+      return index.map { state.claims.remove(at: $0).wait }
+    }
+  }
+
+  private func claim(
+    _ isWanted: @escaping @Sendable (Item) -> Bool, within limit: Duration?,
+    in context: MockContext, at site: CallSite
+  ) throws -> Handover {
+    context.checkOwner(at: site)
+    if let limit, limit < .zero {
+      throw context.failAndStop(
+        "The time to wait is negative: \(limit.readable). Pass zero or more.", at: site)
+    }
+    let wait = Handover()
+    let isWaiting = state.withLock { state in
+      if let index = state.unclaimed.firstIndex(where: isWanted) {
+        let isFirst = index == state.unclaimed.startIndex
+        let item = isFirst ? state.unclaimed.removeFirst() : state.unclaimed.remove(at: index)
+        return !wait.answer(.success(UncheckedSendable(item)))
+      }
+      if let closing = state.closing { return !wait.answer(.failure(closing)) }
+      state.claims.append((isWanted, wait))
+      return true
+    }
+    guard isWaiting else { return wait }
+    wait.whenEnded { [state, id = ObjectIdentifier(wait)] _ in
+      state.withLock { $0.claims.removeAll { ObjectIdentifier($0.wait) == id } }
+    }
+    return context.waits.limit(wait, to: limit)
+  }
+
+  private func item(
+    of outcome: Handover.Outcome, in context: MockContext, at site: CallSite,
+    _ explain: (Absence) -> String
+  ) throws -> Item {
+    let absence: Absence
+    switch outcome {
+    case .answered(.success(let item)): return item.value
+    case .cancelled: throw CancellationError()
+    case .answered(.failure(let closing)): absence = closing
+    case .givenUp(let timeout):
+      absence = Absence(
+        reason: timeout.cause == .deadlock
+          ? "none can come" : "none came in \(timeout.limit.readable) of real time",
+        advice: timeout.advice(asyncForm: asyncForm))
+    }
+    throw context.failAndStop(explain(absence), at: site)
+  }
+}

@@ -1,0 +1,111 @@
+import Foundation
+
+/// The one owner of real deadlines.
+///
+/// While any wait has a limit, it asks now and then whether the process is at rest, and counts the
+/// time since it last asked against each wait. Nothing runs while none has.
+/// Sendable because `lock` guards every variable.
+final class Deadlines: @unchecked Sendable {
+  struct Deadline: Sendable {
+    let terms: @Sendable () -> Countdown.Terms
+    let blocked: @Sendable () -> BusyReason?
+    let expire: @Sendable (WaitTimeout) -> Void
+  }
+
+  static let shared = Deadlines()
+
+  /// Where a wait may be for other tests' work, this stands in for `limits.busy`.
+  static let longestWait = Duration.seconds(3600)
+
+  private let queue = DispatchQueue(label: "Understudy.Deadlines")
+  private let lock = NSLock()
+  private var entries: [Int: (deadline: Deadline, since: Duration, countdown: Countdown)] = [:]
+  private var nextID = 0
+  private var timer: (real: RealTimer, due: Duration)?
+  /// Set while the question "is the process at rest?" is open.
+  private var withdrawQuestion: (@Sendable () -> Void)?
+  private var hasNotedDelay = false
+
+  func add(_ deadline: Deadline) -> Int {
+    let terms = deadline.terms()
+    return lock.withLock {
+      nextID += 1
+      entries[nextID] = (deadline, .uptime, Countdown(progress: terms.progress))
+      arm(for: terms.shortest)
+      return nextID
+    }
+  }
+
+  func remove(_ id: Int) { _ = lock.withLock { entries.removeValue(forKey: id) } }
+
+  /// Looks again soon, because a limit may have become shorter.
+  func limitsDidChange() { lock.withLock { if !entries.isEmpty { arm(for: .zero) } } }
+
+  /// Looks about twenty times within `limit`.
+  private func arm(for limit: Duration) {
+    // Looking is work too, and must leave the process time to come to rest.
+    let shortest = Duration.milliseconds(withdrawQuestion == nil ? 1 : 25)
+    let delay = min(max(limit / 20, shortest), .milliseconds(500))
+    let due = Duration.uptime + delay
+    guard due < timer?.due ?? .longestDelay else { return }
+    RealWork.run {
+      timer?.real.cancel()
+      timer = (RealTimer(after: delay, on: queue) { self.tick() }, due)
+    }
+  }
+
+  private func tick() {
+    let now = Duration.uptime
+    let isBusy = lock.withLock {
+      timer = nil
+      // A question that has stayed open since the last tick shows a busy process.
+      guard withdrawQuestion == nil, !entries.isEmpty else { return true }
+      withdrawQuestion = ProcessMonitor.shared.whenIdle { [self] in
+        queue.async { self.count(until: now, busyWith: nil) }
+      }
+      arm(for: .zero)
+      return false
+    }
+    if isBusy { count(until: now, busyWith: ProcessMonitor.shared.busyReason) }
+  }
+
+  /// Counts each wait's time up to `moment` as busy, or else as at rest.
+  private func count(until moment: Duration, busyWith reason: BusyReason?) {
+    let waits = lock.withLock { entries.map { (id: $0, deadline: $1.deadline) } }
+      .sorted { $0.id < $1.id }
+    let blockers = Set(waits.filter { reason != nil && $0.deadline.blocked() == reason }.map(\.id))
+    let threads = reason == .poolBlocked ? ProcessInfo.processInfo.activeProcessorCount : 1
+    var shortest = Duration.longestDelay
+    for (id, deadline) in waits {
+      let terms = deadline.terms()
+      let isCause = blockers.count >= threads && blockers.contains(id)
+      let activity = reason.map(isCause ? Countdown.Activity.blockedByThisWait : { .busy($0) })
+      let timeout = lock.withLock { () -> WaitTimeout? in
+        guard var entry = entries[id], moment > entry.since else { return nil }
+        let timeout = entry.countdown.count(
+          moment - entry.since, as: activity ?? .idle, on: terms)
+        entries[id] = (deadline, moment, entry.countdown)
+        if terms.busy == Self.longestWait { note(entry.countdown.busy, for: reason) }
+        return timeout
+      }
+      if let timeout { deadline.expire(timeout) } else { shortest = min(shortest, terms.shortest) }
+    }
+    lock.withLock {
+      if reason == nil || entries.isEmpty {
+        withdrawQuestion?()
+        withdrawQuestion = nil
+      }
+      if !entries.isEmpty { arm(for: shortest) }
+    }
+  }
+
+  private func note(_ delay: Duration, for reason: BusyReason?) {
+    let usual = Limits().busy
+    guard delay >= usual, !hasNotedDelay else { return }
+    hasNotedDelay = true
+    let cause = reason?.description ?? "its turn has not come"
+    printNote(
+      "a test has waited for \(usual.readable), and \(cause). That may be other tests' "
+        + "work, so it waits on, for up to an hour. To fail sooner, set timeline.limits.busy.")
+  }
+}

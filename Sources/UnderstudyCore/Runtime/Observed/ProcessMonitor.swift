@@ -1,0 +1,80 @@
+import Foundation
+
+/// Tells when the whole process has come to rest.
+///
+/// One thread serves all who ask, since two would each see the other running. It sleeps while
+/// nobody asks. Sendable because `condition` guards every variable.
+package final class ProcessMonitor: WorkMonitor, @unchecked Sendable {
+  package static let shared = ProcessMonitor()
+
+  private let condition = NSCondition()
+  /// By ticket, which counts up.
+  private var questions: [Int: @Sendable () -> Void] = [:]
+  private var latestTicket = 0
+  private var latestReason = BusyReason.running
+  private var blockedWhenIdle: Set<SleepingThread>?
+  private let endlessWork = Locked(false)
+
+  private init() {
+    let thread = Thread { self.watch() }
+    thread.name = "Understudy"
+    thread.qualityOfService = .userInitiated
+    thread.start()
+  }
+
+  package var ownsWork: Bool { false }
+
+  package var unfinishedWork: String? { nil }
+
+  /// Whether, when the process last rested, every thread was known to be waiting for work.
+  package func wasIdle(countingMainRunLoop: Bool) -> Bool {
+    let blocked = condition.withLock { blockedWhenIdle }
+    return blocked?.isSubset(of: countingMainRunLoop ? [] : [.mainRunLoop]) == true
+  }
+
+  /// What last kept the process from resting.
+  package var busyReason: BusyReason { condition.withLock { latestReason } }
+
+  /// Whether work that has outlasted a wait's default limit has gone on ever since.
+  package var hasEndlessWork: Bool { endlessWork.value }
+
+  package func noteEndlessWork() {
+    guard !endlessWork.replace(with: true) else { return }
+    _ = whenIdle { [endlessWork] in endlessWork.replace(with: false) }
+  }
+
+  package func whenIdle(_ answer: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
+    let ticket = condition.withLock {
+      latestTicket += 1
+      questions[latestTicket] = answer
+      return latestTicket
+    }
+    condition.signal()
+    return { [self] in _ = condition.withLock { questions.removeValue(forKey: ticket) } }
+  }
+
+  private func watch() {
+    let reader = makeThreadReader {
+      condition.withLock { latestReason = .outOfFiles }
+      usleep(2000)
+    }
+    var detector = IdleDetector(threads: reader)
+    while true {
+      condition.withLock { while questions.isEmpty { condition.wait() } }
+      let covered = detector.awaitIdle {
+        condition.withLock { latestTicket }
+      } shouldContinue: { reason in
+        condition.withLock {
+          latestReason = reason
+          return !questions.isEmpty
+        }
+      }
+      let answers = condition.withLock {
+        if covered != nil { (latestReason, blockedWhenIdle) = (.running, detector.lastBlocked) }
+        return questions.keys.filter { $0 <= covered ?? 0 }.sorted()
+          .compactMap { questions.removeValue(forKey: $0) }
+      }
+      for answer in answers { answer() }
+    }
+  }
+}
