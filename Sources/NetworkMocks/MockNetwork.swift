@@ -66,7 +66,7 @@ public final class MockNetwork: Sendable {
   /// The real-time limits on this network's waits. They are its timeline's, if it has one.
   public var limits: Timeline.Limits {
     get { server.context.limits }
-    set { server.context.waits.limits = newValue }
+    set { server.context.limits = newValue }
   }
 
   /// The cookies of this network's sessions.

@@ -83,7 +83,7 @@ public enum Simulation {
     }
     if let problem = await Reach.problem { throw stop(problem) }
     let testRun = TestRun()
-    defer { testRun.end(as: "the simulation that made it") }
+    defer { testRun.end(as: .simulation) }
     try await around(testRun) {
       let thrown = Locked<(any Error)?>(nil)
       let (run, ending) = await TestRun.$scoped.withValue(testRun) {

@@ -26,7 +26,7 @@ extension [CallbackQueue] {
     guard !contains(where: { $0.isRunningHere || $0.hasGivenUpOnMainThread.value }) else {
       return false
     }
-    guard case .givenUp(let timeout) = context.waits.onMainThread(action).block() else {
+    guard case .givenUp(let timeout) = context.runtime.onMainThread(action).block() else {
       return true
     }
     for queue in self { queue.hasGivenUpOnMainThread.replace(with: true) }

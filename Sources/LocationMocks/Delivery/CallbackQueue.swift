@@ -100,7 +100,7 @@ final class CallbackQueue: @unchecked Sendable {
         MainThread.enqueue { self.run { $0.isOnMainQueue = false } }
       } else if nextRun == nil {
         // A test that awaits a callback and never moves its timeline is slow, but does not hang.
-        nextRun = context.waits.limit(Wait())
+        nextRun = context.runtime.watch(Wait(), for: .answer())
         nextRun?.whenEnded { [weak self] outcome in
           if case .givenUp = outcome { MainThread.enqueue { self?.run() } }
         }
@@ -139,7 +139,8 @@ final class CallbackQueue: @unchecked Sendable {
       return (true, nil)
     }
     // The caller counts on the callbacks being over, also those that another thread has begun.
-    guard let otherRun, case .answered = context.waits.limit(otherRun).block() else {
+    guard let otherRun, case .answered = context.runtime.watch(otherRun, for: .answer()).block()
+    else {
       return isTaken
     }
     return beginRun { _ in }

@@ -3,7 +3,7 @@ extension Device {
   /// Brings what each awaiting task waits for up to date. Any change starts their limit over.
   func watchAwaitingTasks() {
     for client in clients where client.isAwaited {
-      context.waits.noteProgress()
+      context.runtime.timeouts.noteAction()
       let label = obstacle(for: client) ?? "a task awaits the fetcher"
       guard label != client.limit?.label else { continue }
       let giveUp: @Sendable (any Error) -> Void = { [weak shared, weak client] error in

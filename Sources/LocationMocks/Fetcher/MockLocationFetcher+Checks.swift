@@ -39,7 +39,7 @@ extension MockLocationFetcher {
   /// How long the fetcher's waits may last. With a timeline, these are the timeline's.
   public var limits: Timeline.Limits {
     get { device.context.limits }
-    set { device.context.waits.limits = newValue }
+    set { device.context.limits = newValue }
   }
 
   /// Waits until the app asks for a fix or for updates of any kind, and returns the accuracy it wants.

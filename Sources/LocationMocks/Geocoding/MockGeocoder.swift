@@ -40,7 +40,7 @@ public final class MockGeocoder: Geocoder {
   /// How long the geocoder's waits may last. With a timeline, these are the timeline's.
   public var limits: Timeline.Limits {
     get { context.limits }
-    set { context.waits.limits = newValue }
+    set { context.limits = newValue }
   }
 
   /// Fails the lookups that are under way, and later ones, with `LocationError.network`.

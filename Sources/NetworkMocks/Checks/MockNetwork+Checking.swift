@@ -125,7 +125,7 @@ extension MockNetwork {
       let hint =
         " If the code first calls Task.sleep, or makes its own session, use Simulation.run "
         + "(UnderstudySimulation)."
-      return "The network got no requests." + (server.context.waits.monitor.ownsWork ? "" : hint)
+      return "The network got no requests." + (Timeline.simulated == nil ? hint : "")
     }
     let misses = received.map { pattern?.differences(from: $0) ?? [] }
     let weights = misses.map { $0.reduce(0) { $0 + $1.weight } }

@@ -10,12 +10,7 @@ final class Exchange: Sendable {
 
   private struct State {
     var request: ReceivedRequest?
-    /// What tells it from the exchanges that race it, the same on every run.
-    var raceKey: String?
-    /// The same for its turn at the stubs, where its sender's order comes before its URL.
-    var matchKey: String?
-    /// False while a timeline event drives the exchange, since those fire one at a time.
-    var isRacing = true
+    var raceKey: RaceKey?
     /// The key in the server's requests in flight.
     var number: Int?
     var isOver = false
@@ -44,7 +39,7 @@ final class Exchange: Sendable {
     timers = ExchangeTimers(context: self.context, settings: connection.settings)
   }
 
-  private var raceKey: String? { state.withLock { $0.raceKey } }
+  private var raceKey: RaceKey? { state.withLock { $0.raceKey } }
 
   // MARK: Receiving
 
@@ -69,9 +64,8 @@ final class Exchange: Sendable {
     }
     guard let responders = file(request) else { return }
     if let timeline = context.timeline, raceKey == nil {
-      let own = responders.raceKey(for: request)
-      let key = sender?.key(at: timeline.elapsed, otherwise: own) ?? own
-      state.withLock { ($0.raceKey, $0.matchKey) = ("\(request.summary)\0\(key)", key) }
+      let key = RaceKey(request, answeredBy: responders.stubs, from: sender, at: timeline.elapsed)
+      state.withLock { $0.raceKey = key }
     }
     note("sent")
     // A test that awaits the request goes on only once its answer has been scheduled.
@@ -110,7 +104,6 @@ final class Exchange: Sendable {
 
   func networkWentAway() {
     guard !state.withLock({ $0.isWaitingForConnectivity }) else { return }
-    setRacing(true)
     fail(with: .networkConnectionLost)
   }
 
@@ -119,7 +112,6 @@ final class Exchange: Sendable {
       let request = state.withLock({ $0.request })
     else { return }
     timers.set(.delay, cancel: nil)
-    setRacing(true)
     match(request, by: server.state.withLock { Responders($0, for: request) }) {}
   }
 
@@ -139,10 +131,10 @@ final class Exchange: Sendable {
       }
       done()
     }
-    if let timeline = context.timeline, let key = state.withLock({ $0.matchKey }),
+    if let timeline = context.timeline, let raceKey,
       context.isExplored || responders.stubs.contains(where: \.dependsOnOrder)
     {
-      timeline.runInOrder(key: key) { search.run() }
+      timeline.answerInOrder(key: raceKey.forAnswers, sender: sender?.task) { search.run() }
     } else {
       search.run()
     }
@@ -211,7 +203,6 @@ final class Exchange: Sendable {
       guard let hold = plan.rules.hold else { return self.produce(plan, for: request, conditions) }
       self.timers.startTimeouts(for: self.subject(request))
       self.note("held")
-      self.setRacing(true)
       // A hold that is never released must keep neither itself nor a finished exchange alive.
       var released = plan
       released.rules.set(.hold(nil))
@@ -277,7 +268,7 @@ final class Exchange: Sendable {
       return socket.upgrade(
         after: Handshake(
           request: request.urlRequest, response: response, upgrade: plan.upgrade,
-          latency: conditions.latency, raceKey: raceKey))
+          latency: conditions.latency, raceKey: raceKey?.forListing))
     }
     let send: @Sendable () -> Void = {
       let hasBody = plan.hasBody(for: request)
@@ -326,7 +317,6 @@ final class Exchange: Sendable {
   }
 
   private func relay(_ item: MockLiveStream.Item, in transfer: Transfer) {
-    setRacing(true)
     switch item {
     case .data(let data):
       note("streamed \(Wording.count(data.count, "byte"))")
@@ -437,21 +427,14 @@ final class Exchange: Sendable {
     then next: @escaping @Sendable () -> Void
   ) {
     guard delay > .zero else { return next() }
-    timers.wait(delay, for: awaited, of: subject(request)) {
-      self.setRacing(false)
-      next()
-    }
+    timers.wait(delay, for: awaited, of: subject(request), then: next)
   }
 
   private func subject(_ request: ReceivedRequest) -> ExchangeTimers.Subject {
-    .init(request: request, order: .racing(key: raceKey ?? "")) { self.fail($0) }
+    .init(request: request, order: .racing(key: raceKey?.forListing ?? "")) { self.fail($0) }
   }
 
   // MARK: Ending
-
-  private func setRacing(_ isRacing: Bool) {
-    state.withLock { $0.isRacing = isRacing }
-  }
 
   /// Adds a line to the transcript. Lines from racing threads are put in order by key.
   private func note(_ text: @autoclosure () -> String) {
@@ -459,7 +442,7 @@ final class Exchange: Sendable {
     let state = state.value
     guard let request = state.request else { return }
     context.note(
-      "\(request.summary) \(text())", raceKey: state.isRacing ? state.raceKey : nil)
+      "\(request.summary) \(text())", raceKey: state.raceKey?.forListing)
   }
 
   private func finish(with deliveries: [Delivery], noting text: @autoclosure () -> String) {
@@ -479,7 +462,6 @@ final class Exchange: Sendable {
   private func cancel() {
     guard end(), let request = state.withLock({ $0.request }) else { return }
     server.state.withLock { $0.cancelledRequests.append(request.urlRequest) }
-    setRacing(true)
     note("cancelled")
   }
 

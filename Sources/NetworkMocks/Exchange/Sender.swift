@@ -7,7 +7,7 @@ final class Sender: Sendable {
     var count = 0
   }
 
-  private let task: WeakTask?
+  let task: WeakTask?
   private let burst = Locked<Burst?>(nil)
 
   private init(_ task: WeakTask?) { self.task = task }

@@ -128,11 +128,11 @@ final class Server: Sendable {
     guard !Self.isInMatchingClosure else { return }
     repeat {
       _ = intake.finished().map(limitToRest)?.block()
-    } while endingRaces && context.timeline?.runRacingWork() == true
+    } while endingRaces && context.runtime.acceptRequests()
   }
 
   private func limitToRest(_ wait: Wait<Void>) -> Wait<Void> {
-    context.waits.limit(wait, to: .zero)
+    context.runtime.watch(wait, for: .answer(within: .zero))
   }
 
   // MARK: Sockets

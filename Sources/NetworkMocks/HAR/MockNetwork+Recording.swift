@@ -53,7 +53,7 @@ extension MockNetwork {
       // Swift 6.0 takes the result of a direct call for one that crosses actors.
       result = try await withTaskCancellationHandler(operation: body) {}
     }
-    let records = await recorder.finish(limitedBy: server.context.waits)
+    let records = await recorder.finish(in: server.context.runtime)
     try Task.checkCancellation()
     try HARWriter.write(records, to: file, redaction: redaction)
     return result

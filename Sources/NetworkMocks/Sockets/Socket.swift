@@ -293,13 +293,15 @@ final class Socket: UpgradableConnection, DroppableSocket {
   }
 
   private func limit<Value>(_ wait: Outcome<Value>, _ subject: String) {
-    context.waits.limitUnattended(wait) { [summary] limit in
-      """
-      A task has waited \(limit.readable) of real time \(subject) \(summary).
+    context.runtime.watch(
+      wait,
+      for: .test { [summary] limit in
+        """
+        A task has waited \(limit.readable) of real time \(subject) \(summary).
 
-      Check that the socket was resumed. Then answer through its peer, close it, or move the timeline.
-      """
-    }
+        Check that the socket was resumed. Then answer through its peer, close it, or move the timeline.
+        """
+      })
   }
 
   // MARK: The server
@@ -318,7 +320,7 @@ final class Socket: UpgradableConnection, DroppableSocket {
     _ action: @escaping Action
   ) {
     context.checkOwner(at: site)
-    context.waits.noteProgress()
+    context.runtime.timeouts.noteAction()
     guard context.accepts(range, as: "delay", at: site) else { return }
     let delay = context.pick(range, for: "delay of \(label) \(summary)")
     guard delay > .zero else { return action(self) }

@@ -74,7 +74,7 @@ final class DirectConnection: Connection {
       link.withLock { $0?.onStopInRedirect = { decide(.takenOver) } }
       client.urlProtocol(loader, wasRedirectedTo: request, redirectResponse: response)
       Task.detached {
-        await context.waits.awaitIdle()
+        await context.runtime.awaitIdle()
         let isDeclined = link.withLock { link in
           link?.onStopInRedirect = nil
           return link != nil

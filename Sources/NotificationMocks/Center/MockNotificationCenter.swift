@@ -57,7 +57,7 @@ public final class MockNotificationCenter: NotificationPoster, NotificationObser
   /// The limits that its recorders start with. With a timeline, they are the timeline's.
   public var limits: Timeline.Limits {
     get { context.limits }
-    set { context.waits.limits = newValue }
+    set { context.limits = newValue }
   }
 
   /// How many observations have not ended. Recorders and expectations do not count.

@@ -50,7 +50,7 @@ public final class NotificationRecorder<Value>: Sendable {
     let mock = (center as? MockNotificationCenter)?.context
     context = MockContext(
       "NotificationRecorder", kind: .notification, timeline: mock?.timeline, at: site)
-    if let mock, mock.timeline == nil { context.waits.limits = mock.limits }
+    if let mock, mock.timeline == nil { context.limits = mock.limits }
     let token = center.spy(at: site) { [weak self, context] notification in
       // The filter is the user's closure, and may hold an `#expect`.
       context.inTest { self?.consider(notification) }
@@ -69,7 +69,7 @@ public final class NotificationRecorder<Value>: Sendable {
   /// How long `nextPost` may wait. These are the timeline's, or else start as the center's.
   public var limits: Timeline.Limits {
     get { context.limits }
-    set { context.waits.limits = newValue }
+    set { context.limits = newValue }
   }
 
   /// Stops recording. What was received stays.

@@ -7,6 +7,8 @@ package struct TimerRequest: Sendable {
   package let repeats: Bool
   package let tolerance: Duration
   package let origin: Origin
+  /// Whether it came from an actor other than the main one, which the action would run outside.
+  package let isFromOtherActor: Bool
 
   /// Foundation's stated minimum. On Linux an interval of zero would not repeat at all.
   private static let shortestInterval: TimeInterval = 0.0001

@@ -23,6 +23,7 @@ extension TimerScheduler {
   ///   - delay: How long from now the timer is due.
   ///   - tolerance: How much later than that it may fire.
   ///   - mode: The run loop mode in which it fires.
+  ///   - isolation: The caller's actor. A mock fails the test unless it is the main one, or none.
   ///   - fileID: Where the timer was scheduled, for a test's messages.
   ///   - filePath: Where the timer was scheduled, for a test's messages.
   ///   - line: Where the timer was scheduled, for a test's messages.
@@ -32,10 +33,13 @@ extension TimerScheduler {
   @inlinable @inline(__always)
   public func schedule(
     after delay: Duration, tolerance: Duration = .zero, mode: RunLoop.Mode = .default,
+    isolation: isolated (any Actor)? = #isolation,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ action: @escaping () -> Void
   ) -> Timer {
-    schedule(delay, repeats: false, tolerance, mode, from: Origin(fileID, filePath, line), action)
+    schedule(
+      delay, repeats: false, tolerance, mode, on: isolation, from: Origin(fileID, filePath, line),
+      action)
   }
 
   /// Calls `action` after each interval, until the returned timer is invalidated.
@@ -46,18 +50,23 @@ extension TimerScheduler {
   @inlinable @inline(__always)
   public func schedule(
     every interval: Duration, tolerance: Duration = .zero, mode: RunLoop.Mode = .default,
+    isolation: isolated (any Actor)? = #isolation,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ action: @escaping () -> Void
   ) -> Timer {
-    schedule(interval, repeats: true, tolerance, mode, from: Origin(fileID, filePath, line), action)
+    schedule(
+      interval, repeats: true, tolerance, mode, on: isolation, from: Origin(fileID, filePath, line),
+      action)
   }
 
   @usableFromInline
   func schedule(
     _ delay: Duration, repeats: Bool, _ tolerance: Duration, _ mode: RunLoop.Mode,
-    from origin: Origin, _ action: @escaping () -> Void
+    on actor: (any Actor)?, from origin: Origin, _ action: @escaping () -> Void
   ) -> Timer {
-    let request = TimerRequest(delay: delay, repeats: repeats, tolerance: tolerance, origin: origin)
+    let request = TimerRequest(
+      delay: delay, repeats: repeats, tolerance: tolerance, origin: origin,
+      isFromOtherActor: actor != nil && actor !== MainActor.shared)
     let timer = request.makeTimer(action)
     if let mock = self as? any ExactTimerScheduler {
       mock.add(timer, for: request)

@@ -92,7 +92,7 @@ package final class Choices: Sendable {
   }
 
   /// The index of the fault that strikes, if one does. It counts as a single departure.
-  func fault(among names: [String], probability: Double, for label: String) -> Int? {
+  package func fault(among names: [String], probability: Double, for label: String) -> Int? {
     let count = UInt64(names.count)
     let number = decide(label, through: count) { generator in
       generator.nextFraction() < probability ? 1 + generator.next(through: count - 1) : 0

@@ -15,10 +15,11 @@ struct EventQueue {
   private var slots: [Event] = []
   private var freeSlots: [Int] = []
   private var heap = DueHeap()
-  private var racing = RacingItems<Int>()
+
   private(set) var nextSerial = 0
   private(set) var count = 0
 
+  /// An event that races is counted and can be cancelled, but cannot fire until it is given its `rank`.
   mutating func add(_ event: consuming Event, due: Duration, order: TieOrder) -> Ticket {
     event.due = due
     event.serial = takeSerial()
@@ -26,7 +27,7 @@ struct EventQueue {
     if slot < slots.count { slots[slot] = event } else { slots.append(event) }
     var rank = serial
     if case .inherited(let earlier) = order { rank = earlier }
-    if case .racing(let key) = order { racing.add(slot, key: key) } else { enqueue(slot, rank) }
+    if case .racing = order {} else { enqueue(slot, rank) }
     count += 1
     return Ticket(slot: slot, serial: serial, rank: rank)
   }
@@ -42,10 +43,13 @@ struct EventQueue {
     return action
   }
 
-  /// Gives the events that raced each other their place in the order.
-  mutating func endStep() {
-    guard !racing.isEmpty else { return }
-    for slot in racing.takeSorted() { enqueue(slot, takeSerial()) }
+  /// Puts an event that raced behind all that are due with it.
+  mutating func rank(_ ticket: Ticket) { enqueue(ticket.slot, takeSerial()) }
+
+  /// When the last is due of the events that were scheduled before `serial` and can fire.
+  func lastDue(ofEventsBefore serial: Int) -> Duration? {
+    slots.filter { $0.action != nil && $0.serial < serial && $0.due.nanoseconds != Self.never }
+      .map(\.due).max()
   }
 
   /// When the next event is due.
@@ -71,8 +75,7 @@ struct EventQueue {
 
   /// Takes the first events that are pending, in firing order.
   mutating func take(first limit: Int) -> [Event] {
-    endStep()
-    return (0..<min(limit, count)).compactMap { _ in take(choices: nil) }
+    (0..<min(limit, count)).compactMap { _ in take(choices: nil) }
   }
 
   private mutating func chooseTie(with first: DueHeap.Entry, _ choices: Choices) -> DueHeap.Entry {

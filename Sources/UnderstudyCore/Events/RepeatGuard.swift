@@ -5,6 +5,8 @@ package struct RepeatGuard {
   private let limits: Limits
   private let hasEnd: Bool
   private var fired = 0
+  /// When an event is due that has waited throughout the repeats, and may be what ends them.
+  private var horizon: Duration?
   private var rounds: (time: Duration, count: Int) = (.zero, 0)
   private var instant: (time: Duration, fired: Int) = (.zero, 0)
   private var spent = Duration.zero
@@ -49,8 +51,11 @@ package struct RepeatGuard {
   }
 
   /// Counts an event that the call itself has set off.
-  mutating func count(_ event: Event) -> Verdict? {
+  ///
+  /// `findHorizon` tells when the last event is due that was scheduled long before this one.
+  mutating func count(_ event: Event, findHorizon: () -> Duration?) -> Verdict? {
     guard !event.options.contains(.finite) else { return nil }
+    if let horizon, event.due >= horizon { (self.horizon, fired) = (nil, 0) }
     fired += 1
     if event.due != instant.time { instant = (event.due, 0) }
     if event.options.contains(.immediate) { instant.fired += 1 }
@@ -63,7 +68,8 @@ package struct RepeatGuard {
           + "timeline.limits.events."
       )
     }
-    guard hasEnd else {
+    if !hasEnd, horizon == nil { horizon = findHorizon() }
+    guard hasEnd || horizon != nil else {
       return (
         "The timeline never goes idle: more than \(count) fired, and they keep coming.",
         "Stop what repeats, or use advance(by:). If it does end, raise timeline.limits.events."

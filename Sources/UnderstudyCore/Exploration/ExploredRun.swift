@@ -38,7 +38,8 @@ struct TimelineRun: ExploredRun {
 
   init(start: Date, limits: Limits, choices: Choices?, at site: CallSite) {
     timeline = Timeline(
-      start: start, limits: limits, reporter: FailureReporter(Self.name, at: site), choices: choices
+      start: start, limits: limits,
+      runtime: ObservedRuntime(reporter: FailureReporter(Self.name, at: site)), choices: choices
     )
   }
 

@@ -75,7 +75,7 @@ package struct Explorer<Run: ExploredRun>: Sendable {
     if Task.isCancelled { finding.difference = nil }
     guard finding.difference == nil else { return }
 
-    var shrinker = Shrinker(finding.trial, within: limits.busy) { [quick] script in
+    var shrinker = Shrinker(finding.trial) { [quick] script in
       progress.show("shrinking seed \(seed)")
       return await run(Choices(seed: seed, script: script), limits: quick)
     }
@@ -113,7 +113,7 @@ package struct Explorer<Run: ExploredRun>: Sendable {
         }
       }
     }
-    testRun.end(as: "the explored run that made it")
+    testRun.end(as: .exploredRun)
     for hint in capture.hints where reporter.isNew(hint.location) { reporter.hint(hint) }
     return trial.value
   }

@@ -5,14 +5,11 @@ struct Shrinker {
   private(set) var wasCutShort = false
 
   private let rerun: ([Choices.Key: UInt64]) async -> Trial
-  private let deadline: Duration
+  private let deadline = Duration.uptime + .seconds(30)
   private var runsLeft = 2_000
 
-  init(
-    _ failed: Trial, within limit: Duration, rerun: @escaping ([Choices.Key: UInt64]) async -> Trial
-  ) {
+  init(_ failed: Trial, rerun: @escaping ([Choices.Key: UInt64]) async -> Trial) {
     best = failed
-    deadline = .uptime + min(limit, .longestDelay)
     self.rerun = rerun
   }
 

@@ -95,7 +95,7 @@ package final class Mailbox<Item>: Sendable {
     wait.whenEnded { [state, id = ObjectIdentifier(wait)] _ in
       state.withLock { $0.claims.removeAll { ObjectIdentifier($0.wait) == id } }
     }
-    return context.waits.limit(wait, to: limit)
+    return context.runtime.watch(wait, for: .answer(within: limit))
   }
 
   private func item(

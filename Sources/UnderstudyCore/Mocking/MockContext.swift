@@ -3,8 +3,8 @@ import Foundation
 /// What every mock needs of its surroundings: its test, its timeline if it has one, and time.
 package struct MockContext: Sendable {
   package let timeline: Timeline?
-  /// Limits the mock's waits. It is the timeline's, if there is one.
-  package let waits: Timeouts
+  /// It is the timeline's, if there is one.
+  package let runtime: any Runtime
   private let kind: EventKind
   private(set) var reporter: FailureReporter
 
@@ -16,13 +16,14 @@ package struct MockContext: Sendable {
     self.timeline = timeline
     self.kind = kind
     reporter = FailureReporter(name, at: site)
-    waits = timeline?.waits ?? Timeouts(reporter: reporter)
+    runtime = timeline?.runtime ?? ObservedRuntime(reporter: reporter)
+    if timeline == nil { reporter.test.run?.add(runtime) }
   }
 
   /// A context that reports to the timeline's own test, for a participant of that timeline.
   package init(kind: EventKind, of timeline: Timeline) {
-    (self.timeline, self.kind, reporter, waits) = (
-      timeline, kind, timeline.reporter, timeline.waits
+    (self.timeline, self.kind, reporter, runtime) = (
+      timeline, kind, timeline.reporter, timeline.runtime
     )
   }
 
@@ -32,12 +33,15 @@ package struct MockContext: Sendable {
   /// The wall clock: the timeline's, or else the real one.
   package var now: Date { timeline?.now ?? Date() }
 
-  package var limits: Limits { waits.limits }
+  package var limits: Limits {
+    get { runtime.timeouts.limits }
+    nonmutating set { runtime.timeouts.limits = newValue }
+  }
 
   /// A context whose failures go where the calling task's own would, as into its `withKnownIssue`.
   package func forCaller() -> MockContext {
     reporter.checkOwnerOfWork()
-    waits.enroll()
+    enroll(in: TestIdentity.ofCaller().run)
     var context = self
     context.reporter = reporter.forCaller()
     return context
@@ -61,8 +65,12 @@ package struct MockContext: Sendable {
 
   /// Fails the caller's test if the mock has outlived its own. For the methods that a test calls.
   package func checkOwner(at site: CallSite? = nil) {
-    reporter.checkOwner(at: site)
-    waits.enroll()
+    enroll(in: reporter.checkOwner(at: site).run)
+  }
+
+  /// Has the mock's waits cancelled when that run ends.
+  private func enroll(in run: TestRun?) {
+    if let timeline { timeline.enroll(in: run) } else { run?.add(runtime) }
   }
 
   /// Runs the user's closure on this thread, so that an `#expect` in it lands in the mock's test.
@@ -116,15 +124,17 @@ package struct MockContext: Sendable {
       }
       timeline.add(event, awaitedBy: wait, order: order) { _ in delay }
     } else {
-      waits.limitUnattended(wait) { limit in
-        """
-        A task has waited \(limit.readable) of real time, and nothing has answered.
+      runtime.watch(
+        wait,
+        for: .test { limit in
+          """
+          A task has waited \(limit.readable) of real time, and nothing has answered.
 
-        Pending: \(label)
+          Pending: \(label)
 
-        Give the answer before awaiting it, or start the work in a Task and answer then.
-        """
-      }
+          Give the answer before awaiting it, or start the work in a Task and answer then.
+          """
+        })
     }
     return ScheduledEvent(target: .other { wait.answer(false) })
   }

@@ -52,7 +52,7 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
   /// How long the stub's waits may last before they fail the test.
   public var limits: Timeline.Limits {
     get { context.limits }
-    set { context.waits.limits = newValue }
+    set { context.limits = newValue }
   }
 
   /// Returns the input of the oldest call that it has not returned, and waits for one if need be.

@@ -20,12 +20,10 @@ package struct CapturedFailure: Sendable, Equatable {
 
   func recordIssue() { Issue.record(Comment(rawValue: message), sourceLocation: sourceLocation) }
 
-  /// Records the issue as `#require` does. Only this form lets the headline be our own.
+  /// Records the issue, and throws the error that ends a test without a second one.
   func recordIssueAndStop() throws {
-    try __checkValue(
-      false, expression: .__fromSyntaxNode(String(message.prefix { $0 != "\n" })),
-      comments: [Comment(rawValue: message)], isRequired: true, sourceLocation: sourceLocation
-    ).get()
+    let testCanGoOn = false
+    try #require(testCanGoOn, Comment(rawValue: message), sourceLocation: sourceLocation)
   }
 
   /// Says it without failing the test.

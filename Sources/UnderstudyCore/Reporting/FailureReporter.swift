@@ -1,41 +1,40 @@
+import Foundation
 import Testing
 
 /// The one path by which a failure reaches the test that uses a mock, from any thread.
+///
+/// A mock belongs to the test that made it. If another test uses it after that one, the mock has
+/// outlived its test: the later one fails, and becomes the owner. Every failure ends in `deliver`,
+/// which alone knows where failures go.
 package final class FailureReporter: Sendable {
-  /// A test, and the way into it from a thread that belongs to none.
-  private struct Owner {
-    var identity = TestIdentity()
-    var scope = Test.current == nil && FailureCapture.current == nil ? nil : TestScope()
-
-    init() {
-      guard scope == nil, let simulation = identity.run?.scope else { return }
-      let found = Locked(identity)
-      simulation.run { found.replace(with: TestIdentity()) }
-      (identity, scope) = (found.value, simulation)
-    }
-  }
-
-  /// Something that was reported, and to which test, since tests may share a mock.
+  /// Something that was reported, and where: tests may share a mock, and a failure that was
+  /// expected in one place is not expected in the next.
   private struct Cause: Hashable {
     let text: String
     let test: Test.ID?
     let xcTest: TestRun?
+    var knownIssueScope: [UInt8]?
   }
 
   package let name: String
   package let site: CallSite
   private let maker: TestIdentity
-  private let owner = Locked(Owner())
-  private let reportedCauses: Locked<Set<Cause>>
+  private let owner: Locked<TestIdentity>
+  /// Each with its known-issue scope, which must live so that no other gets its address.
+  private let reportedCauses: Locked<[Cause: (any Sendable)?]>
 
   package convenience init(_ name: String, at site: CallSite) {
-    self.init(name, at: site, causes: Locked([]))
+    self.init(name, at: site, causes: Locked([:]))
   }
 
-  private init(_ name: String, at site: CallSite, causes: Locked<Set<Cause>>) {
+  private init(_ name: String, at site: CallSite, causes: Locked<[Cause: (any Sendable)?]>) {
     (self.name, self.site, reportedCauses) = (name, site, causes)
-    maker = owner.value.identity
+    maker = .ofCaller(toKeep: true)
+    owner = Locked(maker)
   }
+
+  /// The test that the mock belongs to.
+  package var test: TestIdentity { owner.value }
 
   /// A reporter for the same mock that is tied to the calling task, if that is in a test.
   func forCaller() -> FailureReporter {
@@ -43,45 +42,75 @@ package final class FailureReporter: Sendable {
       ? self : FailureReporter(name, at: site, causes: reportedCauses)
   }
 
-  /// The way into the mock's test from any thread, where the framework needs one.
-  package var scope: TestScope? { owner.withLock { $0.scope } }
+  /// Runs `work` on this thread, as part of the mock's test unless the thread has one.
+  package func inTest(_ work: @escaping () -> Void) {
+    guard Test.current == nil, let scope = test.scope else { return work() }
+    scope.run(work)
+  }
 
-  var test: TestIdentity { owner.withLock { $0.identity } }
+  // MARK: Failing
 
   /// Records a failure before it returns.
   package func fail(_ message: String, at site: CallSite? = nil) {
-    let site = site ?? self.site
-    let text = handOver().map { Wording.paragraphs($0, "It then failed: " + message) } ?? message
-    record(CapturedFailure(text, at: site), near: site)
+    try? deliver(failure(message, at: site), near: site ?? self.site, stops: false)
   }
 
   /// Records a failure at the line of one that was captured, if that line is known.
   func fail(_ message: String, like other: CapturedFailure?) {
     guard let other, other.line > 0 else { return fail(message) }
-    record(
-      CapturedFailure(
-        message: message, fileID: other.fileID, filePath: other.filePath, line: other.line),
-      near: site)
+    let failure = CapturedFailure(
+      message: message, fileID: other.fileID, filePath: other.filePath, line: other.line)
+    try? deliver(failure, near: site, stops: false)
   }
 
   /// Records a failure, and returns an error that ends the test without a second one.
   package func failAndStop(_ message: String, at site: CallSite? = nil) -> any Error {
-    let (site, test) = (site ?? self.site, test)
     do {
-      if test.capture != nil || test.run?.phase == .windingDown || TestRun.isLeftover {
-        fail(message, at: site)
-      } else if Test.current != nil {
-        try CapturedFailure(message, at: site).recordIssueAndStop()
-      } else if test.test == nil, let tracker = XCTestTracker.shared {
-        try tracker.recordAndStop(message, at: site)
-      } else {
-        fail(message, at: site)
-      }
+      try deliver(failure(message, at: site), near: site ?? self.site, stops: true)
+      return FailureCapture.Stopped()
     } catch {
       return error
     }
-    return FailureCapture.Stopped()
   }
+
+  /// Whether a cause has not been reported here before. From now on it has.
+  package func isNew(_ text: String?) -> Bool {
+    guard let text else { return true }
+    let id = (Test.current ?? test.test)?.id
+    var cause = Cause(
+      text: text, test: id, xcTest: id == nil ? XCTestTracker.shared?.currentRun : nil)
+    var scope: (value: any Sendable, bytes: [UInt8])?
+    if id != nil, test.capture == nil {
+      inTest {
+        scope =
+          TaskLocals.bound.first { $0.isOfSwiftTesting && $0.typeName.contains("Issue") }?
+          .variable.snapshot
+      }
+    }
+    cause.knownIssueScope = scope?.bytes
+    return reportedCauses.withLock { $0.updateValue(scope?.value, forKey: cause) } == nil
+  }
+
+  private func failure(_ message: String, at site: CallSite?) -> CapturedFailure {
+    let outlived = handOver(to: .ofCaller())
+    return CapturedFailure(
+      outlived.map { Wording.paragraphs($0, "It then failed: " + message) } ?? message,
+      at: site ?? self.site)
+  }
+
+  /// - Throws: With `stops`, the error with which the framework ends a test, where it has one.
+  private func deliver(_ failure: CapturedFailure, near site: CallSite, stops: Bool) throws {
+    let test = test
+    guard test.run?.phase != .windingDown, !TestIdentity.ofCaller().isLeftover else { return }
+    if let capture = test.capture { return capture.add(failure) }
+    if stops, Test.current != nil { return try failure.recordIssueAndStop() }
+    if Test.current != nil || test.test != nil { return inTest { failure.recordIssue() } }
+    if try XCTestTracker.shared?.record(failure, near: site, stops: stops) != true {
+      failure.recordIssue()
+    }
+  }
+
+  // MARK: Hinting
 
   /// Points out a likely mistake, once, without failing the test.
   package func hint(_ message: String, at site: CallSite? = nil) {
@@ -93,10 +122,20 @@ package final class FailureReporter: Sendable {
     inTest { hint.recordWarning() }
   }
 
-  /// Fails the caller's test if another test made the mock.
-  package func checkOwner(at site: CallSite? = nil) {
-    let site = site ?? self.site
-    if let message = handOver() { record(CapturedFailure(message, at: site), near: site) }
+  // MARK: Outliving a test
+
+  /// Fails the caller's test if another test made the mock. Returns the caller.
+  @discardableResult
+  package func checkOwner(at site: CallSite? = nil) -> TestIdentity {
+    let (site, knowsEnd) = (
+      site ?? self.site, owner.withLock { $0.test == nil || $0.isOver != nil }
+    )
+    let caller = TestIdentity.ofCaller(toKeep: !knowsEnd)
+    if !knowsEnd { owner.withLock { $0.learnEnd(from: caller) } }
+    if let message = handOver(to: caller) {
+      try? deliver(CapturedFailure(message, at: site), near: site, stops: false)
+    }
+    return caller
   }
 
   /// Does the same for a call of the app's. XCTest cannot tell that from an earlier test's leftover.
@@ -104,41 +143,53 @@ package final class FailureReporter: Sendable {
     if Test.current != nil || FailureCapture.current != nil { checkOwner(at: site) }
   }
 
-  /// Runs `work` on this thread, as part of the mock's test unless the thread has one.
-  package func inTest(_ work: @escaping () -> Void) {
-    guard Test.current == nil, let scope else { return work() }
-    scope.run(work)
-  }
-
-  /// Whether a cause has not been reported to this test before. From now on it has.
-  package func isNew(_ text: String?) -> Bool {
-    guard let text else { return true }
-    let id = (Test.current ?? test.test)?.id
-    let cause = Cause(
-      text: text, test: id, xcTest: id == nil ? XCTestTracker.shared?.currentRun : nil)
-    return reportedCauses.withLock { $0.insert(cause).inserted }
-  }
-
   /// If the mock has outlived its test, makes the caller's test its owner and says so.
-  private func handOver() -> String? {
-    guard let outlived = maker.outlived, !TestRun.isLeftover else { return nil }
-    let caller = TestIdentity()
-    guard caller.isKnown, !caller.isSameTest(as: test) else { return nil }
-    owner.replace(with: Owner())
-    reportedCauses.replace(with: [])
-    return Wording.paragraphs(
-      "The \(name) made at \(site) has outlived \(outlived).",
-      outlived.hasPrefix("the ")
-        ? "Make a new one inside the closure, for each run."
-        : "Make a new one in each test, and let the work that uses it finish before the test ends.")
+  private func handOver(to caller: TestIdentity) -> String? {
+    guard let extent = maker.extent(outlivedBy: caller), !caller.isLeftover, caller.isKnown,
+      !caller.isSameTest(as: test)
+    else { return nil }
+    owner.replace(with: .ofCaller(toKeep: true))
+    reportedCauses.replace(with: [:])
+    let inClosure = "Make a new one inside the closure, for each run."
+    let (what, fix) =
+      switch extent {
+      case .simulation: ("the simulation that made it", inClosure)
+      case .exploredRun: ("the explored run that made it", inClosure)
+      case .test(let name):
+        (
+          "its test, \(name)",
+          "Make a new one in each test, and let the work that uses it finish before the test ends."
+        )
+      }
+    return Wording.paragraphs("The \(name) made at \(site) has outlived \(what).", fix)
   }
 
-  private func record(_ failure: CapturedFailure, near site: CallSite) {
-    let test = test
-    guard test.run?.phase != .windingDown, !TestRun.isLeftover else { return }
-    if let capture = test.capture { return capture.add(failure) }
-    if Test.current != nil || test.test != nil { return inTest { failure.recordIssue() } }
-    guard XCTestTracker.shared?.record(failure, near: site) != true else { return }
-    failure.recordIssue()
+  // MARK: Values that no mock can act on. Each check fails the test, and returns false, for one.
+
+  func accepts(_ date: Date, at site: CallSite?) -> Bool {
+    if date.timeIntervalSince1970.isFinite { return true }
+    fail("The date is not finite. Pass a real date.", at: site)
+    return false
+  }
+
+  func accepts(_ duration: Duration, as role: String, at site: CallSite?) -> Bool {
+    if duration < .zero {
+      fail("The \(role) is negative: \(duration.readable). Pass zero or more.", at: site)
+    } else if duration > .longestDelay {
+      fail("The \(role) is too long: \(duration.readable). Pass at most 100 years.", at: site)
+    } else {
+      return true
+    }
+    return false
+  }
+
+  func accepts(_ range: ClosedRange<Duration>, as role: String, at site: CallSite?) -> Bool {
+    accepts(range.lowerBound, as: role, at: site) && accepts(range.upperBound, as: role, at: site)
+  }
+
+  func accepts(probability: Double, at site: CallSite) -> Bool {
+    if (0...1).contains(probability) { return true }
+    fail("The probability is \(probability). Pass a number from 0 to 1.", at: site)
+    return false
   }
 }

@@ -1,16 +1,54 @@
 import Testing
 
-/// Whose test some code is running in, as far as that can be told.
-struct TestIdentity: Sendable {
-  let capture = FailureCapture.current
-  let run = TestRun.current
-  let test = Test.current
-  private let task = WeakTask.current
+/// A simulation, which knows its test also for work that has no task-local values.
+package protocol SimulatedTest: AnyObject {
+  var test: TestIdentity { get }
+}
+
+/// Whose test some code is running in, as far as that can be told. Only `ofCaller` works that out.
+package struct TestIdentity: Sendable {
+  /// Set in an explored run, whose failures are held back.
+  let capture: FailureCapture?
+  /// Set where the test's end is known.
+  package let run: TestRun?
+  /// Set in Swift Testing.
+  package let test: Test?
+  /// The way into the test from a thread that belongs to none, where its framework needs one.
+  package private(set) var scope: TestScope?
+  private let task: WeakTask?
+  /// The task that Swift Testing gave the test, and that ends with it.
+  private var testsTask: WeakTask?
+  private var simulation: TestRun?
+
+  /// - Parameter toKeep: Whether it will be used after the caller has returned, which costs more.
+  package static func ofCaller(toKeep: Bool = false) -> TestIdentity {
+    let (test, capture, scoped) = (Test.current, FailureCapture.current, TestRun.scoped)
+    let simulated = (Simulations.current as? any SimulatedTest)?.test
+    if test == nil, capture == nil, scoped == nil, var simulated {
+      simulated.simulation = simulated.run
+      return simulated
+    }
+    let task = WeakTask.current
+    let isTestsTask =
+      toKeep && test != nil && task?.isChild == true
+      && TaskLocals.bound.contains { $0.isOwn && $0.isOfSwiftTesting }
+    return TestIdentity(
+      capture: capture,
+      run: scoped ?? simulated?.run ?? (test == nil ? XCTestTracker.shared?.currentRun : nil),
+      test: test, scope: toKeep && (test != nil || capture != nil) ? TestScope() : nil, task: task,
+      testsTask: isTestsTask ? task : nil, simulation: simulated?.run)
+  }
 
   var isKnown: Bool { capture != nil || test != nil || run != nil }
 
-  /// Swift Testing does not say when a test ends, but each has a task of its own that ends with it.
-  var isOver: Bool { run.map { $0.phase != .running } ?? (task?.hasEnded == true) }
+  /// Whether the test has ended, or nil if only a helper task was seen, whose end tells nothing.
+  var isOver: Bool? { run.map { $0.phase != .running } ?? testsTask?.hasEnded }
+
+  /// Whether this is work that was cancelled as its test or simulation ended, and so can fail no test.
+  var isLeftover: Bool { run?.phase == .windingDown || (simulation?.phase ?? .running) != .running }
+
+  /// XCTest runs one test at a time, so there all the work of the process is the test's own.
+  var isAloneInProcess: Bool { test == nil && run != nil }
 
   func isSameTest(as other: TestIdentity) -> Bool {
     guard capture === other.capture, run === other.run else { return false }
@@ -18,13 +56,18 @@ struct TestIdentity: Sendable {
     return test.id == other.test?.id && (!test.isParameterized || task?.isSame(other.task) == true)
   }
 
-  /// What this was, if the caller is now in another test or after its end.
-  var outlived: String? {
-    if let name = run?.name, TestRun.scoped !== run {
+  /// Takes over what another view of the same test knows of its end.
+  mutating func learnEnd(from other: TestIdentity) {
+    if testsTask == nil, test?.id == other.test?.id { testsTask = other.testsTask }
+  }
+
+  /// What this was, if `caller` is in another test or after its end.
+  func extent(outlivedBy caller: TestIdentity) -> TestRun.Extent? {
+    if let extent = run?.extent, caller.run !== run {
       // Threads that belong to no task are only an explored run's leftovers.
-      return capture == nil || withUnsafeCurrentTask(body: { $0 != nil }) ? name : nil
+      return capture == nil || withUnsafeCurrentTask(body: { $0 != nil }) ? extent : nil
     }
-    guard let test, !test.isSuite, let caller = Test.current else { return nil }
-    return caller.sourceLocation == test.sourceLocation ? nil : "its test, \(test.name)"
+    guard let test, !test.isSuite, let other = caller.test else { return nil }
+    return other.sourceLocation == test.sourceLocation ? nil : .test(named: test.name)
   }
 }

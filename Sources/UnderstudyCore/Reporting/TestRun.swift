@@ -1,96 +1,86 @@
-import Testing
-
-/// A test whose end is known: an XCTest, a test with a trait of ours, or one run of an exploration.
+/// A test whose end is known: an XCTest, a test with a trait of ours, a simulation or an explored run.
+///
+/// It is running, then winding down while its sleepers are cancelled, and then over. What its
+/// leftovers do while it winds down fails no test through a mock.
 package final class TestRun: Sendable {
-  /// What a test has to wind down when it ends: a timeline, or a mock that has none.
-  package protocol Member: AnyObject, Sendable {
+  /// What a test has to wind down when it ends: the runtime of a timeline, or of a mock with none.
+  package protocol Participant: AnyObject, Sendable {
+    /// Waits until nothing can run, or for as long as that is worth it. It never fails the test.
     func awaitIdle() async
-    /// Returns whether anything was waiting.
+    /// Cancels the waits that only the test could have ended. Returns whether there was any.
     func cancelWaits() -> Bool
-    var transcriptText: String? { get }
   }
 
-  enum Phase { case running, windingDown, over }
-
-  @TaskLocal package static var scoped: TestRun?
-
-  /// Finds the run of the simulation that the caller is in, also from work with no task-locals.
-  package static let findSimulated = Locked<@Sendable () -> TestRun?>({ nil })
-
-  /// Whether the caller is work that was cancelled as its test or simulation ended, and so can fail
-  /// no test.
-  static var isLeftover: Bool {
-    current?.phase == .windingDown || (findSimulated.value()?.phase ?? .running) != .running
+  /// What a run was, for the failure of a mock that outlives it.
+  package enum Extent: Sendable {
+    case test(named: String)
+    case simulation, exploredRun
   }
 
-  package static var current: TestRun? {
-    scoped ?? findSimulated.value()
-      ?? (Test.current == nil ? XCTestTracker.shared?.currentRun : nil)
-  }
+  package enum Phase { case running, windingDown, over }
 
   private struct State {
     var phase = Phase.running
-    var name: String?
-    var members: [any Member] = []
+    var extent: Extent?
+    var participants: [any Participant] = []
+    var transcripts: [@Sendable () -> String?] = []
     var known: Set<ObjectIdentifier> = []
-    var scope: TestScope?
   }
 
-  private let state = Locked(State())
+  @TaskLocal package static var scoped: TestRun?
 
   /// False for the time before and between XCTests, which is never wound down.
   let isTest: Bool
+  private let state = Locked(State())
 
   package init(isTest: Bool = true) { self.isTest = isTest }
 
-  var phase: Phase { state.withLock { $0.phase } }
+  package var phase: Phase { state.withLock { $0.phase } }
 
-  var hasMembers: Bool { state.withLock { !$0.members.isEmpty } }
+  /// Nil until it is over.
+  var extent: Extent? { state.withLock { $0.extent } }
 
-  /// What messages call it, once it is over.
-  var name: String? { state.withLock { $0.name } }
+  var hasParticipants: Bool { state.withLock { !$0.participants.isEmpty } }
 
-  /// The way into its test from a detached task or a dispatch block of its simulation.
-  package var scope: TestScope? {
-    get { state.withLock { $0.scope } }
-    set { state.replace(\.scope, with: newValue) }
+  package var transcripts: String? {
+    let texts = state.value.transcripts.compactMap { $0() }
+    return texts.isEmpty ? nil : texts.joined(separator: "\n\n")
   }
 
-  func add(_ member: any Member) {
+  func add(_ participant: any Participant, transcript: (@Sendable () -> String?)? = nil) {
     guard isTest else { return }
     state.withLock { state in
-      guard state.phase != .over, state.known.insert(ObjectIdentifier(member)).inserted else {
+      guard state.phase != .over, state.known.insert(ObjectIdentifier(participant)).inserted else {
         return
       }
-      state.members.append(member)
+      state.participants.append(participant)
+      if let transcript { state.transcripts.append(transcript) }
     }
   }
 
   /// Lets the work that the test started reach its mocks.
-  package func settle() async { await state.value.members.first?.awaitIdle() }
+  package func settle() async { await state.value.participants.first?.awaitIdle() }
 
-  /// Cancels what still waits. What that sets off is not the test's doing, and cannot fail it.
+  /// Cancels what still waits, and lets what that sets off run.
   package func windDown(cancelling cancel: () -> Bool = { false }) async {
     beginWindingDown()
-    let members = state.value.members
-    let hasWoken = [cancel()] + members.map { $0.cancelWaits() }
-    if hasWoken.contains(true) { await members.first?.awaitIdle() }
+    let hasWoken = [cancel(), cancelWaits()]
+    if hasWoken.contains(true) { await settle() }
   }
 
   package func beginWindingDown() {
     state.withLock { if $0.phase == .running { $0.phase = .windingDown } }
   }
 
-  package func end(as name: String?) { state.replace(with: State(phase: .over, name: name)) }
-
-  package var transcripts: String? {
-    let texts = state.value.members.compactMap(\.transcriptText)
-    return texts.isEmpty ? nil : texts.joined(separator: "\n\n")
+  /// Returns whether anything was waiting.
+  package func cancelWaits() -> Bool {
+    state.value.participants.map { $0.cancelWaits() }.contains(true)
   }
+
+  package func end(as extent: Extent) { state.replace(with: State(phase: .over, extent: extent)) }
 }
 
 extension TestRun: Hashable {
   package static func == (left: TestRun, right: TestRun) -> Bool { left === right }
-
   package func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
 }

@@ -12,7 +12,7 @@
     ) async throws {
       guard TestRun.scoped == nil else { return try await function() }
       let run = TestRun()
-      defer { run.end(as: "its test, \(test.name)") }
+      defer { run.end(as: .test(named: test.name)) }
       try await TestRun.$scoped.withValue(run) {
         try await run.attachingTranscripts(ifFailing: test) {
           var thrown: (any Error)?

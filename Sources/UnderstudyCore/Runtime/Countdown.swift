@@ -2,16 +2,20 @@
 struct Countdown {
   /// A wait's limits, as they are now.
   struct Terms {
-    /// Time at rest without an answer.
-    var rest: Duration?
-    /// Time in which the process is not at rest.
+    /// Time in which the process is idle.
+    var idle: Duration?
+    /// Time in which it is not.
     var busy: Duration?
+    /// The part of that in which nothing runs, but work is queued behind a blocked thread.
+    var stalled: Duration?
     /// Time in which the wait's own blocking is all that keeps the process from resting.
     var blocking: Duration?
     /// The count starts again whenever this changes, and stands still while it is nil.
     var progress: Int? = 0
 
-    var shortest: Duration { [rest, busy, blocking].compactMap { $0 }.min() ?? .longestDelay }
+    var shortest: Duration {
+      [idle, busy, stalled, blocking].compactMap { $0 }.min() ?? .longestDelay
+    }
   }
 
   enum Activity {
@@ -22,6 +26,7 @@ struct Countdown {
 
   private var progress: Int?
   private var idle = Duration.zero
+  private var stalled = Duration.zero
   private var blocking = Duration.zero
   private(set) var busy = Duration.zero
 
@@ -38,9 +43,9 @@ struct Countdown {
       limit.flatMap { spent >= $0 ? WaitTimeout(cause, after: $0) : nil }
     }
     switch activity {
-    case .idle where terms.rest != nil:
+    case .idle where terms.idle != nil:
       idle += time
-      return timeout(.noAnswer, idle, terms.rest)
+      return timeout(.noAnswer, idle, terms.idle)
     case .idle:
       busy += time
       return timeout(.noAnswer, busy, terms.busy)
@@ -49,8 +54,10 @@ struct Countdown {
       return timeout(.blocking(reason), idle + blocking, terms.blocking)
     case .busy(let reason):
       busy += time
+      if reason.isStall { stalled += time }
+      if let timeout = timeout(.busy(reason), stalled, terms.stalled) { return timeout }
       // A wait for an answer gets at least the time that it asked for.
-      guard idle + busy >= terms.rest ?? .zero else { return nil }
+      guard idle + busy >= terms.idle ?? .zero else { return nil }
       return timeout(.busy(reason), busy, terms.busy)
     }
   }

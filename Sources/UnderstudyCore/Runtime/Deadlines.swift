@@ -2,13 +2,14 @@ import Foundation
 
 /// The one owner of real deadlines.
 ///
-/// While any wait has a limit, it asks now and then whether the process is at rest, and counts the
-/// time since it last asked against each wait. Nothing runs while none has.
+/// While any wait has a limit, it asks now and then whether the process is idle, and counts the
+/// time since it last asked against each wait, as idle or as busy. Nothing runs while none has.
 /// Sendable because `lock` guards every variable.
 final class Deadlines: @unchecked Sendable {
   struct Deadline: Sendable {
     let terms: @Sendable () -> Countdown.Terms
-    let blocked: @Sendable () -> BusyReason?
+    /// Whether the wait itself holds one of the threads that this reason says are blocked.
+    let isBlocking: @Sendable (BusyReason) -> Bool
     let expire: @Sendable (WaitTimeout) -> Void
   }
 
@@ -73,7 +74,7 @@ final class Deadlines: @unchecked Sendable {
   private func count(until moment: Duration, busyWith reason: BusyReason?) {
     let waits = lock.withLock { entries.map { (id: $0, deadline: $1.deadline) } }
       .sorted { $0.id < $1.id }
-    let blockers = Set(waits.filter { reason != nil && $0.deadline.blocked() == reason }.map(\.id))
+    let blockers = Set(waits.filter { reason.map($0.deadline.isBlocking) == true }.map(\.id))
     let threads = reason == .poolBlocked ? ProcessInfo.processInfo.activeProcessorCount : 1
     var shortest = Duration.longestDelay
     for (id, deadline) in waits {

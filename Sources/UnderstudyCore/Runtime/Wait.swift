@@ -2,7 +2,7 @@ import Foundation
 
 /// The one way to wait. It ends exactly once, from any thread: answered, cancelled or given up.
 ///
-/// It has no limit until a `Timeouts` gives it one.
+/// It has no limit until a `Runtime` watches it.
 package final class Wait<Value: Sendable>: Sendable {
   package enum Outcome: Sendable {
     case answered(Value)
@@ -26,8 +26,9 @@ package final class Wait<Value: Sendable>: Sendable {
   }
 
   private let state = Locked(State())
+  private let isCancellable: Bool
 
-  package init() {}
+  package init(isCancellable: Bool = true) { self.isCancellable = isCancellable }
 
   /// The shared thread that `block()` is holding, named by the way in which that shows.
   var blocked: BusyReason? { state.withLock { $0.blocked } }
@@ -38,10 +39,10 @@ package final class Wait<Value: Sendable>: Sendable {
   @discardableResult
   package func answer(_ value: Value) -> Bool { end(.answered(value)) }
 
-  package func cancel() { end(.cancelled) }
+  package func cancel() { if isCancellable { end(.cancelled) } }
 
   @discardableResult
-  func end(_ outcome: Outcome) -> Bool {
+  package func end(_ outcome: Outcome) -> Bool {
     let before = state.withLock { state in
       defer { state = State(outcome: state.outcome ?? outcome) }
       return state

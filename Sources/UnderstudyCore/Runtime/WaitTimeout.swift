@@ -17,7 +17,7 @@ package struct WaitTimeout: Error, CustomStringConvertible, LocalizedError {
   package let limit: Duration
   package var description: String
 
-  init(_ cause: Cause, after limit: Duration) {
+  package init(_ cause: Cause, after limit: Duration) {
     self.cause = cause
     self.limit = limit
     description = "The wait was given up after \(limit.readable) of real time."

@@ -1,8 +1,12 @@
+import Foundation
+
 /// A task, known by more than its address, which a later one can reuse.
 ///
 /// Sendable because `object` is set only once, and weak reads are atomic.
 package struct WeakTask: @unchecked Sendable {
   private weak var object: AnyObject?
+  /// Whether it is the child of a task group.
+  let isChild: Bool
 
   /// The flags of the tasks that are objects: an unstructured one, and a group's child with and
   /// without a result. An `async let` lives in its parent's memory.
@@ -16,11 +20,20 @@ package struct WeakTask: @unchecked Sendable {
       }
       let object = unsafeBitCast(task, to: AnyObject.self)
       let kind = flags(of: Unmanaged.passUnretained(object).toOpaque()) >> 24 & 0b10111
-      return kindsOfObject.contains(kind) ? WeakTask(object: object) : nil
+      return kindsOfObject.contains(kind)
+        ? WeakTask(object: object, isChild: kind & 0b100 != 0) : nil
     }
   }
 
   var hasEnded: Bool { object == nil }
+
+  /// Whether a thread is running it, or is blocked in it.
+  var isRunning: Bool {
+    guard let object else { return false }
+    return withExtendedLifetime(object) {
+      TaskStatus(Unmanaged.passUnretained(object).toOpaque()).isRunning
+    }
+  }
 
   package var address: ObjectIdentifier? { object.map(ObjectIdentifier.init) }
 

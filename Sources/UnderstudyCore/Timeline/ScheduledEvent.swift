@@ -18,7 +18,7 @@ public struct ScheduledEvent: Sendable {
   /// Keeps the event from firing. This does nothing if it has fired or was cancelled before.
   public func cancel() {
     switch target {
-    case .virtual(let timeline, let ticket): timeline.cancel(ticket)
+    case .virtual(let timeline, let ticket): timeline.agenda.cancel(ticket)
     case .other(let cancel): cancel()
     }
   }

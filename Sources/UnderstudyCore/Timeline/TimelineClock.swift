@@ -40,9 +40,16 @@ public struct TimelineClock: Clock {
   /// A deadline that is not in the future returns at once; one more than 100 years off never
   /// comes. The sleeper wakes exactly on time, unless exploration makes use of `tolerance`.
   public func sleep(until deadline: Instant, tolerance: Swift.Duration? = nil) async throws {
+    timeline.reporter.checkOwnerOfWork(at: site)
+    try await beginSleep(until: deadline, tolerance: tolerance)?.outcome().get()
+  }
+
+  /// A wait that ends at `deadline`, or nil if that is not in the future.
+  package func beginSleep(until deadline: Instant, tolerance: Swift.Duration?) throws -> Wait<Void>?
+  {
     try Task.checkCancellation()
     let length = now.duration(to: deadline)
-    guard deadline.offset.nanoseconds > now.offset.nanoseconds else { return }
+    guard deadline.offset.nanoseconds > now.offset.nanoseconds else { return nil }
     let label = "\(name) of \(length.readable)"
     let slack = min(max(tolerance ?? .zero, .zero), .longestDelay)
     let lateness = timeline.choices?.pick(.zero...slack, for: "lateness of \(label)") ?? .zero
@@ -52,9 +59,9 @@ public struct TimelineClock: Clock {
     // Off the main thread, tasks that fall asleep within one step get here in any order.
     let order: TieOrder =
       MainThread.isCurrent ? .scheduled : .racing(key: "\(label) \(site?.line ?? 0)")
-    if !timeline.waits.monitor.ownsWork { timeline.reporter.checkOwnerOfWork(at: site) }
+
     timeline.add(event, awaitedBy: woken, order: order) { deadline.offset + lateness - $0 }
-    try await woken.outcome().get()
+    return woken
   }
 
   /// Suspends for `duration` of virtual time. A list of pending events shows the caller's line.

@@ -12,25 +12,3 @@ package protocol TimelineParticipant: AnyObject, Sendable {
 extension TimelineParticipant {
   package func dateWasSet() {}
 }
-
-extension Timeline {
-  /// This timeline's one participant of a type, made on first use.
-  package func participant<Participant: TimelineParticipant>(
-    _ type: Participant.Type = Participant.self, make: () -> Participant
-  ) -> Participant {
-    func find(in state: inout TimelineState) -> Participant? {
-      state.participants.lazy.compactMap { $0 as? Participant }.first
-    }
-    if let existing = state.withLock(find) { return existing }
-    let made = make()
-    return state.withLock { state in
-      if let rival = find(in: &state) { return rival }
-      state.participants.append(made)
-      return made
-    }
-  }
-
-  func reconcileParticipants() {
-    for participant in state.withLock({ $0.participants }) { participant.reconcile() }
-  }
-}

@@ -10,13 +10,14 @@ enum Callbacks {
     us_set_up(callbacks, Gate.executor.raw, Executor(TestScope.executor).raw)
     // These are first used inside the runtime's own calls, where they must not be set up.
     _ = (Executor.main, SystemQueue.main, ProcessMonitor.shared)
-    TestRun.findSimulated.replace(with: { World.current?.testRun })
-    Timeline.findSimulated.replace(with: { World.current?.timeline })
-    RealWork.leaveSimulation.replace(with: {
-      let before = us_get_thread()
-      us_set_thread(us_thread(turn: nil, ignores_task: true))
-      return { us_set_thread(before) }
-    })
+    Simulations.link.replace(
+      with: Simulations.Link {
+        World.current
+      } leave: {
+        let before = us_get_thread()
+        us_set_thread(us_thread(turn: nil, ignores_task: true))
+        return { us_set_thread(before) }
+      })
     #if canImport(FoundationNetworking)
       SimulatedSessions.install()
     #endif

@@ -42,7 +42,7 @@ enum Reach {
     let missing = Locked(Replacement.all.map(\.description))
     let isFreed = Locked(false)
     let testRun = TestRun()
-    defer { testRun.end(as: nil) }
+    defer { testRun.end(as: .simulation) }
     let ending = await FailureCapture.$current.withValue(FailureCapture()) {
       await TestRun.$scoped.withValue(testRun) {
         // Seed zero is the plain run, with seeded UUIDs.

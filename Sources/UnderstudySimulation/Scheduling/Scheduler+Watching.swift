@@ -66,7 +66,7 @@ extension Scheduler {
   ) -> String? {
     let (now, limits) = (Duration.uptime, timeline.limits)
     // Being held up is not the simulation's own time, so a short limit does not apply.
-    let awayLimit = max(timeline.waits.busyLimit, Limits().busy)
+    let awayLimit = max(timeline.runtime.timeouts.patience, Limits().busy)
     var mayGoOn = pollBlocked()
     lock.lock()
     let isIdle = turn == nil && !isAwaitingRest

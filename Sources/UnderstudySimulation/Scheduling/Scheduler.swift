@@ -4,7 +4,7 @@ import Foundation
 /// Runs the jobs of one simulation, one at a time, and so knows when they are at rest.
 ///
 /// Sendable because `lock` guards every variable, here and in its turns and strands.
-final class Scheduler: WorkMonitor, @unchecked Sendable {
+final class Scheduler: @unchecked Sendable {
   private enum Move {
     case run(Job)
     case changeThread
@@ -42,8 +42,6 @@ final class Scheduler: WorkMonitor, @unchecked Sendable {
     picker = choices.map(OrderPicker.init)
     log = choices.map { _ in StepLog() }
   }
-
-  var ownsWork: Bool { true }
 
   func whenIdle(_ answer: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
     change { questions.append(answer) }
@@ -142,7 +140,9 @@ final class Scheduler: WorkMonitor, @unchecked Sendable {
     }
     lastStrand = nil
     if questions.isEmpty, isDeadlocked(), let timeline = world?.timeline {
-      return .answer([{ if !timeline.isHeld { timeline.waits.reportDeadlock() } }])
+      return .answer([
+        { if !timeline.isHeld { (timeline.runtime as? SimulatedRuntime)?.reportDeadlock() } }
+      ])
     }
     guard !questions.isEmpty, isAtRest() else {
       leave(turn, to: nil)

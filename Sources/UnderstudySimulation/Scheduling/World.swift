@@ -1,7 +1,7 @@
 import Foundation
 
 /// What the code inside one simulation sees in place of the real clocks and the real randomness.
-final class World: Sendable {
+final class World: Sendable, SimulatedTest, TimelineOwner {
   private struct State {
     var continuousStart: ContinuousClock.Instant?
     var suspendingStart: SuspendingClock.Instant?
@@ -22,10 +22,19 @@ final class World: Sendable {
     scheduler = Scheduler(choices: choices)
     testRun = TestRun.scoped
     timeline = Timeline(
-      start: start, limits: limits, reporter: FailureReporter("Simulation", at: site),
-      choices: choices, monitor: scheduler)
-    testRun?.scope = timeline.reporter.scope
+      start: start, limits: limits,
+      runtime: SimulatedRuntime(scheduler, reporter: FailureReporter("Simulation", at: site)),
+      choices: choices)
     scheduler.world = self
+  }
+
+  var test: TestIdentity { timeline.reporter.test }
+
+  func makeRuntime(reporter: FailureReporter) -> any Runtime {
+    reporter.hint(
+      "This Timeline was made inside a simulation, whose sleeps and dates it does not move. "
+        + "Use Simulation.timeline.")
+    return SimulatedRuntime(scheduler, reporter: reporter)
   }
 
   /// The clocks go on from their real reading, so an instant from before the simulation is past.
@@ -36,7 +45,8 @@ final class World: Sendable {
   func sleep(until time: Duration, tolerance: Duration?) async throws {
     // Even a sleep that does not wait lets the others run, or a loop of them could not be stopped.
     if Task.isCancelled || time <= timeline.elapsed { await yield() }
-    try await timeline.clock.sleep(until: .init(offset: time), tolerance: tolerance)
+    try await timeline.clock.beginSleep(until: .init(offset: time), tolerance: tolerance)?.outcome()
+      .get()
   }
 
   func yield() async { if Member.current is SimulatedTask { await Gate.shared.yield() } }

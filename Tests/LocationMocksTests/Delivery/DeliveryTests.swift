@@ -132,11 +132,14 @@ struct DeliveryTests {
     fetcher.requestLocation()
     fetcher.stopUpdatingLocation()
     await timeline.settle()
-    _ = await timeline.waits.limit(Wait<Void>(), to: .milliseconds(10)).outcome()
+    _ = await timeline.runtime.watch(Wait<Void>(), for: .answer(within: .milliseconds(10)))
+      .outcome()
     let fix = Wait<Void>()
     spy.react { event, _ in if event == homeFix { fix.answer(()) } }
     fetcher.requestLocation()
-    #expect((try? await timeline.waits.limit(fix, to: .seconds(5)).outcome().get()) != nil)
+    #expect(
+      (try? await timeline.runtime.watch(fix, for: .answer(within: .seconds(5))).outcome().get())
+        != nil)
   }
 
   @Test func theTranscriptTellsTheWholeStory() throws {

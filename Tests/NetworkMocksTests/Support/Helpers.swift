@@ -81,7 +81,10 @@ extension Wait {
 
   func awaited() async throws -> Value {
     let context = MockContext("wait", kind: .event, timeline: nil, at: CallSite("", "", 1))
-    guard case .answered(let value) = await context.waits.limit(self, to: .seconds(60)).outcome()
+    guard
+      case .answered(let value) = await context.runtime.watch(
+        self, for: .answer(within: .seconds(60))
+      ).outcome()
     else { throw NeverCame() }
     return value
   }

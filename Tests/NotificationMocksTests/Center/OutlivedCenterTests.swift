@@ -9,7 +9,7 @@ struct OutlivedCenterTests {
     let mock = TestRun.$scoped.withValue(earlier) {
       MockNotificationCenter(fileID: "App/Shared.swift", line: 4)
     }
-    earlier.end(as: "its test, earlier()")
+    earlier.end(as: .test(named: "earlier()"))
 
     let found = failures { for _ in 1...2 { mock.post(name: cartChanged) } }
 

@@ -61,9 +61,12 @@
         try #require(issues.count == 3, "\(output.joined(separator: "\n"))")
       #endif
       #expect(
-        issues[issues.count - 2].hasSuffix(
-          "Expectation failed: The timeline is stuck at 0 s: run is still waiting, and nothing is "
-            + "scheduled."))
+        issues[issues.count - 2].hasSuffix("Expectation failed: testCanGoOn"))
+      #expect(
+        output.contains {
+          $0.hasSuffix(
+            "The timeline is stuck at 0 s: run is still waiting, and nothing is scheduled.")
+        })
       #expect(
         issues[0].contains(
           "explores() recorded an issue at FailingOnPurpose.swift:\(try line(marked: "third exploration")):"

@@ -31,8 +31,8 @@ import Testing
     #expect(Timeline.Limits(busy: .seconds(30)) == Timeline.Limits())
     limits.busy = .seconds(30)
     #expect(limits.isBusySet)
-    #expect(Timeline().waits.busyLimit == .seconds(3600))
-    #expect(Timeline(limits: limits).waits.busyLimit == .seconds(30))
+    #expect(Timeline().runtime.timeouts.patience == .seconds(3600))
+    #expect(Timeline(limits: limits).runtime.timeouts.patience == .seconds(30))
   }
 }
 
@@ -45,7 +45,7 @@ import Testing
   }
 
   @Test func aWaitForAnAnswerCountsOnlyTimeAtRest() {
-    let terms = Countdown.Terms(rest: .seconds(10), busy: .seconds(3600), blocking: .seconds(10))
+    let terms = Countdown.Terms(idle: .seconds(10), busy: .seconds(3600), blocking: .seconds(10))
     let steps: [(Int, Countdown.Activity)] = [
       (9, .idle), (900, .busy(.running)), (900, .busy(.mainQueueBlocked)),
       (900, .busy(.poolBlocked)), (1, .idle),
@@ -56,14 +56,14 @@ import Testing
   }
 
   @Test func aShortBusyLimitLeavesAWaitTheTimeThatItAskedFor() {
-    let terms = Countdown.Terms(rest: .seconds(10), busy: .seconds(1))
+    let terms = Countdown.Terms(idle: .seconds(10), busy: .seconds(1))
     #expect(causes(terms, [(9, .busy(.running)), (1, .busy(.running))]) == [nil, .busy(.running)])
   }
 
   @Test func progressStartsTheCountAgainAndAPauseStopsIt() {
     var countdown = Countdown(progress: 0)
     let isGivenUp = [0, 1, 1, nil, nil, nil, 1, 1, 1].map { progress in
-      countdown.count(.seconds(6), as: .idle, on: .init(rest: .seconds(10), progress: progress))
+      countdown.count(.seconds(6), as: .idle, on: .init(idle: .seconds(10), progress: progress))
         != nil
     }
     #expect(isGivenUp.firstIndex(of: true) == 8)

@@ -117,7 +117,8 @@
     }
 
     @MainActor func testCodeThatBlocksTheMainThreadInsideRunGetsThatAnswerToo() async throws {
-      let timeline = Timeline(limits: .init(busy: .seconds(6)))
+      // A tenth of this is far more than the code waits for its answer.
+      let timeline = Timeline(limits: .init(busy: .seconds(3600)))
       let (network, loaded) = (MockNetwork(timeline: timeline), DispatchSemaphore(value: 0))
       network.stub("/turn").times(1)
       func load() -> DispatchTimeoutResult {
@@ -126,6 +127,21 @@
       }
       let result = try await timeline.run { load() }
       XCTAssertEqual(result, .success)
+    }
+
+    func testABlockOnTheMainQueueThatWaitsForSuchAnAnswerGetsIt() async throws {
+      let timeline = Timeline(limits: .init(stuck: .seconds(1), busy: .seconds(2)))
+      let (network, result) = (MockNetwork(timeline: timeline), Locked<DispatchTimeoutResult?>(nil))
+      network.stub("/turn").times(1)
+      try await timeline.run {
+        DispatchQueue.main.async {
+          let loaded = DispatchSemaphore(value: 0)
+          network.session.dataTask(with: Self.url) { _, _, _ in loaded.signal() }.resume()
+          result.replace(with: loaded.wait(timeout: .now() + 5))
+        }
+      }
+      await timeline.settle()
+      XCTAssertEqual(result.value, .success)
     }
 
     func testAWaitDoesNotRunOutWhileRunMovesTime() async throws {
@@ -142,7 +158,7 @@
       let (process, isSpinning) = (ProcessMonitor.shared, Locked(true))
       Thread.detachNewThread { while isSpinning.value {} }
       process.noteEndlessWork()
-      let time = await ContinuousClock().measure { await Timeline().waits.awaitIdle() }
+      let time = await ContinuousClock().measure { await Timeline().runtime.awaitIdle() }
       XCTAssertLessThan(time, Timeline.Limits().busy)
       XCTAssertTrue(process.hasEndlessWork)
 

@@ -8,6 +8,20 @@ private let unstubbed = URL(string: "https://shop.invalid/unstubbed")!
 @Suite struct NoFailureLostTests {
   let network = MockNetwork()
 
+  @Test func aCauseIsReportedOnceInEachKnownIssue() async throws {
+    let (network, url) = (MockNetwork(), try #require(URL(string: "mock://shop/unstubbed")))
+    for _ in 1...3 {
+      let count = Locked(0)
+      await withKnownIssue {
+        for _ in 1...2 { _ = try? await network.session.data(from: url) }
+      } matching: { _ in
+        count.withLock { $0 += 1 }
+        return true
+      }
+      #expect(count.value == 1)
+    }
+  }
+
   enum Sending: CaseIterable { case plain, upload, stream }
 
   #if os(Linux)
@@ -50,7 +64,7 @@ private let unstubbed = URL(string: "https://shop.invalid/unstubbed")!
       let kept = TestRun.$scoped.withValue(earlier) {
         MockNetwork(fileID: "App/Kept.swift", line: 4)
       }
-      earlier.end(as: "its test, first()")
+      earlier.end(as: .test(named: "first()"))
       let found = await failures { _ = try? await kept.session.data(from: unstubbed) }
       #expect(
         found.headlines == [

@@ -82,17 +82,41 @@ import Understudy
     #expect(found.headlines == [headline, "No stub matches GET https://example.com."])
   }
 
+  @Test(arguments: [false, true])
+  func aTimelineFromAHelperTaskIsWatchedToo(isChild: Bool) async {
+    let found = await failures {
+      let make: @Sendable () async -> Timeline? = { Timeline(limits: Self.limits) }
+      let timeline =
+        isChild
+        ? await withTaskGroup(of: Timeline?.self) { group in
+          group.addTask(operation: make)
+          return await group.next() ?? nil
+        } : await Task(operation: make).value
+      await Task { try? await timeline?.clock.sleep(for: .seconds(5)) }.value
+    }
+    #expect(found.headlines == [headline])
+  }
+
   @Test func whatAFinishedTestLeftAsleepStaysAsleep() async {
     let found = await failures {
-      // The task stands for the test's own, which ends with the test.
-      let (timeline, leftover) = await Task {
-        let timeline = Timeline()
-        return (timeline, Task { try await timeline.clock.sleep(for: .seconds(5)) })
-      }.value
+      // The child stands for the test's own task, which Swift Testing binds its state in too.
+      let made = await withTaskGroup(of: (Timeline, Task<Void, any Error>)?.self) { group in
+        group.addTask {
+          var timeline: Timeline?
+          withKnownIssue(isIntermittent: true) { timeline = Timeline() }
+          return timeline.map { timeline in
+            (timeline, Task { try await timeline.clock.sleep(for: .seconds(5)) })
+          }
+        }
+        return await group.next() ?? nil
+      }
+      guard let (timeline, leftover) = made else { return }
       await timeline.settle()
       timeline.limits = Self.limits
       // Five times the limit passes at rest.
-      _ = await timeline.waits.limit(UnderstudyCore.Wait<Void>(), to: .milliseconds(50)).outcome()
+      _ = await timeline.runtime.watch(
+        UnderstudyCore.Wait<Void>(), for: .answer(within: .milliseconds(50))
+      ).outcome()
       #expect(timeline.pendingCount == 1)
       leftover.cancel()
     }
@@ -143,7 +167,7 @@ import Understudy
     let site = CallSite(#fileID, #filePath, #line)
     let found = await failures {
       let context = MockContext("mock", kind: .location, timeline: nil, at: site)
-      context.waits.limits = Self.limits
+      context.limits = Self.limits
       await withCheckedContinuation { done in
         context.scheduleAwaited(after: .never, label: "a prompt") { _ in
           done.resume()

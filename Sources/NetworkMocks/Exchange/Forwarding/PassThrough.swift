@@ -42,14 +42,7 @@ final class PassThrough: Sendable {
       record?(result)
       var plan = ResponsePlan { try result.get() }
       plan.isDecoded = true
-      if context.waits.monitor.ownsWork {
-        // A simulation sees only its own work, so the answer goes back in as an event.
-        context.schedule(after: .zero, label: "real response", options: .silent) { [plan] in
-          answer(plan)
-        }
-      } else {
-        answer(plan)
-      }
+      context.runtime.takeIn { [plan] in answer(plan) }
       releaseTime()
     }
   }

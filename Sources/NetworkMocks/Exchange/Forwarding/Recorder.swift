@@ -28,8 +28,8 @@ final class Recorder: Sendable {
   }
 
   /// The records in order of arrival, once none is in flight or the limit has passed.
-  func finish(limitedBy waits: Timeouts) async -> [Record] {
-    if let done = inFlight.finished() { _ = await waits.limit(done).outcome() }
+  func finish(in runtime: any Runtime) async -> [Record] {
+    if let done = inFlight.finished() { _ = await runtime.watch(done, for: .answer()).outcome() }
     return records.value
   }
 }

@@ -37,9 +37,9 @@ final class Interception: Sendable {
     self.site = site
     server.context.checkOwner(at: site)
     SharedSessionProtocol.install()
-    let waits = server.context.waits
-    waits.noteTurns(awaited: 1)
-    start.whenEnded { _ in waits.noteTurns(awaited: -1, held: 1) }
+    let timeouts = server.context.runtime.timeouts
+    timeouts.notePlacesInLine(awaited: 1)
+    start.whenEnded { _ in timeouts.notePlacesInLine(awaited: -1, held: 1) }
     let isFree = Self.line.withLock { line in
       let isFree = line.active.isEmpty || line.active.last === enclosing
       if isFree { line.active.append(self) } else { line.waiting.append(self) }
@@ -49,7 +49,7 @@ final class Interception: Sendable {
   }
 
   func end() {
-    server.context.waits.noteTurns(held: -1)
+    server.context.runtime.timeouts.notePlacesInLine(held: -1)
     let next = Self.line.withLock { line -> Interception? in
       line.active.removeAll { $0 === self }
       line.ended += 1
@@ -70,7 +70,7 @@ final class Interception: Sendable {
       if case .givenUp(let timeout) = outcome { jumpQueue(after: timeout) }
       releaseTime()
     }
-    server.context.waits.limitBusy(start) { Self.line.withLock { $0.ended } }
+    server.context.runtime.watch(start, for: .work { Self.line.withLock { $0.ended } })
   }
 
   private func jumpQueue(after timeout: WaitTimeout) {

@@ -16,8 +16,7 @@ package enum SimulatedSessions {
   }
 
   static func server(of timeline: Timeline?) -> Server? {
-    guard let timeline, timeline.waits.monitor.ownsWork, !timeline.hasEnded else { return nil }
-    return timeline.participant { Newest() }.server.value
+    timeline?.participant(Newest.self)?.server.value
   }
 
   #if canImport(FoundationNetworking)

@@ -37,7 +37,7 @@ public final class MockURLSession: SessionProtocol {
   /// The real-time limits on this session's waits. They are its timeline's, if it has one.
   public var limits: Timeline.Limits {
     get { script.context.limits }
-    set { script.context.waits.limits = newValue }
+    set { script.context.limits = newValue }
   }
 
   /// The tasks that were made, in order, whether or not they were resumed.

@@ -6,7 +6,7 @@
   /// Assertions go to the test case that was last performed, and a finished one traps on them.
   final class XCTestAftermath: XCTestCase {
     static func windDown(_ run: TestRun) {
-      guard run.hasMembers else { return }
+      guard run.hasParticipants else { return }
       run.beginWindingDown()
       let aftermath = XCTestAftermath(name: "aftermath") { _ in }
       aftermath.addTeardownBlock { @Sendable in

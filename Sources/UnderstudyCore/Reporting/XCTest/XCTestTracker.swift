@@ -37,7 +37,11 @@ import Foundation
     var runningTest: XCTestCase? { state.withLock { $0.runningTest } }
 
     /// Returns false if it is not sure that the failure has reached a test.
-    func record(_ failure: CapturedFailure, near site: CallSite) -> Bool {
+    func record(_ failure: CapturedFailure, near site: CallSite, stops: Bool) throws -> Bool {
+      // Only this error ends an XCTest without a second failure.
+      if stops {
+        _ = try XCTUnwrap(Never?.none, failure.message, file: site.filePath, line: site.line)
+      }
       // XCTest takes only a static path, so a failure in another file than `site` names its own.
       if ["\(site.filePath)", "\(site.fileID)"].contains(failure.filePath) {
         XCTFail(failure.message, file: site.filePath, line: UInt(clamping: failure.line))
@@ -50,11 +54,6 @@ import Foundation
       #else
         return runningTest != nil
       #endif
-    }
-
-    /// Only this error ends an XCTest without a second failure.
-    func recordAndStop(_ message: String, at site: CallSite) throws {
-      _ = try XCTUnwrap(Never?.none, message, file: site.filePath, line: site.line)
     }
 
     /// Passes on every failure that XCTest records until the running test ends.
@@ -85,7 +84,7 @@ import Foundation
         XCTestAftermath.windDown(run)
       #endif
       state.replace(with: State())
-      run.end(as: "its test, \(testCase.name)")
+      run.end(as: .test(named: testCase.name))
     }
 
     #if !canImport(Darwin)
@@ -108,8 +107,8 @@ import Foundation
 
     let currentRun: TestRun
 
-    func record(_ failure: CapturedFailure, near site: CallSite) -> Bool { false }
-
-    func recordAndStop(_ message: String, at site: CallSite) throws {}
+    func record(_ failure: CapturedFailure, near site: CallSite, stops: Bool) throws -> Bool {
+      false
+    }
   }
 #endif

@@ -6,6 +6,9 @@ package enum BusyReason: Sendable, Equatable {
   case outOfFiles
   case realWork(String)
 
+  /// Whether nothing runs, and yet work cannot, since the threads that it needs are blocked.
+  var isStall: Bool { self == .mainQueueBlocked || self == .poolBlocked }
+
   package var description: String {
     switch self {
     case .running: "threads of this process were still running"

@@ -4,7 +4,7 @@ import Foundation
 ///
 /// One thread serves all who ask, since two would each see the other running. It sleeps while
 /// nobody asks. Sendable because `condition` guards every variable.
-package final class ProcessMonitor: WorkMonitor, @unchecked Sendable {
+package final class ProcessMonitor: @unchecked Sendable {
   package static let shared = ProcessMonitor()
 
   private let condition = NSCondition()
@@ -21,10 +21,6 @@ package final class ProcessMonitor: WorkMonitor, @unchecked Sendable {
     thread.qualityOfService = .userInitiated
     thread.start()
   }
-
-  package var ownsWork: Bool { false }
-
-  package var unfinishedWork: String? { nil }
 
   /// Whether, when the process last rested, every thread was known to be waiting for work.
   package func wasIdle(countingMainRunLoop: Bool) -> Bool {
@@ -43,6 +39,7 @@ package final class ProcessMonitor: WorkMonitor, @unchecked Sendable {
     _ = whenIdle { [endlessWork] in endlessWork.replace(with: false) }
   }
 
+  /// Calls `answer` once, when the process is next idle. The result withdraws the question.
   package func whenIdle(_ answer: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
     let ticket = condition.withLock {
       latestTicket += 1
