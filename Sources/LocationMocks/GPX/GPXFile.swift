@@ -27,31 +27,36 @@ enum GPXFile {
     try checkStart(of: file)
     let isUTF16 = file.starts(with: [0xFF, 0xFE]) || file.starts(with: [0xFE, 0xFF])
     let text = isUTF16 ? String(data: file, encoding: .utf16) : nil
-    let xml = NSMutableString(string: text ?? String(decoding: file, as: UTF8.self))
-    func replace(_ pattern: String, with template: String) {
-      let whole = NSRange(location: 0, length: xml.length)
-      _ = xml.replaceOccurrences(
-        of: pattern, with: template, options: .regularExpression, range: whole)
-    }
-    replace(#"\A\uFEFF?(\s*)<\?xml\s[^>]*>"#, with: "$1")
+    var data = Data((text ?? String(decoding: file, as: UTF8.self)).utf8)
     // The parser counts only line feeds.
-    if file.contains(13) { replace(#"\r\n?"#, with: "\n") }
-    // On Linux it crashes on an instruction with no content, such as `<?a?>`.
-    replace(#"<\?[^\s<>?]*(\s*)\?>"#, with: "$1")
-    // It would also expand the entities that a document type declares.
-    let type = #"(?s)\A(?:\s++|<!--.*?-->|<\?.*?\?>)*+<!DOCTYPE"#
-    if case let found = xml.range(of: type, options: [.regularExpression, .anchored]),
-      found.length > 0
+    if data.range(of: Data([10])) == nil { data = Data(data.map { $0 == 13 ? 10 : $0 }) }
+    blankInstructions(in: &data)
+    // It would expand the entities that a document type declares.
+    if data.range(of: Data("<!DOCTYPE".utf8)) != nil,
+      case let text = String(decoding: data, as: UTF8.self),
+      let prolog = text.range(
+        of: #"(?s)\A(?:[\s\uFEFF]++|<!--.*?-->|<\?.*?\?>)*+<!DOCTYPE"#, options: .regularExpression)
     {
       throw RouteError(
         "The file has a <!DOCTYPE>, which GPX does not use. Remove it.",
-        line: xml.substring(to: found.length).utf8.count { $0 == 10 } + 1)
+        line: text[prolog].utf8.count { $0 == 10 } + 1)
     }
-    var data = Data((xml as String).utf8)
+    data.count = data.lastIndex { $0 > 32 }.map { $0 + 1 } ?? 0
     // In a file that is cut off, it would report half a tag as if it were whole.
     let last = data.lastIndex { $0 == UInt8(ascii: "<") || $0 == UInt8(ascii: ">") }
     if let last, data[last] == UInt8(ascii: "<") { data.count = last + 1 }
     return data
+  }
+
+  /// The declaration may name another encoding or follow a blank line, and on Linux the parser
+  /// crashes on an instruction with no content, such as `<?a?>`.
+  private static func blankInstructions(in data: inout Data) {
+    var position = 0
+    while let start = data.range(of: Data("<?".utf8), in: position..<data.count) {
+      position = data[start.upperBound...].firstIndex(where: "<>".utf8.contains) ?? data.count
+      guard data[(position - 1)...].starts(with: "?>".utf8) else { continue }
+      for index in start.lowerBound...position where data[index] != 10 { data[index] = 32 }
+    }
   }
 
   /// Throws unless the data may be XML. It looks only at the start, however long the file is.

@@ -29,7 +29,7 @@ import Testing
   }
 
   @Test func theConditionMayAskAnActor() async {
-    let (timeline, model) = (Timeline(), await Model())
+    let (timeline, model) = (Timeline(), Model())
     let ticker = await model.start(on: timeline)
     defer { ticker.cancel() }
     await timeline.advance(until: { await model.ticks == 2 })
