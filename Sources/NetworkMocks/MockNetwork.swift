@@ -69,8 +69,11 @@ public final class MockNetwork: Sendable {
     set { server.context.limits = newValue }
   }
 
-  /// The cookies of this network's sessions.
-  public var cookieStorage: HTTPCookieStorage? { server.cookieStorage }
+  /// The cookies of this network's sessions. They expire on its timeline, if it has one.
+  public var cookieStorage: HTTPCookieStorage? {
+    server.cookies?.removeExpired()
+    return server.cookieStorage
+  }
 
   /// Answers the requests that no stub matches. An error that it throws fails the request.
   ///

@@ -14,6 +14,9 @@ public protocol WebSocketSessionProtocol: Sendable {
 
   /// Prepares a socket. Call `resume()` on the result to connect.
   func webSocketTask(with request: URLRequest) -> WebSocketTask
+
+  /// Prepares a socket whose opening and closing `delegate` hears of. It is kept until the task ends.
+  func webSocketTask(with request: URLRequest, delegate: any WebSocketTaskDelegate) -> WebSocketTask
 }
 
 extension URLSession: WebSocketSessionProtocol {
@@ -22,6 +25,15 @@ extension URLSession: WebSocketSessionProtocol {
 }
 
 extension WebSocketSessionProtocol {
+  /// Gives the delegate to the task, if that is a `URLSessionWebSocketTask`.
+  public func webSocketTask(with request: URLRequest, delegate: any WebSocketTaskDelegate)
+    -> WebSocketTask
+  {
+    let task = webSocketTask(with: request)
+    (task as? URLSessionWebSocketTask)?.delegate = WebSocketForwarder(to: delegate)
+    return task
+  }
+
   /// Prepares a socket to a `ws` or `wss` URL. Call `resume()` on the result to connect.
   public func webSocketTask(with url: URL) -> WebSocketTask {
     webSocketTask(with: URLRequest(url: url))

@@ -260,7 +260,7 @@ final class Exchange: Sendable {
     _ plan: ResponsePlan, to request: ReceivedRequest, _ conditions: NetworkConditions
   ) {
     guard let response = plan.response(to: request) else { return fail(with: .badURL) }
-    connection.settings.storeCookies(of: plan.headers, for: request.urlRequest)
+    connection.settings.storeCookies(of: plan, for: request.urlRequest)
     if plan.acceptsSocket, let socket = connection as? any UpgradableConnection {
       if case .dropped = plan.ending { return fail(with: .networkConnectionLost) }
       guard end() else { return }

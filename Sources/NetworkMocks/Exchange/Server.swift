@@ -13,6 +13,7 @@ final class Server: Sendable {
     var conditions = NetworkConditions.instant
     var isOffline = false
     var waitsForConnectivity = false
+    var jars: [CookieJar] = []
     var passThroughs: [PassThrough] = []
     var requests: [ReceivedRequest] = []
     var cancelledRequests: [URLRequest] = []
@@ -45,6 +46,24 @@ final class Server: Sendable {
   let template = UncheckedSendable(URLSessionConfiguration.ephemeral)
 
   var cookieStorage: HTTPCookieStorage? { template.value.httpCookieStorage }
+
+  var cookies: CookieJar? { cookieStorage.map(jar) }
+
+  /// The jar for a session's storage. The shared one belongs to the process, and its cookies also go
+  /// to real hosts, so the network's own stands in for it.
+  func cookies(in storage: HTTPCookieStorage) -> CookieJar? {
+    storage === cookieStorage || storage === RealWork.run({ HTTPCookieStorage.shared })
+      ? cookies : jar(for: storage)
+  }
+
+  private func jar(for storage: HTTPCookieStorage) -> CookieJar {
+    state.withLock { state in
+      if let known = state.jars.first(where: { $0.storage === storage }) { return known }
+      let jar = CookieJar(storage, context: context)
+      state.jars.append(jar)
+      return jar
+    }
+  }
 
   init(_ context: MockContext) {
     self.context = context
@@ -82,21 +101,6 @@ final class Server: Sendable {
       state.withLock { $0.hasRefusedStub = true }
       return NetworkStub(nil, context: context, at: site)
     }
-  }
-
-  /// Files a request that cannot be mocked, and fails the test if it had not provided for it.
-  func record(_ request: ReceivedRequest, refusedWith message: String) {
-    let responders = state.withLock { state in
-      state.requests.append(request)
-      return Responders(state, for: request)
-    }
-    let isExpected =
-      responders.handler != nil
-      || responders.stubs.contains {
-        $0.state.value.pattern?.matchesMethodAndURL(of: request) == true
-      }
-    if !isExpected { context.fail(message, cause: request.summary) }
-    mailbox.add(request)
   }
 
   /// Fails the test, unless the same cause has been reported, and returns the request's error.

@@ -7,7 +7,7 @@ struct SessionSettings: Sendable {
 
   var requestTimeout = defaultRequestTimeout
   var resourceTimeout = defaultResourceTimeout
-  var cookieStorage: HTTPCookieStorage?
+  var cookies: CookieJar?
   var sendsCookies = true
   var acceptsCookies = true
   var credentialStorage: URLCredentialStorage?
@@ -18,28 +18,24 @@ struct SessionSettings: Sendable {
   }
 
   /// The request with the stored cookies for its URL, if there are any.
-  func addingCookies(to request: URLRequest) -> URLRequest {
+  func addingCookies(to request: URLRequest, ifItHasNone: Bool = false) -> URLRequest {
     guard sendsCookies, request.httpShouldHandleCookies, let url = request.url,
-      let stored = cookieStorage?.cookies(for: url), !stored.isEmpty,
-      case let cookies = stored.filter({ $0.belongs(with: url) }), !cookies.isEmpty
+      let header = cookies?.header(for: url),
+      !ifItHasNone || request.value(forHTTPHeaderField: "Cookie") == nil
     else { return request }
     var request = request
-    // Longer paths go first. See RFC 6265, section 5.4.
-    let pairs = cookies.sorted { ($1.path.utf8.count, $0.name) < ($0.path.utf8.count, $1.name) }
-      .map { "\($0.name)=\($0.value)" }
-    request.setValue(pairs.joined(separator: "; "), forHTTPHeaderField: "Cookie")
+    request.setValue(header, forHTTPHeaderField: "Cookie")
     return request
   }
 
-  /// Whether the request's cookies came from the storage, and not from the code that sent it.
-  func suppliedCookies(of request: URLRequest) -> Bool {
+  /// Whether the request's cookies came from a storage, and not from the code that sent it.
+  func suppliedCookies(of request: URLRequest, from storage: HTTPCookieStorage? = nil) -> Bool {
     guard let header = request.value(forHTTPHeaderField: "Cookie"), let url = request.url,
       sendsCookies, request.httpShouldHandleCookies
-    else {
-      return false
-    }
-    let stored = Set((cookieStorage?.cookies(for: url) ?? []).map { "\($0.name)=\($0.value)" })
-    return stored.isSuperset(of: header.components(separatedBy: "; "))
+    else { return false }
+    let stored = ((storage ?? cookies?.storage)?.cookies(for: url) ?? []).map(\.pair)
+    return Set(stored).union(cookies?.expiredPairs ?? []).isSuperset(
+      of: header.components(separatedBy: "; "))
   }
 
   func storedCredential(for space: URLProtectionSpace) -> URLCredential? {
@@ -50,20 +46,10 @@ struct SessionSettings: Sendable {
     return stored.flatMap { credentialStorage?.defaultCredential(for: $0) }
   }
 
-  func storeCookies(of headers: HeaderFields, for request: URLRequest) {
-    for value in headers.values(of: "Set-Cookie") {
-      guard acceptsCookies, request.httpShouldHandleCookies, let url = request.url else { return }
-      let cookies = HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": value], for: url)
-      cookieStorage?.setCookies(cookies, for: url, mainDocumentURL: request.mainDocumentURL)
+  func storeCookies(of plan: ResponsePlan, for request: URLRequest) {
+    for value in plan.headers.values(of: "Set-Cookie")
+    where acceptsCookies && request.httpShouldHandleCookies {
+      cookies?.store(value, sentAt: plan.recordingDate, for: request)
     }
-  }
-}
-
-extension HTTPCookie {
-  /// The storage on Linux goes by the host alone. See RFC 6265, sections 5.1.4 and 5.4.
-  fileprivate func belongs(with url: URL) -> Bool {
-    if isSecure, !["https", "wss"].contains(url.scheme?.lowercased()) { return false }
-    let folder = path.hasSuffix("/") ? path : path + "/"
-    return (RawURL(url.absoluteString).path.text + "/").hasPrefix(folder)
   }
 }

@@ -17,7 +17,9 @@ final class HARContent: Sendable {
 
   init(_ fields: KeyedDecodingContainer<HARKey>) throws {
     text = try fields.string(.text) ?? ""
-    let type = try fields.string(.mimeType)
+    let type = try fields.string(.mimeType).map {
+      $0.contains(anyOf: "\r\n") ? String($0.prefix { !$0.isNewline }) : $0
+    }
     mimeType = type == "" || type == "x-unknown" ? nil : type
     size = try? fields.number(.size)
     file = text.isEmpty ? try fields.string(.file) : nil

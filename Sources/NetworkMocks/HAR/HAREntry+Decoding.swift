@@ -4,6 +4,7 @@ import Foundation
 enum HARKey: String, CodingKey {
   case request, response, startedDateTime, time, timings
   case blocked, dns, connect, send, wait, receive
+  case cookies, path, domain, expires, secure
   case method, url, headers, postData, status, content, redirectURL, name, value
   case text, encoding, mimeType, size, params, comment
   case order = "_order"
@@ -31,6 +32,9 @@ extension HAREntry: Decodable {
     if let fields = try entry.object(.response) {
       response.status = try fields.number(.status)
       response.headers = try fields.headers()
+      for cookie in fields.cookies(missingFrom: response.headers) {
+        response.headers.append("Set-Cookie", cookie)
+      }
       response.content = try fields.object(.content).map(HARContent.init)
       response.redirectURL = try fields.string(.redirectURL) ?? ""
       response.error = fields.json(.failureText) ?? fields.json(.error)
@@ -88,41 +92,75 @@ extension KeyedDecodingContainer<HARKey> {
       do {
         fields.append(Field(name: name, value: try field.string(.value) ?? ""))
       } catch {
-        guard let values = field.json(.value)?.texts else { throw error }
-        fields += values.map { Field(name: name, value: $0) }
+        fields += (field.json(.value)?.texts ?? []).map { Field(name: name, value: $0) }
       }
     }
     return fields
   }
 
+  /// Leaves out what no server could have sent, since one odd header is no reason to refuse a file.
   fileprivate func headers() throws -> HeaderFields {
     var headers = HeaderFields()
-    // HTTP/2 puts the status among the headers, as ":status".
-    for field in try fields(.headers) where !field.name.isEmpty && !field.name.hasPrefix(":") {
-      // Firefox joins the repeats of these with line breaks, since their values hold commas.
-      guard field.value.contains(anyOf: "\r\n"),
-        ["set-cookie", "www-authenticate", "proxy-authenticate"].contains(field.name.lowercased())
-      else {
+    for var field in try fields(.headers) {
+      // WebPagetest cuts a second cookie at its first colon, and takes the start for a name.
+      if field.name.contains(anyOf: "=") {
+        field = Field(name: "Set-Cookie", value: field.name + ":" + field.value)
+      }
+      // That leaves out HTTP/2's ":status" too.
+      guard field.name.isHTTPToken else { continue }
+      guard strcspn(field.value, "\r\n") < field.value.utf8.count else {
         headers.append(field.name, field.value)
         continue
       }
-      for line in field.value.split(whereSeparator: \.isNewline) {
+      // Firefox and chrome-har join repeats with line breaks.
+      for line in field.value.split(whereSeparator: { $0.isNewline || $0 == "\0" }) {
         headers.append(field.name, String(line))
       }
     }
     return headers
   }
+
+  /// `Set-Cookie` headers for the cookies that stand only in the list of them.
+  fileprivate func cookies(missingFrom headers: HeaderFields) -> [String] {
+    guard contains(.cookies), var list = try? nestedUnkeyedContainer(forKey: .cookies) else {
+      return []
+    }
+    var cookies: [String] = []
+    let set = list.isAtEnd ? "" : headers["Set-Cookie"] ?? ""
+    while !list.isAtEnd, let cookie = try? list.nestedContainer(keyedBy: HARKey.self) {
+      guard let name = try? cookie.string(.name), !set.contains(name + "=") else { continue }
+      var items = [
+        "\(name)=\((try? cookie.string(.value)) ?? "")",
+        "Path=\((try? cookie.string(.path)) ?? "/")",
+      ]
+      if let domain = try? cookie.string(.domain) { items.append("Domain=\(domain)") }
+      if let date = (try? cookie.string(.expires)).flatMap(Date.init(harText:)),
+        date.timeIntervalSince1970 >= 0
+      {
+        items.append("Expires=\(date.httpText)")
+      }
+      if cookie.json(.secure) == .bool(true) { items.append("Secure") }
+      if !items.contains(where: { $0.contains(anyOf: ";\r\n") }) {
+        cookies.append(items.joined(separator: "; "))
+      }
+    }
+    return cookies
+  }
 }
 
-extension JSON {
-  /// The text of a string or a number, or of each one inside.
-  var texts: [String]? {
-    switch self {
-    case .string(let text): [text]
-    case .number, .longNumber: [brief]
-    case .array(let elements): elements.flatMap { $0.texts ?? [] }
-    case .object(let members): members.sorted { $0.key < $1.key }.flatMap { $0.value.texts ?? [] }
-    case .null, .bool: nil
-    }
+extension Date {
+  init?(harText text: String) {
+    guard
+      let date = try? Date.ISO8601FormatStyle(includingFractionalSeconds: text.contains(".")).parse(
+        text)
+    else { return nil }
+    self = date
+  }
+
+  fileprivate var httpText: String {
+    let formatter = DateFormatter()
+    (formatter.locale, formatter.timeZone) = (Locale(identifier: "en_US_POSIX"), .gmt)
+    formatter.dateFormat = "EEE, dd MMM yyyy HH:mm:ss 'GMT'"
+    return formatter.string(from: self)
   }
 }

@@ -9,6 +9,11 @@ extension HAREntry {
     var plan = ResponsePlan(
       statusCode: status, headers: response.headers, contentType: response.content?.mimeType,
       body: try body(in: har))
+    if response.headers["Set-Cookie"] != nil, let url = URL(string: request.url) {
+      // The server's clock set the cookies' dates. A recording's own date may be a timeline's.
+      plan.recordingDate =
+        response.headers["Date"].flatMap { CookieJar.date($0, for: url) } ?? startDate
+    }
     let isHead = HTTPMethod(request.method) == .head
     // Browsers keep no body of a redirect, and a client that follows it reads none.
     let needsBody = !isHead && status != 204 && !(300..<400).contains(status)

@@ -28,7 +28,7 @@ struct HAREntry: Sendable {
   /// The time before the response began, and the time that its body took.
   var wait = Duration.zero
   var receive = Duration.zero
-  /// What the entry is filed under. Nil if it may answer requests for more than one path.
+  /// What the entry is filed under. Nil if Foundation cannot read its URL.
   private(set) var path: String?
 
   var status: Int { response.status.flatMap { Int(exactly: $0) } ?? 0 }
@@ -36,11 +36,7 @@ struct HAREntry: Sendable {
   /// The range that it answers. A whole response is right for any, and a part only for its own.
   var range: String? { status == 206 || status == 416 ? request.headers["Range"] : nil }
 
-  var startDate: Date? {
-    started.flatMap {
-      try? Date.ISO8601FormatStyle(includingFractionalSeconds: $0.contains(".")).parse($0)
-    }
-  }
+  var startDate: Date? { started.flatMap(Date.init(harText:)) }
 
   /// Whether `URLSession` could have sent it. Exports also hold `data:` URLs, tunnels and sockets.
   ///
@@ -69,7 +65,7 @@ struct HAREntry: Sendable {
   private mutating func checkURL() throws {
     if let url = URL(string: request.url), url.host?.isEmpty == false, url.port ?? 0 <= 65_535 {
       path = url.filingPath
-      if strstr(url.path, Redaction.standard.placeholder) != nil { path = nil }
+
     } else if (try? URLPattern(recorded: request.url)) == nil {
       throw HARFault("request.url", "It is not a valid URL.")
     }
@@ -79,12 +75,6 @@ struct HAREntry: Sendable {
     guard let code = response.status else { throw HARFault("response.status", "It is missing.") }
     guard code == Double(status), code >= -1 && code <= 0 || code >= 100 && code <= 999 else {
       throw HARFault("response.status", "It must be a status code, or 0 for a request that failed.")
-    }
-    try HARFault.blaming("response.headers") {
-      for field in response.headers.fields { try HeaderFields.validate(field.name, field.value) }
-    }
-    try HARFault.blaming("response.content.mimeType") {
-      try HeaderFields.validate("Content-Type", response.content?.mimeType ?? "")
     }
     guard !response.redirectURL.isEmpty, ResponsePlan.isRedirect(status),
       response.headers["Location"] == nil

@@ -20,7 +20,7 @@ public struct HARError: Error, Hashable, Sendable, CustomStringConvertible, Loca
 
   /// The file, the entry, the field and the problem in one line.
   public var description: String {
-    let name = file.isFileURL ? file.path : Redaction.masking.url(file.absoluteString)
+    let name = file.isFileURL ? file.path : file.absoluteString.masked
     return [name, entry.map { "entry \($0)" }, field].compactMap { $0 }.joined(separator: ", ")
       + ": " + problem
   }

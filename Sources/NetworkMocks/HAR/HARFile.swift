@@ -9,6 +9,8 @@ struct HARFile: Sendable {
   /// The entries that `URLSession` could have sent, in the file's order.
   let entries: [HAREntry]
   let creator: String?
+  /// The stand-ins for secrets that the app brought. Nil unless the file was written with stand-ins.
+  let standInsOfApp: Set<String>?
   /// The bodies that stand in files of their own, by the names that entries give them.
   private(set) var sideFiles: [String: Result<Data, Misuse>] = [:]
 
@@ -36,6 +38,7 @@ struct HARFile: Sendable {
     self.url = url
     entries = log.entries
     creator = log.creator
+    standInsOfApp = log.standInsOfApp.map(Set.init)
     for entry in entries {
       if let name = entry.request.content?.file { readSideFile(name) }
       if let name = entry.response.content?.file { readSideFile(name) }

@@ -2,8 +2,9 @@ import Foundation
 
 /// The JSON of a HAR file, and what is said when it cannot be decoded.
 struct HARLog: Decodable {
-  private enum Key: CodingKey {
+  private enum Key: String, CodingKey {
     case log, entries, creator, name
+    case standInsOfApp = "_standInsOfApp"
   }
 
   private struct EntryFailure: Error {
@@ -13,12 +14,14 @@ struct HARLog: Decodable {
 
   private(set) var entries: [HAREntry] = []
   let creator: String?
+  let standInsOfApp: [String]?
 
   init(from decoder: any Decoder) throws {
     let log = try decoder.container(keyedBy: Key.self)
       .nestedContainer(keyedBy: Key.self, forKey: .log)
     creator = try? log.nestedContainer(keyedBy: Key.self, forKey: .creator)
       .decode(String.self, forKey: .name)
+    standInsOfApp = try? log.decode([String].self, forKey: .standInsOfApp)
     var list = try log.nestedUnkeyedContainer(forKey: .entries)
     entries.reserveCapacity(list.count ?? 0)
     while !list.isAtEnd {

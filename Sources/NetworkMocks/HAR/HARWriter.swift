@@ -2,30 +2,16 @@ import Foundation
 
 /// Writes real exchanges as HAR 1.2.
 enum HARWriter {
-  /// One exchange, with the credentials that have a name already taken out.
-  private struct Entry {
+  /// One real exchange.
+  struct Entry {
     let record: Recorder.Record
     let status: Int
-    let url: String
-    let request: Message
-    let response: Message
+    var request: Redactor.Message
+    var response: Redactor.Message
   }
 
-  private struct Message {
-    let headers: [Field]
-    let body: Data
-    let contentType: String
-
-    init(_ fields: [Field], _ data: Data, redactor: inout Redactor) {
-      let type = HeaderFields(fields)["Content-Type"]
-      contentType = type ?? ""
-      headers = fields.map { redactor.header($0) }
-      body = redactor.body(data, contentType: type)
-    }
-  }
-
-  static func write(_ records: [Recorder.Record], to file: URL, redaction: Redaction) throws {
-    let data = try document(records, for: file, redaction: redaction)
+  static func write(_ entries: [Entry], to file: URL, redaction: Redaction) throws {
+    let data = try document(entries, redaction: redaction)
     // A file that would not load must not replace one that does.
     _ = try HARFile(data, from: file)
     do {
@@ -37,45 +23,55 @@ enum HARWriter {
     }
   }
 
-  static func document(_ records: [Recorder.Record], for file: URL, redaction: Redaction) throws
-    -> Data
-  {
-    var redactor = Redactor(redaction)
-    let entries = try records.compactMap { try entry($0, for: file, redactor: &redactor) }
+  /// The exchanges that are to be written, in the order in which they were sent.
+  static func entries(of records: [Recorder.Record], for file: URL) throws -> [Entry] {
+    let entries = try records.compactMap { try entry($0, for: file) }
     guard !entries.isEmpty else {
       throw HARError(file, "Nothing was recorded, because no request went to a named host.")
     }
-    let clean = CopyRemover(redactor).clean
+    return entries
+  }
+
+  static func document(_ entries: [Entry], redaction: Redaction) throws -> Data {
+    var redactor = Redactor(redaction)
+    let messages = entries.flatMap { [$0.request, $0.response] }
+    for message in messages { redactor.learn(message) }
+    for message in messages { redactor.learnCopies(in: message) }
     // The sort is stable, so the repeats of a request stay in the order in which they replay.
     let sorted = entries.enumerated().map { order, entry in
-      let request = entry.record.request
+      let url = redactor.erase(.init(url: entry.request.url, headers: [], body: Data())).url ?? ""
       let operation = GraphQLCall.Operations(inBody: entry.request.body)?.names.joined() ?? ""
-      return (key: "\(clean(entry.url)) \(request.method) \(operation)", order: order, entry: entry)
+      return (key: "\(url) \(entry.record.request.method) \(operation)", order: order, entry: entry)
     }.sorted { $0.key < $1.key }
+    let written = sorted.map { _, order, entry in
+      var entry = entry
+      (entry.request, entry.response) = (
+        redactor.rewrite(entry.request), redactor.rewrite(entry.response)
+      )
+      return json(entry, order: order)
+    }
     let log: [String: Any] = [
-      "version": "1.2", "creator": ["name": HARFile.ownCreator, "version": "1"],
-      "entries": sorted.map { json($0.entry, order: $0.order, clean) },
+      "version": "1.2", "creator": ["name": HARFile.ownCreator, "version": "2"], "entries": written,
+      "_standInsOfApp": redactor.standInsOfApp,
     ]
     return try JSON.encode(JSONLiteral(["log": log]), with: .sorting(.prettyPrinted))
       + Data("\n".utf8)
   }
 
   /// Nil for a request that the client cancelled.
-  private static func entry(_ record: Recorder.Record, for file: URL, redactor: inout Redactor)
-    throws -> Entry?
-  {
+  private static func entry(_ record: Recorder.Record, for file: URL) throws -> Entry? {
     let request = record.request.urlRequest
     switch record.outcome {
     case .success(let (response, data)):
-      var url = RawURL(redactor.url(record.request.urlText))
+      var url = RawURL(record.request.urlText)
       url.fragment = nil
       return Entry(
-        record: record, status: response.statusCode, url: url.text,
-        request: Message(
-          Field.list(request.allHTTPHeaderFields ?? [:]), record.request.body,
-          redactor: &redactor),
-        response: Message(
-          HeaderFields(of: response).fields.flatMap(separateCookies), data, redactor: &redactor))
+        record: record, status: response.statusCode,
+        request: .init(
+          url: url.text, headers: Field.list(request.allHTTPHeaderFields ?? [:]),
+          body: record.request.body),
+        response: .init(
+          headers: HeaderFields(of: response).fields.flatMap(separateCookies), body: data))
     case .failure(let error as URLError) where error.code == .cancelled: return nil
     case .failure(let error):
       throw HARError(
@@ -102,12 +98,11 @@ enum HARWriter {
     return values.map { Field(name: field.name, value: $0) }
   }
 
-  private static func json(_ entry: Entry, order: Int, _ clean: (String) -> String) -> [String: Any]
-  {
+  private static func json(_ entry: Entry, order: Int) -> [String: Any] {
     func list(_ fields: [Field]) -> [[String: String]] {
-      fields.map { ["name": $0.name, "value": clean($0.value)] }
+      fields.map { ["name": $0.name, "value": $0.value] }
     }
-    func common(_ message: Message) -> [String: Any] {
+    func common(_ message: Redactor.Message) -> [String: Any] {
       [
         "httpVersion": "HTTP/1.1", "headers": list(message.headers), "cookies": list([]),
         "headersSize": -1, "bodySize": -1,
@@ -115,18 +110,18 @@ enum HARWriter {
     }
     var request = common(entry.request)
     request["method"] = entry.record.request.method.description
-    request["url"] = clean(entry.url)
-    request["queryString"] = list(URLParts(clean(entry.url)).query)
+    request["url"] = entry.request.url ?? ""
+    request["queryString"] = list(URLParts(entry.request.url ?? "").query)
     if !entry.request.body.isEmpty {
       // HAR gives a request's body no encoding, and a custom field starts with an underscore.
-      request["postData"] = content(of: entry.request, encodingKey: "_encoding", clean)
+      request["postData"] = content(of: entry.request, encodingKey: "_encoding")
         .filter { $0.key != "size" }
     }
     var response = common(entry.response)
     response["status"] = entry.status
     response["statusText"] = ""
-    response["redirectURL"] = clean(HeaderFields(entry.response.headers)["Location"] ?? "")
-    response["content"] = content(of: entry.response, encodingKey: "encoding", clean)
+    response["redirectURL"] = HeaderFields(entry.response.headers)["Location"] ?? ""
+    response["content"] = content(of: entry.response, encodingKey: "encoding")
     let time = entry.record.duration.nanoseconds / 1_000_000
     return [
       "startedDateTime": entry.record.date.formatted(.iso8601), "time": time, "request": request,
@@ -137,17 +132,17 @@ enum HARWriter {
     ]
   }
 
-  private static func content(of message: Message, encodingKey: String, _ clean: (String) -> String)
+  private static func content(of message: Redactor.Message, encodingKey: String)
     -> [String: Any]
   {
     let text = String(decoding: message.body, as: UTF8.self)
-    let charset = message.contentType.headerParameter("charset")?.lowercased() ?? "utf-8"
+    let charset = message.contentType?.headerParameter("charset")?.lowercased() ?? "utf-8"
     // A reader converts text to the charset of the header, so only UTF-8 can be stored as text.
     let isText =
       text.utf8.elementsEqual(message.body)
       && (charset == "utf-8" || !charset.hasPrefix("utf-") && text.utf8.allSatisfy { $0 < 0x80 })
-    let body = isText ? Data(clean(text).utf8) : message.body
-    var content: [String: Any] = ["mimeType": message.contentType, "size": body.count]
+    let body = message.body
+    var content: [String: Any] = ["mimeType": message.contentType ?? "", "size": body.count]
     content["text"] = isText ? String(decoding: body, as: UTF8.self) : body.base64EncodedString()
     if !isText { content[encodingKey] = "base64" }
     return content

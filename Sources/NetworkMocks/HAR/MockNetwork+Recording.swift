@@ -34,7 +34,18 @@ extension MockNetwork {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ body: () async throws -> Result
   ) async throws -> Result {
-    server.context.checkOwner(at: CallSite(fileID, filePath, line))
+    let (result, entries) = try await record(
+      for: file, hosts: hosts, at: CallSite(fileID, filePath, line), body)
+    try HARWriter.write(entries, to: file, redaction: redaction)
+    return result
+  }
+
+  private func record<Result>(
+    for file: URL, hosts: [String], at site: CallSite,
+    isolation: isolated (any Actor)? = #isolation,
+    _ body: () async throws -> Result
+  ) async throws -> (Result, [HARWriter.Entry]) {
+    server.context.checkOwner(at: site)
     guard file.isFileURL else { throw HARError(file, "It is not a file. Pass a file URL.") }
     let recorder = Recorder()
     let passThrough: PassThrough
@@ -55,8 +66,7 @@ extension MockNetwork {
     }
     let records = await recorder.finish(in: server.context.runtime)
     try Task.checkCancellation()
-    try HARWriter.write(records, to: file, redaction: redaction)
-    return result
+    return (result, try HARWriter.entries(of: records, for: file))
   }
 
   // MARK: Replaying
@@ -72,7 +82,7 @@ extension MockNetwork {
   ///   - file: A file of up to 1 GiB.
   ///   - matching: What a request must share with an entry, in place of those rules.
   ///   - timings: Whether each response takes the time that was recorded.
-  ///   - redaction: The rules that the file was recorded with, for comparing request bodies.
+  ///   - redaction: Which values of an export's request bodies are secrets, and may differ.
   ///   - fileID: The caller's file.
   ///   - filePath: The caller's path.
   ///   - line: The caller's line.
@@ -129,12 +139,12 @@ extension MockNetwork {
     } catch {
       throw server.context.failAndStop(Misuse.message(of: error), at: site)
     }
-    guard !recording.isToBeRecorded else {
-      return try await record(
-        har: recording.file, hosts: hosts, redaction: redaction, isolation: isolation,
-        fileID: fileID, filePath: filePath, line: line, body)
-    }
     let options = Replay.Options(matching: matching, playsTimings: timings, redaction: redaction)
+    guard !recording.isToBeRecorded else {
+      let (result, entries) = try await record(for: recording.file, hosts: hosts, at: site, body)
+      try SharedRecordings.add(entries, to: recording.file, options: options)
+      return result
+    }
     let replay = try load(recording.file, options: options, at: site)
     server.state.withLock { $0.stubs.fallbacks.append(replay) }
     defer {

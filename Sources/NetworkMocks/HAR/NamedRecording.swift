@@ -18,7 +18,9 @@ struct NamedRecording {
     if !hosts.isEmpty { _ = try PassThrough(hosts: hosts, recorder: nil) }
     let places = Fixture.places(of: name.hasSuffix(".har") ? name : name + ".har", near: sourceFile)
     let found = places.first { FileManager.default.fileExists(atPath: $0.path) }
-    isToBeRecorded = !hosts.isEmpty && (mode == "all" || mode == "missing" && found == nil)
+    isToBeRecorded =
+      !hosts.isEmpty
+      && (mode == "all" || mode == "missing" && found.map(SharedRecordings.wasRecorded) ?? true)
     guard let file = found ?? (isToBeRecorded ? places.first : nil) else {
       throw Misuse(
         Wording.paragraphs(

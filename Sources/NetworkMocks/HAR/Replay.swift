@@ -7,21 +7,13 @@ final class Replay: StubSource {
     var playsTimings = false
     var redaction = Redaction.standard
 
-    /// The values of the compared headers, the same before and after redaction.
-    fileprivate func compared(_ header: (String) -> String?) -> [String?] {
-      guard matching.closure == nil, !matching.headers.isEmpty else { return [] }
-      var redactor = Redactor(redaction)
-      return matching.headers.map { name in
-        header(name).map { redactor.header(Field(name: name, value: $0)).value }
-      }
-    }
   }
 
   /// What entries are filed under. Those with nil for a part are tried whatever a request has there.
   private struct Place: Hashable {
     var path: String?
     var range: String?
-    var headers: [String?] = []
+    var headers: [String?]?
   }
 
   private let har: HARFile
@@ -31,6 +23,7 @@ final class Replay: StubSource {
   /// Positions in the file's entries.
   private let positionsByPlace: [Place: [Int]]
   private let stubsByPlace = Locked<[Place: StubIndex]>([:])
+  private let pairs = Locked(EntryPicker.Pairs())
   private let reported = Locked<Set<HARError>>([])
 
   init(_ har: HARFile, options: Options, context: MockContext, at site: CallSite) throws {
@@ -42,9 +35,11 @@ final class Replay: StubSource {
     positionsByPlace = Dictionary(grouping: har.entries.indices) {
       guard options.matching.closure == nil else { return Place() }
       let entry = har.entries[$0]
+      let headers = options.matching.headers.map { entry.request.headers[$0] }
+      func isOpen(_ value: String?) -> Bool { value.flatMap { OpenValue($0, in: har) } != nil }
       return Place(
-        path: entry.path, range: comparesRange ? nil : entry.range,
-        headers: options.compared { entry.request.headers[$0] })
+        path: isOpen(entry.path) ? nil : entry.path, range: comparesRange ? nil : entry.range,
+        headers: headers.contains(where: isOpen) ? nil : headers)
     }
   }
 
@@ -55,9 +50,13 @@ final class Replay: StubSource {
   func candidates(for request: ReceivedRequest) -> [StubIndex.Candidates] {
     let paths = [request.urlRequest.url?.filingPath, nil]
     let ranges = request.header("Range").map { [$0, nil] } ?? [nil]
-    let headers = options.compared(request.header)
-    return paths.flatMap { path in ranges.map { Place(path: path, range: $0, headers: headers) } }
-      .map { stubs(for: $0).candidates(for: request.url) }
+    let headers = [options.matching.headers.map(request.header), nil]
+    let places = paths.flatMap { path in
+      ranges.flatMap { range in headers.map { Place(path: path, range: range, headers: $0) } }
+    }
+    return places.filter { positionsByPlace[$0] != nil }.map {
+      stubs(for: $0).candidates(for: request.url)
+    }
   }
 
   private func stubs(for place: Place) -> StubIndex {
@@ -79,10 +78,18 @@ final class Replay: StubSource {
       }
     var index = StubIndex()
     for (key, entries) in calls {
-      let pattern = try? key.pattern(
-        forURL: entries[0].request.url, matching: options.matching, redaction: options.redaction)
-      guard let pattern else { continue }
-      let call = ReplayedCall(entries, of: har, redaction: options.redaction)
+      guard
+        var pattern = try? key.pattern(forURL: entries[0].request.url, matching: options.matching)
+      else { continue }
+      let call = ReplayedCall(entries, of: har, options: options, pairs: pairs)
+      if key.isOpen {
+        pattern.matchers.append(
+          RequestMatcher {
+            call.accepts($0)
+              ? nil
+              : Difference("It has another secret than the earlier requests that got this answer.")
+          })
+      }
       index.add(stub(pattern) { _ in call }, for: pattern.url)
     }
     return index
@@ -92,15 +99,17 @@ final class Replay: StubSource {
   private func stub(
     for entries: [HAREntry], decidedBy matches: @escaping @Sendable (URLRequest, URLRequest) -> Bool
   ) -> StubIndex {
-    let (har, options) = (har, options)
+    let (har, options, pairs) = (har, options, pairs)
     let recorded = entries.map { $0.urlRequest(in: har) }
     let calls = Locked<[[Int]: ReplayedCall]>([:])
     let call: @Sendable (ReceivedRequest) -> ReplayedCall? = { request in
       let accepted = entries.indices.filter { position in
         recorded[position].map { matches(request.urlRequest, $0) } == true
           && options.matching.headers.allSatisfy {
-            let value = entries[position].request.headers[$0]
-            return RequestMatcher.header($0, recordedAs: value, redaction: options.redaction)
+            let value = entries[position].request.headers[$0].map {
+              OpenValue($0, in: har)?.pattern ?? $0
+            }
+            return RequestMatcher.header($0, recordedAs: value)
               .difference(request) == nil
           }
       }
@@ -108,7 +117,7 @@ final class Replay: StubSource {
       return calls.withLock { calls in
         calls[accepted] =
           calls[accepted]
-          ?? ReplayedCall(accepted.map { entries[$0] }, of: har, redaction: options.redaction)
+          ?? ReplayedCall(accepted.map { entries[$0] }, of: har, options: options, pairs: pairs)
         return calls[accepted]
       }
     }

@@ -7,40 +7,59 @@ struct ReplayKey: Hashable {
   private let operations: GraphQLCall.Operations?
   /// The value of each header that is compared, or nil if the entry lacks it.
   private var headers: [String: String?] = [:]
+  private var openCount = 0
 
   init(_ entry: HAREntry, of har: HARFile, matching: ReplayMatching) {
     method = HTTPMethod(entry.request.method)
-    url = URLParts(entry.request.url)
-    url.query.removeAll {
-      matching.ignoresWholeQuery || matching.ignoredQueryItems.contains($0.name)
-    }
-    url.query.sort { ($0.name, $0.value) < ($1.name, $1.value) }
     operations = entry.requestBodies(in: har).first.flatMap(GraphQLCall.Operations.init)
-    for name in matching.headers { headers[name] = .some(entry.request.headers[name]) }
+    url = URLParts(entry.request.url)
+    url.segments = url.segments.map { opened($0, in: har) }
+    url.query = url.query.filter { matching.compares(queryItem: $0.name) }
+      .map { Field(name: $0.name, value: opened($0.value, in: har)) }
+      .sorted { ($0.name, $0.value) < ($1.name, $1.value) }
+    for name in matching.headers {
+      headers[name] = .some(entry.request.headers[name].map { opened($0, in: har) })
+    }
     if let range = entry.range { headers["Range"] = range }
   }
 
-  /// A key that asks for more is tried first, or the entry for any body would take its requests.
-  var specificity: Int { headers.count + (operations == nil ? 0 : 1) }
+  /// Whether the request may have other secrets than the entry.
+  var isOpen: Bool { openCount > 0 }
 
-  func pattern(forURL text: String, matching: ReplayMatching, redaction: Redaction) throws
-    -> RequestPattern
-  {
-    var url = try URLPattern(recorded: text)
-    let items = url.query.items.filter { !matching.ignoredQueryItems.contains($0.name) }
-    url.query = FieldsPattern(matching.ignoresWholeQuery ? [] : items)
-    (url.query.isExact, url.query.ignored) = (
-      !matching.ignoresWholeQuery, matching.ignoredQueryItems
-    )
+  /// A key that asks for more is tried first, or a looser one would take its requests.
+  var specificity: Int { (headers.count + (operations == nil ? 0 : 1)) * 1000 - openCount }
+
+  private mutating func opened(_ value: String, in har: HARFile) -> String {
+    guard let open = OpenValue(value, in: har) else { return value }
+    openCount += 1
+    return open.pattern
+  }
+
+  func pattern(forURL text: String, matching: ReplayMatching) throws -> RequestPattern {
+    var pattern = try URLPattern(recorded: text)
+    pattern.path = PathPattern(segments: url.segments.map { .text(Self.glob($0)) })
+    pattern.query = FieldsPattern(
+      url.query.map { .init(name: $0.name, value: Self.glob($0.value)) },
+      isExact: !matching.ignoresWholeQuery)
+    pattern.query.ignored = matching.ignoredQueryItems
     var matchers = headers.sorted { $0.key < $1.key }.map {
-      RequestMatcher.header($0.key, recordedAs: $0.value, redaction: redaction)
+      RequestMatcher.header($0.key, recordedAs: $0.value)
     }
     switch operations {
     case .one(let name): matchers += [.graphQL(name), .notABatch]
     case .batch(let names): matchers.append(.graphQL(batch: names))
     case nil: break
     }
-    return RequestPattern(method: method, url: url, matchers: matchers, isWebSocket: false)
+    return RequestPattern(method: method, url: pattern, matchers: matchers, isWebSocket: false)
+  }
+
+  fileprivate static func glob(_ value: String) -> Glob {
+    // A stand-in begins with the placeholder too.
+    let marked =
+      value.contains(Redactor.placeholder)
+      ? value.replacingOccurrences(
+        of: Redactor.placeholder + #"(?!\d{4})"#, with: "\0", options: .regularExpression) : value
+    return Glob(pieces: marked.components(separatedBy: "\0"))
   }
 }
 
@@ -50,20 +69,15 @@ extension RequestMatcher {
     if case .array? = $0.json { Difference("The body is a batch.") } else { nil }
   }
 
-  static func header(_ name: String, recordedAs value: String?, redaction: Redaction) -> Self {
-    RequestMatcher { request in
-      var redactor = Redactor(redaction)
+  static func header(_ name: String, recordedAs value: String?) -> Self {
+    let pattern = value.map(ReplayKey.glob)
+    return RequestMatcher { request in
       let actual = request.header(name)
-      func redacted(_ text: String?) -> String? {
-        text.map { redactor.header(Field(name: name, value: $0)).value }
-      }
-      // A value may have been redacted by fewer rules, so it gets today's too.
-      let recorded = value?.contains(redaction.placeholder) == true ? redacted(value) : value
-      if actual == value || redacted(actual) == recorded { return nil }
+      if actual == value || actual.map({ pattern?.matches($0) }) == true { return nil }
       guard value != nil else { return Difference("The header \(name.quoted) is not expected.") }
       return .field(
-        "header \(name.quoted)", is: actual, expected: value,
-        isSecret: Redaction.masking.covers(name))
+        "header \(name.quoted)", is: actual, expected: value
+      ) { $0.hasSecret(asHeader: name) }
     }
   }
 }

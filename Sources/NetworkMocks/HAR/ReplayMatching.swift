@@ -11,6 +11,16 @@ public struct ReplayMatching: Sendable {
   private(set) var headers: [String] = []
   private(set) var closure: (@Sendable (URLRequest, URLRequest) -> Bool)?
 
+  func compares(queryItem name: String) -> Bool {
+    !ignoresWholeQuery && !ignoredQueryItems.contains(name)
+  }
+
+  var withoutClosure: ReplayMatching {
+    var copy = self
+    copy.closure = nil
+    return copy
+  }
+
   /// Lets a closure decide, in place of the standard rules.
   ///
   /// It gets the request and each recorded one, with their bodies. It may run on any thread, and
@@ -29,7 +39,7 @@ public struct ReplayMatching: Sendable {
     return copy
   }
 
-  /// Also compares the headers with these names. A value that was redacted matches any.
+  /// Also compares the headers with these names. A secret among them may differ, as in a URL.
   public func comparingHeaders(_ names: String...) -> ReplayMatching {
     var copy = self
     copy.headers += names

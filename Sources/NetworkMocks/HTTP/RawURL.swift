@@ -24,17 +24,26 @@ struct RawURL {
     }
     let pathStart = rest.firstIndex(of: slash) ?? rest.endIndex
     (host, path) = (rest[..<pathStart], rest[pathStart...])
-    if let index = host.lastIndex(of: UInt8(ascii: "@")) {
+    if host.firstIndex(of: UInt8(ascii: "@")) != nil,
+      let index = host.lastIndex(of: UInt8(ascii: "@"))
+    {
       (userInfo, host) = (host[..<index], host[(index + 1)...])
     }
-    if let index = host.lastIndex(of: colon), !host[index...].contains(UInt8(ascii: "]")) {
+    if host.firstIndex(of: colon) != nil, let index = host.lastIndex(of: colon),
+      !host[index...].contains(UInt8(ascii: "]"))
+    {
       (host, port) = (host[..<index], host[(index + 1)...])
     }
   }
 
   /// The parts between the path's slashes. The root is one empty segment.
   var segments: [ArraySlice<UInt8>] {
-    path.dropFirst().split(separator: UInt8(ascii: "/"), omittingEmptySubsequences: false)
+    var (segments, rest) = ([ArraySlice<UInt8>](), Optional(path.dropFirst()))
+    while let (segment, after) = rest?.cut(at: "/") {
+      segments.append(segment)
+      rest = after
+    }
+    return segments
   }
 
   var text: String {

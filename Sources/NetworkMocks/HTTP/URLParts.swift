@@ -17,7 +17,7 @@ extension URLParts {
     host = raw.host.percentDecoded().lowercased()
     port = raw.port.flatMap { Int($0.text) } ?? Self.defaultPort(of: scheme)
     segments = raw.segments.map { $0.percentDecoded() }
-    query = Field.list(urlEncoded: raw.query ?? [])
+    query = raw.query.map { Field.list(urlEncoded: $0) } ?? []
   }
 
   var isHTTP: Bool { scheme == "https" || scheme == "http" }

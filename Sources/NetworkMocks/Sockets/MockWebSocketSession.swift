@@ -8,4 +8,13 @@ public struct MockWebSocketSession: WebSocketSessionProtocol {
   public func webSocketTask(with request: URLRequest) -> MockWebSocketTask {
     MockWebSocketTask(request, server: server)
   }
+
+  /// Prepares a socket whose opening and closing `delegate` hears of. It is kept until the task ends.
+  public func webSocketTask(with request: URLRequest, delegate: any WebSocketTaskDelegate)
+    -> MockWebSocketTask
+  {
+    let task = webSocketTask(with: request)
+    task.tell(delegate)
+    return task
+  }
 }

@@ -15,6 +15,19 @@ public final class MockWebSocketTask: WebSocketTaskProtocol {
     socket = Socket(request, of: server)
   }
 
+  func tell(_ delegate: any WebSocketTaskDelegate) {
+    socket.observe { [self] change in
+      handlers.async {
+        switch change {
+        case .opened(let name): delegate.webSocketTask(self, didOpenWithProtocol: name)
+        case .closed(let code, let reason):
+          delegate.webSocketTask(self, didCloseWith: code, reason: reason)
+        case .ended(let error): delegate.webSocketTask(self, didCompleteWithError: error)
+        }
+      }
+    }
+  }
+
   /// The server's answer to the handshake, once it has come.
   public var response: URLResponse? { socket.state.read { $0.response } }
 

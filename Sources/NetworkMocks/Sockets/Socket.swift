@@ -32,9 +32,18 @@ final class Socket: UpgradableConnection, DroppableSocket {
     case close(CloseCode, reason: Data?)
   }
 
+  /// What a task's delegate hears of.
+  enum Change {
+    case opened(protocolName: String?)
+    case closed(CloseCode, reason: Data?)
+    case ended((any Error)?)
+  }
+
   struct State {
     var phase = Phase.idle
     weak var server: Server?
+    /// Nil once the socket has ended.
+    var observer: (@Sendable (Change) -> Void)?
     var response: HTTPURLResponse?
     var close: (code: CloseCode, reason: Data?)?
     var maximumMessageSize = 1 << 20
@@ -75,9 +84,13 @@ final class Socket: UpgradableConnection, DroppableSocket {
   init(_ request: URLRequest, of server: Server) {
     self.request = request
     context = server.context
-    settings = SessionSettings(cookieStorage: server.cookieStorage)
+    settings = SessionSettings(cookies: server.cookies)
     state = Sequenced(State(server: server))
-    summary = Redaction.masking.url(request.url?.absoluteString ?? "")
+    summary = (request.url?.absoluteString ?? "").masked
+  }
+
+  func observe(_ observer: @escaping @Sendable (Change) -> Void) {
+    state.change { state, _ in state.observer = observer }
   }
 
   /// Ends the socket for both sides, unless it has ended. What has arrived can still be read.
@@ -107,6 +120,12 @@ final class Socket: UpgradableConnection, DroppableSocket {
       for event in events { event?.cancel() }
       for receiver in receivers { receiver.answer(.failure(error)) }
     }
+    guard let observer = state.observer.take() else { return }
+    let close = before.handshake == nil || before.close?.code == .invalid ? nil : before.close
+    effects.append {
+      if let close { observer(.closed(close.code, reason: close.reason)) }
+      observer(.ended(close == nil ? error : nil))
+    }
   }
 
   /// Adds a line to the transcript, if the socket is open.
@@ -120,8 +139,7 @@ final class Socket: UpgradableConnection, DroppableSocket {
   /// A message for the transcript, short and with credentials masked.
   static func describe(_ message: Message) -> String {
     guard case .string(let text) = message else { return Wording.count(size(of: message), "byte") }
-    var redactor = Redactor(.masking)
-    return redactor.embedded(String(text.prefix(1_000))).quoted
+    return String(text.prefix(4096)).masked.quoted
   }
 
   static func size(of message: Message) -> Int {
@@ -149,8 +167,7 @@ final class Socket: UpgradableConnection, DroppableSocket {
     }
     // The task was cancelled while it was being resumed.
     guard wasIdle else { return receive(.failure(error(.cancelled))) }
-    let hasCookies = request.value(forHTTPHeaderField: "Cookie") != nil
-    receive(.success(hasCookies ? request : settings.addingCookies(to: request)))
+    receive(.success(settings.addingCookies(to: request, ifItHasNone: true)))
   }
 
   func upgrade(after handshake: Handshake) {
@@ -161,7 +178,10 @@ final class Socket: UpgradableConnection, DroppableSocket {
       (state.phase, state.response) = (
         .open(handshake.forSocket, endpoint.rules), handshake.response
       )
-      effects.append { [self, server = state.server] in
+      effects.append { [self, server = state.server, observer = state.observer] in
+        observer?(
+          .opened(
+            protocolName: handshake.response.value(forHTTPHeaderField: "Sec-WebSocket-Protocol")))
         server?.addSocket(self)
         endpoint.greet(peer, in: context)
       }

@@ -69,12 +69,25 @@ public struct WebSocketPeer: Sendable {
   }
 
   /// Closes the socket. The client reads what was sent before, and then finds the code.
+  ///
+  /// A code or a reason that no server can send fails the test.
   public func close(
     _ code: URLSessionWebSocketTask.CloseCode = .normalClosure, reason: Data? = nil,
     after delay: Duration = .zero,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    socket.after(delay...delay, "closing of", at: CallSite(fileID, filePath, line)) {
+    let site = CallSite(fileID, filePath, line)
+    // See RFC 6455, sections 5.5 and 7.4.1.
+    guard ![0, 1005, 1006, 1015].contains(code.rawValue) else {
+      return socket.context.fail(
+        "No server can send the close code \(code.rawValue). Pass another, or call drop() to end the socket with none.",
+        at: site)
+    }
+    guard reason.map({ $0.count <= 123 && String(data: $0, encoding: .utf8) != nil }) ?? true else {
+      return socket.context.fail(
+        "No server can send this close reason. Pass at most 123 bytes of UTF-8.", at: site)
+    }
+    socket.after(delay...delay, "closing of", at: site) {
       $0.transmit(.close(code, reason: reason))
     }
   }

@@ -12,13 +12,9 @@ enum UnmatchedRequest {
 
   /// Swift code for a stub that matches the request, and gives away none of its credentials.
   static func stubLine(for request: ReceivedRequest) -> String {
-    var raw = RawURL(URLPattern.escaping(request.urlText))
-    var redactor = Redactor(.masking)
     // The mask is made of stars, so in a pattern it matches the value that it hides.
-    raw.path = redactor.path(raw.path)
-    raw.query = raw.query.map { redactor.form($0) }
-    let pattern =
-      (try? URLPattern(parsing: raw.text))?.matches(request.url) == true ? raw.text : "*"
+    let masked = URLPattern.escaping(request.urlText).masked
+    let pattern = (try? URLPattern(parsing: masked))?.matches(request.url) == true ? masked : "*"
     if request.isWebSocket { return "network.stubWebSocket(\(pattern.debugDescription))" }
     return "network.stub(\(request.method.sourceCode), \(pattern.debugDescription)).text(\"\")"
   }

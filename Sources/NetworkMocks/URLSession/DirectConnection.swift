@@ -16,16 +16,16 @@ final class DirectConnection: Connection {
   let settings: SessionSettings
   /// Why the request cannot be mocked.
   let refusal: String?
-  let isBroken = false
+
   private let request: URLRequest
   private let onClientThread: Scheduler
   /// Nil once the request is over.
   private let link: Locked<Link?>
 
   init(
-    _ loader: URLProtocol, cookieStorage: HTTPCookieStorage?, onClientThread: @escaping Scheduler
+    _ loader: URLProtocol, route: Route, onClientThread: @escaping Scheduler
   ) {
-    settings = SessionSettings(cookieStorage: cookieStorage)
+    settings = SessionSettings(cookies: route.server?.cookies)
     refusal = loader.task is URLSessionWebSocketTask ? Self.webSocketRefusal : nil
     request = loader.request
     self.onClientThread = onClientThread
@@ -37,8 +37,7 @@ final class DirectConnection: Connection {
     then receive: @escaping @Sendable (Result<URLRequest, URLError>) -> Void
   ) {
     link.withLock { $0?.onCancel = onCancel }
-    let hasCookies = request.value(forHTTPHeaderField: "Cookie") != nil
-    (hasCookies ? request : settings.addingCookies(to: request))
+    settings.addingCookies(to: request, ifItHasNone: true)
       .readBody(from: request.httpBodyStream, then: receive)
   }
 

@@ -2,34 +2,29 @@ import Foundation
 
 /// Where `URLSession` hands a request over. Each subclass leads to one server.
 class MockURLProtocol: URLProtocol, MockingProtocol {
-  /// Foundation calls `startLoading()` and `stopLoading()` on one thread or serial queue.
+  // Foundation calls `startLoading()` and `stopLoading()` on one thread or serial queue.
   private var connection: PlatformConnection?
-  private var hasStarted = false
-
-  var server: Server? { ServerDirectory.server(of: type(of: self)) }
-
-  /// Tied to the task that sent the request, where the platform shows which that is.
-  private var context: MockContext?
-  private var sender: Sender?
-
-  /// Whether the caller may be another test, which must not be taken for the network's user.
-  var mayBeForAnotherTest: Bool { false }
 
   #if canImport(FoundationNetworking)
-    private let isSenderCancelled = Task.isCancelled
-
+    private var route: Route?
     // Foundation makes the protocol inside `resume()`, and so in the task that sent the request.
+    class func route(for request: URLRequest) -> Route {
+      Route(fromCallerTo: ServerDirectory.server(of: self))
+    }
+
     required init(
       request: URLRequest, cachedResponse: CachedURLResponse?, client: (any URLProtocolClient)?
     ) {
+      route = Self.route(for: request)
       super.init(request: request, cachedResponse: cachedResponse, client: client)
-      guard let server, !mayBeForAnotherTest else { return }
-      (context, sender) = (server.context.forCaller(), Sender.current(for: server))
     }
-  #endif
+  #else
+    class func route(for request: URLRequest) -> Route {
+      Route(server: ServerDirectory.server(of: self))
+    }
 
-  /// Why a request fails if there is no server.
-  var absence: String { "Its MockNetwork is gone." }
+    private lazy var route: Route? = Self.route(for: request)
+  #endif
 
   // On Linux this runs in the task that sent the request, where its test is known.
   override class func canInit(with request: URLRequest) -> Bool {
@@ -47,30 +42,35 @@ class MockURLProtocol: URLProtocol, MockingProtocol {
 
   override func startLoading() {
     // Linux starts a protocol again each time its task is resumed.
-    guard !hasStarted else { return connection?.resume() ?? () }
-    hasStarted = true
-    let server = server
-    let connection = PlatformConnection(self, cookieStorage: server?.cookieStorage)
+    guard let route = route.take() else { return connection?.resume() ?? () }
+    defer { withExtendedLifetime(route) {} }
+    let connection = PlatformConnection(self, route: route)
     self.connection = connection
-    #if canImport(FoundationNetworking)
-      if isSenderCancelled { connection.noteThatSenderIsCancelled() }
-    #endif
-    if let refusal = connection.refusal ?? (server == nil ? absence : nil) {
-      let request = ReceivedRequest(request)
-      let message = "\(request.summary) was not sent. \(refusal)"
-      if connection.isBroken {
-        server?.context.fail(message, cause: refusal)
-      } else {
-        server?.record(request, refusedWith: message)
+    guard let refusal = connection.refusal ?? (route.server == nil ? route.absence : nil) else {
+      if let server = route.server {
+        Exchange(
+          server: server, connection: connection, context: route.context, sender: route.sender
+        ).start()
       }
-      connection.refuse(with: request.error(.unsupportedURL, message))
-    } else if let server {
-      Exchange(server: server, connection: connection, context: context, sender: sender).start()
+      return
     }
+    let request = ReceivedRequest(request)
+    let message = route.refuse(request, because: refusal)
+    connection.refuse(with: request.error(.unsupportedURL, message))
   }
 
   override func stopLoading() {
-    hasStarted = true
+    route = nil
     connection?.stop()
+  }
+}
+
+extension Route {
+  /// Fails the test for a request that cannot be mocked, once for each reason. Returns the message.
+  @discardableResult
+  func refuse(_ request: ReceivedRequest, because reason: String) -> String {
+    let message = "\(request.summary) was not sent. \(reason)"
+    (context ?? server?.context)?.fail(message, cause: reason)
+    return message
   }
 }

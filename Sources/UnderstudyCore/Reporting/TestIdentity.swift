@@ -42,7 +42,7 @@ package struct TestIdentity: Sendable {
   var isKnown: Bool { capture != nil || test != nil || run != nil }
 
   /// Whether the test has ended, or nil if only a helper task was seen, whose end tells nothing.
-  var isOver: Bool? { run.map { $0.phase != .running } ?? testsTask?.hasEnded }
+  package var isOver: Bool? { run.map { $0.phase != .running } ?? testsTask?.hasEnded }
 
   /// Whether this is work that was cancelled as its test or simulation ended, and so can fail no test.
   var isLeftover: Bool { run?.phase == .windingDown || (simulation?.phase ?? .running) != .running }
@@ -54,6 +54,12 @@ package struct TestIdentity: Sendable {
     guard capture === other.capture, run === other.run else { return false }
     guard run == nil, let test else { return isKnown }
     return test.id == other.test?.id && (!test.isParameterized || task?.isSame(other.task) == true)
+  }
+
+  /// Whether this is another test's own task or a child of it, and so no worker that serves any test.
+  package func isPartOfOtherTest(than other: TestIdentity) -> Bool {
+    guard let test, let otherTest = other.test, !test.isSuite else { return false }
+    return task?.isChild == true && test.id != otherTest.id
   }
 
   /// Takes over what another view of the same test knows of its end.

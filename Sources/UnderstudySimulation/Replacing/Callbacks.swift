@@ -19,7 +19,7 @@ enum Callbacks {
         return { us_set_thread(before) }
       })
     #if canImport(FoundationNetworking)
-      SimulatedSessions.install()
+      _ = SimulatedSessions.install()
     #endif
     #if canImport(Darwin)
       TimerSwizzler.install()

@@ -71,8 +71,6 @@ package struct Replacement: Sendable, CustomStringConvertible {
         return withUnsafeBytes(of: system.next() as UInt64) { $0.elementsEqual(expected) }
       },
       owned("URLSession.shared") { URLSession.shared !== RealWork.run { URLSession.shared } },
-      owned("URLSessionConfiguration.default") { SimulatedSessions.reaches(.default) },
-      owned("URLSessionConfiguration.ephemeral") { SimulatedSessions.reaches(.ephemeral) },
     ]
   #else
     private static let onThisSystem: [Replacement] = [

@@ -12,21 +12,6 @@
     }
   }
 
-  // Outside a simulation too, since a library may keep the session in a static.
-  extension URLSessionConfiguration {
-    @inline(never) @_semantics("optimize.no.crossmodule")
-    @_silgen_name("$s20FoundationNetworking23URLSessionConfigurationC7defaultACvgZ")
-    @usableFromInline static func replacedDefault() -> URLSessionConfiguration {
-      SimulatedSessions.prepare(systemValue(of: self, from: "23URLSessionConfigurationC7default"))
-    }
-
-    @inline(never) @_semantics("optimize.no.crossmodule")
-    @_silgen_name("$s20FoundationNetworking23URLSessionConfigurationC9ephemeralACvgZ")
-    @usableFromInline static func replacedEphemeral() -> URLSessionConfiguration {
-      SimulatedSessions.prepare(systemValue(of: self, from: "23URLSessionConfigurationC9ephemeral"))
-    }
-  }
-
   private final class SharedSession: TimelineParticipant {
     let session: URLSession
 

@@ -10,26 +10,26 @@ import Testing
       let network = MockNetwork()
       network.stub(.get, "https://api.example.com/users/:id")
       network.stub(.post, "http://api.example.com/user/42/posts?page=1")
-      network.stub("https://api.example.org:8443/user/42?token=abc")
+      network.stub("https://api.example.org:8443/user/42?access_token=abc")
       network.stub("https://far.away/from/everything/else")
       for _ in 1...3 {
-        let reply = await network.get("https://api.example.com/user/42?token=xyz")
+        let reply = await network.get("https://api.example.com/user/42?access_token=xyz")
         #expect(
           reply.error?.localizedDescription
-            == "No stub matches GET https://api.example.com/user/42?token=***.")
+            == "No stub matches GET https://api.example.com/user/42?access_token=***.")
       }
     }
     #expect(found.map(\.line) == [line])
     #expect(
       found.first?.message == """
-        No stub matches GET https://api.example.com/user/42?token=***.
+        No stub matches GET https://api.example.com/user/42?access_token=***.
 
         Nearest of 4 stubs: GET https://api.example.com/users/:id (CheckingTests.swift:\(line + 1))
           Path segment 1 is "user". The stub expects "users".
-        Next nearest: https://api.example.org:8443/user/42?token=*** (CheckingTests.swift:\(line + 3))
+        Next nearest: https://api.example.org:8443/user/42?access_token=*** (CheckingTests.swift:\(line + 3))
           The port is 443. The stub expects 8443.
           The host is "api.example.com". The stub expects "api.example.org".
-          The query item "token" has another value.
+          The query item "access_token" has another value.
         Next nearest: POST http://api.example.com/user/42/posts?page=1 (CheckingTests.swift:\(line + 2))
           The method is GET. The stub expects POST.
           The scheme is https. The stub expects http.
@@ -37,7 +37,7 @@ import Testing
           The query item "page" is missing. The stub expects "1".
 
         If the request is right, add a stub:
-          network.stub(.get, "https://api.example.com/user/42?token=***").text("")
+          network.stub(.get, "https://api.example.com/user/42?access_token=***").text("")
         """)
   }
 

@@ -203,42 +203,28 @@ import Testing
       #expect(server.requests.isEmpty)
     }
 
-    @Test func aDownloadFailsWithThePlatformsLimit() async {
-      network.stub("/a").text("ok")
-      var error: (any Error)?
-      do { _ = try await network.session.download(from: url("/a")) } catch let thrown {
-        error = thrown
+    @Test(arguments: [false, true])
+    func aSessionsOwnWebSocketFailsTheTestAndIsNotOpened(isIntercepted: Bool) async throws {
+      let server = try LoopbackServer { _ in [.reply("200 OK")] }
+      func connect(_ session: URLSession) async {
+        let socket = session.webSocketTask(with: url("ws://\(server.host)"))
+        socket.resume()
+        await #expect(throws: URLError.self) { try await socket.receive() }
       }
-      #expect(
-        error?.localizedDescription == """
-          GET https://example.com/a was not sent. On Linux, Foundation cannot finish a download task \
-          through a URLProtocol. Use a data task, or run this test on an Apple platform.
-          """)
-    }
-
-    @Test func aDownloadThatNothingStubsIsRecordedAndFailsTheTest() async {
       let found = await failures {
         let network = MockNetwork()
-        _ = try? await network.session.download(from: url("/a"))
-        #expect(network.requests.map(\.url) == [url("/a")])
+        network.stub(server.host)
+        guard isIntercepted else { return await connect(network.session) }
+        await network.interceptSharedSession {
+          await connect(URLSession(configuration: .ephemeral))
+        }
       }
-      #expect(found.count == 1)
-      #expect(found.first?.message.contains("cannot finish a download task") == true)
-    }
-
-    @Test func aWebSocketFailsAndIsNotOpened() async throws {
-      let server = try LoopbackServer { _ in [.reply("200 OK")] }
-      network.stub(server.host)
-      let socket = network.session.webSocketTask(with: url("ws://\(server.host)"))
-      socket.resume()
-      await #expect(throws: URLError.self) { try await socket.receive() }
+      #expect(
+        found.map(\.message) == [
+          "GET ws://\(server.host) was not sent. A URLSession's WebSocket cannot be mocked. Have the "
+            + "code take a WebSocketSessionProtocol, and pass it network.webSocketSession."
+        ])
       #expect(server.requests.isEmpty)
-    }
-  #else
-    @Test func aDownloadEndsInAFile() async throws {
-      network.stub("/a").text("ok")
-      let (file, _) = try await network.session.download(from: url("/a"))
-      #expect(try Data(contentsOf: file) == Data("ok".utf8))
     }
   #endif
 }

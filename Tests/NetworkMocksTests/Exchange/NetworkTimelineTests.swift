@@ -165,8 +165,8 @@ import Testing
     _ = try await run(request("/b"))
     _ = try await run(request("/c"))
 
-    let old = "GET https://***@example.com/old?access_token=***&page=1"
-    let new = "GET https://***@example.com/new"
+    let old = "GET https://ada:***@example.com/old?access_token=***&page=1"
+    let new = "GET https://ada:***@example.com/new"
     #expect(
       timeline.transcript.entries.map { "\($0.time.components.seconds) \($0.text)" } == [
         "0 \(old) sent", "0 \(old) redirected by 302", "0 \(new) sent", "1 \(new) answered 200",

@@ -42,7 +42,7 @@ import Testing
     let network = MockNetwork(timeline: Timeline())
     let hold = network.stub("*").hold()
     let loader = MockURLProtocol(request: request("/a"), cachedResponse: nil, client: nil)
-    let connection = DirectConnection(loader, cookieStorage: nil) { $0() }
+    let connection = DirectConnection(loader, route: Route(server: nil)) { $0() }
     Exchange(server: network.server, connection: connection).start()
     let isAlive = { [weak exchange = network.server.state.value.inFlight[0]] in exchange != nil }
     #expect(isAlive())

@@ -242,4 +242,15 @@ import Testing
     #expect(texts == ["1", "2", "3"])
   }
 
+  @Test func anOddHeaderRefusesNoExport() async throws {
+    let headers = [
+      #"{"name":"Vary","value":"Origin\nAccept"}"#, #"{"name":"a b","value":"c"}"#,
+      #"{"name":"X","value":true}"#,
+      #"{"name":"id=1;Expires=Wed, 30 Sep 2115 12","value":"00:00 GMT"}"#,
+    ]
+    let network = try replaying(
+      harEntry(response: #""headers":[\#(headers.joined(separator: ","))]"#))
+    #expect(await network.get("/a").header("Vary") == "Origin, Accept")
+    #expect(network.cookieStorage?.cookies?.map(\.name) == ["id"])
+  }
 }

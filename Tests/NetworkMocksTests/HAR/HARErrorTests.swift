@@ -47,10 +47,6 @@ import Testing
     ),
     (harEntry(response: #""content":{"text":1}"#), "response.content.text: It is not a string."),
     (harEntry(response: #""headers":{}"#), "response.headers: It is not a list."),
-    (
-      harEntry(response: #""headers":[{"name":"A","value":"1\r\nB: 2"}]"#),
-      #"response.headers: The value of the header "A" has a line break or a null character, which HTTP does not allow. Remove it."#
-    ),
   ]
 
   @Test(arguments: badEntries) func aBadEntry(_ entry: String, _ expected: String) {

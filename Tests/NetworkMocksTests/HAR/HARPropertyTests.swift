@@ -35,7 +35,8 @@ import Testing
         request: ReceivedRequest(sent), date: Timeline.defaultStart, duration: .milliseconds(round),
         outcome: .success((response, body)))
 
-      let data = try HARWriter.document([record], for: file, redaction: .standard)
+      let data = try HARWriter.document(
+        HARWriter.entries(of: [record], for: file), redaction: .standard)
       let har = try HARFile(data, from: file)
       let entry = try #require(har.entries.first)
 
@@ -103,18 +104,18 @@ import Testing
   private func exercise(_ har: HARFile) throws {
     for entry in har.entries {
       _ = try? ReplayKey(entry, of: har, matching: .standard)
-        .pattern(forURL: entry.request.url, matching: .standard, redaction: .standard)
+        .pattern(forURL: entry.request.url, matching: .standard)
       guard let url = URL(string: entry.request.url) else { continue }
       let received = ReceivedRequest(URLRequest(url: url))
-      let plan = try ReplayedCall([entry, entry], of: har, redaction: .standard)
+      let plan = try ReplayedCall([entry, entry], of: har, options: .init(), pairs: Locked([:]))
         .plan(for: received, playsTimings: true)
       _ = (
         plan.response(to: received), plan.redirect(of: received),
         plan.protectionSpace(for: received), UnmatchedRequest.stubLine(for: received)
       )
       var redactor = Redactor(.standard)
-      _ = redactor.body(plan.body.prefix(2_000), contentType: plan.contentType)
-      _ = entry.response.headers.fields.map { redactor.header($0) }
+      _ = redactor.rewrite(
+        .init(headers: entry.response.headers.fields, body: plan.body.prefix(2_000)))
     }
   }
 }

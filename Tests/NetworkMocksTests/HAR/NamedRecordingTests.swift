@@ -6,6 +6,58 @@ import Testing
 
 extension RealTraffic {
   @Suite struct NamedRecordingTests {
+    private func inRun<Value>(_ mode: String, _ body: () async throws -> Value) async rethrows
+      -> Value
+    {
+      try await SharedRecordings.$recorded.withValue(Locked([:])) {
+        try await NamedRecording.$mode.withValue(mode, operation: body)
+      }
+    }
+
+    @Test(arguments: ["all", "missing"])
+    func casesThatShareANameAreAllKept(mode: String) async throws {
+      let (scratch, server) = (
+        try Scratch(), try LoopbackServer { [.reply("200 OK", [], $0.target)] }
+      )
+      for mode in [mode, ""] {
+        try await inRun(mode) {
+          for id in 1...3 {
+            let network = MockNetwork()
+            try await network.useRecording(scratch.file("a").path, hosts: [server.host]) {
+              #expect(await network.get(server.base + "/settings").text == "/settings")
+              #expect(await network.get(server.base + "/users/\(id)").text == "/users/\(id)")
+            }
+          }
+        }
+      }
+      #expect(server.requests.count == 6)
+    }
+
+    @Test func twoAnswersToOneRequestFailBeforeAnythingIsOverwritten() async throws {
+      let (scratch, count) = (try Scratch(), Locked(0))
+      let server = try LoopbackServer { _ in
+        count.withLock { $0 += 1 }
+        return [.reply("200 OK", [], "\(count.value)")]
+      }
+      let file = try scratch.file("a.har")
+      func get() async throws -> String {
+        let network = MockNetwork()
+        return try await network.useRecording(file.path, hosts: [server.host]) {
+          await network.get(server.base + "/a").text
+        }
+      }
+      try await inRun("all") {
+        _ = try await get()
+        await #expect(
+          throws: HARError(
+            file,
+            "Another test has recorded a different answer to GET \(server.base)/a under this name, "
+              + "and that was kept. Give each test and test case a name of its own.")
+        ) { try await get() }
+      }
+      #expect(try await inRun("", get) == "1")
+    }
+
     @Test func theEnvironmentDecidesWhatIsRecorded() async throws {
       let (scratch, count) = (try Scratch(), Locked(0))
       let server = try LoopbackServer { _ in
@@ -15,7 +67,7 @@ extension RealTraffic {
       var texts: [String] = []
       for mode in ["missing", "missing", "", "all", ""] {
         let network = MockNetwork()
-        texts += try await NamedRecording.$mode.withValue(mode) {
+        texts += try await inRun(mode) {
           try await network.useRecording(scratch.file("a").path, hosts: [server.host]) {
             [await network.get(server.base + "/a").text]
           }

@@ -91,9 +91,9 @@ extension RealTraffic {
       for secret in ["0123456789", "key1", "hunter2", "cookie1", "cookie2"] {
         #expect(!text.contains(secret))
       }
-      #expect(text.contains("sid=REDACTED; Expires=Fri, 01 Jan 2100 00:00:00 GMT\""))
+      #expect(text.contains("sid=REDACTED0003; Expires=Fri, 01 Jan 2100 00:00:00 GMT\""))
       let replay = try replayed()
-      #expect(try await signIn(replay) == "You sent Bearer REDACTED")
+      #expect(try await signIn(replay) == "You sent Bearer REDACTED0005")
       #expect(replay.cookieStorage?.cookies?.count == 2)
     }
 

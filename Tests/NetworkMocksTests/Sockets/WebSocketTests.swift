@@ -136,7 +136,7 @@ private func failure(_ code: URLError.Code) -> String { "error \(code.rawValue)"
   }
 
   @Test func aConversationShowsInTheTranscript() async throws {
-    let task = network.connect(request(address + "?token=abc", headers: ["X-Room": "7"]))
+    let task = network.connect(request(address + "?access_token=abc", headers: ["X-Room": "7"]))
     let peer = try await chat.nextConnection()
     try await task.send(.string(#"{"password":"p"}"#))
     peer.send(Data([1, 2]))
@@ -152,12 +152,12 @@ private func failure(_ code: URLError.Code) -> String { "error \(code.rawValue)"
     #expect(try await peer.nextText() == #"{"password":"p"}"#)
     #expect(
       timeline.transcript.description == #"""
-        0 s  network   GET wss://example.com/chat?token=*** sent
-        0 s  network   GET wss://example.com/chat?token=*** answered 101
-        0 s  network   wss://example.com/chat?token=*** client sent "{\"password\":\"***\"}"
-        0 s  network   wss://example.com/chat?token=*** server sent 2 bytes
-        5 s  network   wss://example.com/chat?token=*** server sent "later"
-        5 s  network   wss://example.com/chat?token=*** was closed by the server with 1001
+        0 s  network   GET wss://example.com/chat?access_token=*** sent
+        0 s  network   GET wss://example.com/chat?access_token=*** answered 101
+        0 s  network   wss://example.com/chat?access_token=*** client sent "{\"password\":\"***\"}"
+        0 s  network   wss://example.com/chat?access_token=*** server sent 2 bytes
+        5 s  network   wss://example.com/chat?access_token=*** server sent "later"
+        5 s  network   wss://example.com/chat?access_token=*** was closed by the server with 1001
         """#)
   }
 

@@ -60,7 +60,7 @@ import Testing
   ) -> DirectConnection {
     let network = other ?? network
     let loader = MockURLProtocol(request: request, cachedResponse: nil, client: client)
-    let connection = DirectConnection(loader, cookieStorage: network.cookieStorage) { [queue] in
+    let connection = DirectConnection(loader, route: Route(server: network.server)) { [queue] in
       queue.async(execute: $0)
     }
     if followsRedirects { client.onRedirect.replace(with: { connection.stop() }) }
@@ -137,7 +137,7 @@ import Testing
       network.stub("/old").redirect(to: "/new")
       network.stub("/new").chunks([Data("a".utf8), Data("b".utf8)])
       let loader = MockURLProtocol(request: request("/old"), cachedResponse: nil, client: client)
-      let connection = EmulatedConnection(loader, cookieStorage: nil)
+      let connection = EmulatedConnection(loader, route: Route(server: nil))
       Exchange(server: network.server, connection: connection).start()
       #expect(try await client.end.awaited() == ["response 200", "data ab", "finish"])
     }
@@ -152,7 +152,7 @@ import Testing
       let task = session.dataTask(with: request("/a")) { _, _, _ in }
       task.cancel()
       let loader = MockURLProtocol(task: task, cachedResponse: nil, client: client)
-      let connection = EmulatedConnection(loader, cookieStorage: nil)
+      let connection = EmulatedConnection(loader, route: Route(server: nil))
 
       connection.deliver([.end, .failure(URLError(.timedOut))])
 
@@ -161,8 +161,8 @@ import Testing
 
     @Test func aDetailThatFoundationLacksIsNamedAndNothingIsSent() {
       let loader = MockURLProtocol(request: request("/a"), cachedResponse: nil, client: client)
-      let connection = EmulatedConnection(loader, cookieStorage: nil, missing: ["knownBody"])
-      #expect(connection.isBroken)
+      let connection = EmulatedConnection(loader, route: Route(server: nil), missing: ["knownBody"])
+
       #expect(
         connection.refusal == "This toolchain's Foundation lacks what MockNetwork needs on Linux: "
           + "knownBody. Update Understudy, or use MockURLSession.")

@@ -56,6 +56,50 @@ extension RealTraffic {
       #expect(await fetch() == "real")
     }
 
+    #if os(Linux)
+      @Test func everySessionIsReached() async throws {
+        let (earlier, emptied) = (
+          URLSession(configuration: .default), URLSessionConfiguration.ephemeral
+        )
+        emptied.protocolClasses = []
+        let network = network(answering: "mock")
+        try await network.interceptSharedSession {
+          for session in [
+            earlier, URLSession(configuration: .ephemeral), URLSession(configuration: emptied),
+          ] {
+            #expect(await session.send(request(server.base)).text == "mock")
+          }
+          let contents = Wait<Data?>()
+          Thread.detachNewThread { [server] in
+            contents.answer(try? Data(contentsOf: url(server.base)))
+          }
+          let data = try await contents.awaited()
+          #expect(data == Data("mock".utf8))
+        }
+        #expect(server.requests.isEmpty)
+        #expect(await earlier.send(request(server.base)).text == "real")
+      }
+
+      @Test func aTaskThatOutlastsTheClosureStaysWithItsNetwork() async throws {
+        let (network, hasEnded) = (network(answering: "mock"), Wait<Void>())
+        let late = await network.interceptSharedSession {
+          await Task.yield()
+          return Task {
+            try await hasEnded.awaited()
+            return await fetch()
+          }
+        }
+        hasEnded.answer(())
+        #expect(try await late.value == "mock" && server.requests.isEmpty)
+      }
+    #endif
+
+    @Test func aNamedHostIsStillReached() async {
+      let network = MockNetwork()
+      network.passThrough(hosts: [server.host])
+      #expect(await network.interceptSharedSession { await fetch() } == "real")
+    }
+
     @Test func parallelTestsTakeTurnsAndDetachedWorkIsCaught() async {
       await withTaskGroup(of: Void.self) { group in
         for number in 0..<8 {

@@ -23,7 +23,7 @@ import Testing
 
   @Test func credentialsAreMaskedInTuplesAndEnums() {
     enum Event {
-      case loggedIn(token: String)
+      case loggedIn(accessToken: String)
       case secret(String)
       case count(Int)
       case none
@@ -31,8 +31,8 @@ import Testing
     #expect(Wording.value((user: "ada", password: "x")) == #"(user: "ada", password: ***)"#)
     #expect(Wording.value((1, "a")) == #"(1, "a")"#)
     #expect(
-      Wording.value([Event.loggedIn(token: "x"), .secret("x"), .count(2), .none])
-        == "[loggedIn(token: ***), secret(***), count(2), none]")
+      Wording.value([Event.loggedIn(accessToken: "x"), .secret("x"), .count(2), .none])
+        == "[loggedIn(accessToken: ***), secret(***), count(2), none]")
   }
 
   /// The first outputs of SplitMix64's reference implementation for this seed.

@@ -14,7 +14,7 @@ final class PassThrough: Sendable {
         pattern.host?.text.utf8.contains(where: { $0.isLetter || $0.isDigit }) == true
       else {
         throw Misuse(
-          "\(Redaction.masking.url(host).quoted) does not name a host. Write it like "
+          "\(host.masked.quoted) does not name a host. Write it like "
             + "\"api.example.com\", \"*.example.com\" or \"localhost:8080\".")
       }
       return pattern

@@ -29,13 +29,21 @@ final class Upstream: NSObject, URLSessionDataDelegate, @unchecked Sendable {
 
   private let transfers = Locked<[Int: Transfer]>([:])
 
+  /// Whether the caller is sending one of these requests, which no interception may take.
+  @TaskLocal static var isSending = false
+
   /// Returns a function that cancels the request.
   func send(_ request: URLRequest, finish: @escaping @Sendable (Outcome) -> Void)
     -> @Sendable () -> Void
   {
-    let task = RealWork.run { Self.session.dataTask(with: request) }
-    transfers.withLock { $0[task.taskIdentifier] = Transfer(finish: finish) }
-    RealWork.run { task.resume() }
+    let task = RealWork.run {
+      Self.$isSending.withValue(true) {
+        let task = Self.session.dataTask(with: request)
+        transfers.withLock { $0[task.taskIdentifier] = Transfer(finish: finish) }
+        task.resume()
+        return task
+      }
+    }
     return {
       guard let transfer = self.take(task) else { return }
       // On Linux the caller may be on the sessions' queue, where cancel() would deadlock.

@@ -1,19 +1,20 @@
 import Foundation
 
 extension ArraySlice<UInt8> {
-  var text: String { String(decoding: self, as: UTF8.self) }
+
+  /// The generic search is slow in a debug build, and every request's URL needs several.
+  func firstIndex(of byte: UInt8) -> Int? {
+    withUnsafeBytes { bytes in
+      guard let start = bytes.baseAddress, let found = memchr(start, Int32(byte), bytes.count)
+      else { return nil }
+      return startIndex + (UnsafeRawPointer(found) - start)
+    }
+  }
 
   /// What comes before the first separator, and what comes after it if there is one.
   func cut(at separator: Unicode.Scalar) -> (before: Self, after: Self?) {
     guard let index = firstIndex(of: UInt8(ascii: separator)) else { return (self, nil) }
     return (self[..<index], self[(index + 1)...])
-  }
-
-  /// The bytes with each piece between two separators replaced.
-  func mapPieces(between separator: Unicode.Scalar, _ transform: (Self) -> Self) -> Self {
-    let separator = UInt8(ascii: separator)
-    let pieces = split(separator: separator, omittingEmptySubsequences: false).map(transform)
-    return Self(pieces.joined(separator: [separator]))
   }
 
   /// The text with its escapes resolved.
@@ -23,13 +24,6 @@ extension ArraySlice<UInt8> {
   func percentDecoded(plusIsSpace: Bool = false) -> String {
     text.percentDecoded(plusIsSpace: plusIsSpace)
   }
-}
-
-extension UInt8 {
-  var isDigit: Bool { self >= 0x30 && self <= 0x39 }
-  var isLetter: Bool { self | 0x20 >= 0x61 && self | 0x20 <= 0x7A }
-  var isLineBreak: Bool { self == 0x0A || self == 0x0D }
-  var isWhitespace: Bool { self == 0x20 || self == 0x09 || isLineBreak }
 }
 
 extension String {

@@ -38,8 +38,8 @@ struct FieldsPattern: Sendable {
     }
     return .field(
       "\(noun) \(missing.name.quoted)", is: spare.first { $0.name == missing.name }?.value,
-      expected: missing.value.text,
-      isSecret: Redaction.masking.covers(parameter: missing.name, among: fields))
+      expected: missing.value.text
+    ) { $0.hasSecret(named: missing.name) }
   }
 
   /// Gives each item a field of its own, so that a repeated key must be repeated as often.
@@ -61,9 +61,11 @@ struct FieldsPattern: Sendable {
 
 extension Difference {
   /// A header, query item or form field that is missing or has another value.
-  static func field(_ subject: String, is actual: String?, expected: String?, isSecret: Bool)
-    -> Self
-  {
+  static func field(
+    _ subject: String, is actual: String?, expected: String?,
+    isSecret: (String) -> Bool = { _ in false }
+  ) -> Self {
+    let isSecret = [actual, expected].contains { $0.map(isSecret) == true }
     let shown = isSecret ? nil : expected?.quoted
     guard let actual else { return Difference("The \(subject) is missing.", expected: shown) }
     return Difference(

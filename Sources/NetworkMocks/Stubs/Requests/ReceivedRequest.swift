@@ -23,7 +23,7 @@ final class ReceivedRequest: Sendable {
   /// The method and URL for messages and the transcript, with credentials masked.
   var summary: String {
     maskedSummary.withLock { known in
-      let summary = known ?? "\(method) \(Redaction.masking.url(urlText))"
+      let summary = known ?? "\(method) \(urlText.masked)"
       known = summary
       return summary
     }
@@ -65,7 +65,7 @@ final class ReceivedRequest: Sendable {
   func error(_ code: URLError.Code, _ description: String? = nil) -> URLError {
     var details: [String: Any] = [:]
     details[NSURLErrorFailingURLErrorKey] =
-      description == nil ? urlRequest.url : URL(string: Redaction.masking.url(urlText))
+      description == nil ? urlRequest.url : URL(string: urlText.masked)
     details[NSLocalizedDescriptionKey] = description
     return URLError(code, userInfo: details)
   }

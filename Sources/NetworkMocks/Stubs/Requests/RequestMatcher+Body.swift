@@ -36,11 +36,11 @@ extension RequestMatcher {
         let subject = "of the part \(name.quoted)"
         if let filename, filename != part.filename {
           return .field(
-            "file name \(subject)", is: part.filename, expected: filename, isSecret: false)
+            "file name \(subject)", is: part.filename, expected: filename)
         }
         if let contentType, contentType != part.contentType {
           return .field(
-            "type \(subject)", is: part.contentType, expected: contentType, isSecret: false)
+            "type \(subject)", is: part.contentType, expected: contentType)
         }
         return data.flatMap { difference(of: part.data, from: $0, in: "content \(subject)") }
       }
@@ -94,7 +94,7 @@ extension RequestMatcher {
     return .field(
       "GraphQL \(calls.count > 1 ? "batch" : "operation")",
       is: names.isEmpty ? nil : names.joined(separator: ", "),
-      expected: operations.joined(separator: ", "), isSecret: false)
+      expected: operations.joined(separator: ", "))
   }
 
   /// A matcher that blames the body's coding for a miss, if that could not be undone.

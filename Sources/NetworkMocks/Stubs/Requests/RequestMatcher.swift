@@ -41,8 +41,8 @@ public struct RequestMatcher: Sendable {
         let actual = request.header(name)
         if let actual, actual == value ?? actual { return nil }
         return .field(
-          "header \(name.quoted)", is: actual, expected: value,
-          isSecret: Redaction.masking.covers(name))
+          "header \(name.quoted)", is: actual, expected: value
+        ) { $0.hasSecret(asHeader: name) }
       }
     }
   }

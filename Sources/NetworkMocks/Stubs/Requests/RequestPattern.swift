@@ -8,7 +8,7 @@ struct RequestPattern: Sendable {
 
   /// The method and URL for messages, with credentials masked.
   var summary: String {
-    (method.map { "\($0) " } ?? "") + Redaction.masking.url(url.text)
+    (method.map { "\($0) " } ?? "") + url.text.masked
   }
 
   func matchesMethodAndURL(of request: ReceivedRequest) -> Bool {
@@ -67,7 +67,7 @@ extension RequestPattern {
       !raw.host.contains(where: ".*[".utf8.contains), !raw.host.text.equalsIgnoringCase("localhost")
     {
       throw Misuse(
-        "\(Redaction.masking.url(text).quoted) would be read as the host \(raw.host.text.quoted). "
+        "\(text.masked.quoted) would be read as the host \(raw.host.text.quoted). "
           + "Begin a path with \"/\", or a host with its scheme.")
     }
   }

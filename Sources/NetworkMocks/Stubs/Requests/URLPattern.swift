@@ -54,7 +54,7 @@ extension URLPattern {
     } catch {
       throw Misuse(
         """
-        \(Redaction.masking.url(text).quoted) is not a URL pattern. \(Misuse.message(of: error))
+        \(text.masked.quoted) is not a URL pattern. \(Misuse.message(of: error))
 
         Patterns look like "https://example.com/users/:id?page=1", "example.com" or "/users/*".
         """)

@@ -8,7 +8,7 @@ struct Fixture {
   init(_ url: URL) throws {
     // Data(contentsOf:) would fetch any other URL from the real network.
     guard url.isFileURL else {
-      throw Misuse("\(Redaction.masking.url(url.absoluteString)) is not a file. Pass a file URL.")
+      throw Misuse("\(url.absoluteString.masked) is not a file. Pass a file URL.")
     }
     guard let data = try? Data(contentsOf: url) else {
       throw Misuse("Cannot read the fixture at \(url.path). Check that it exists and is a file.")

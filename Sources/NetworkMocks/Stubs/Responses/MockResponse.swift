@@ -90,7 +90,7 @@ public class MockResponse: @unchecked Sendable {
       try HeaderFields.validate("Location", location)
       guard !location.isEmpty, URL(string: location) != nil else {
         throw Misuse(
-          "Cannot redirect to \(Redaction.masking.url(location).quoted). Pass a URL or a path.")
+          "Cannot redirect to \(location.masked.quoted). Pass a URL or a path.")
       }
       edit { ($0.statusCode, $0.headers["Location"]) = (statusCode, location) }
     }

@@ -44,6 +44,8 @@ struct ResponsePlan: Sendable {
   var isDecoded = false
   /// Whether it is a `NetworkFailure`, which accepts no socket whatever its status.
   var isFailure = false
+  /// When a replayed response was recorded. Its cookies are as valid now as they were then.
+  var recordingDate: Date?
   var pathParameters: [String: String] = [:]
 
   /// What a response gives after it has failed the test by being set up wrongly.

@@ -2,6 +2,14 @@
   import Foundation
   import ObjectiveC
 
+  /// The protocol of a session that was made during an interception.
+  ///
+  /// Such a session may be a lazy singleton, which later tests use too. Between interceptions its
+  /// requests fail, so that they never reach the real network.
+  final class MadeSessionProtocol: InterceptingProtocol {
+    override class func canInit(with request: URLRequest) -> Bool { !isLocal(request) }
+  }
+
   /// Points the default and ephemeral configurations at the network that is intercepting.
   ///
   /// A registered `URLProtocol` reaches only the shared session, so their getters are replaced.
@@ -31,11 +39,11 @@
       // The runtime passes only the selectors that were installed, so the original is there.
       let original = unsafeBitCast(originals.withLock { $0[selector] }, to: Getter.self)
       let result = original(type, selector)
-      if Interception.server != nil {
+      if Interception.isActive {
         let configuration = Unmanaged<URLSessionConfiguration>.fromOpaque(result)
           .takeUnretainedValue()
         configuration.protocolClasses =
-          [CurrentTurnProtocol.self] + (configuration.protocolClasses ?? [])
+          [MadeSessionProtocol.self] + (configuration.protocolClasses ?? [])
       }
       return result
     }

@@ -1,6 +1,9 @@
 import Foundation
 
 /// One network's turn at the sessions that belong to the whole process.
+///
+/// Tests stand in line for it. It also decides, for every request of a session that nobody injected,
+/// which network gets it, if any.
 final class Interception: Sendable {
   private struct Line {
     /// The last one gets the requests. Those before it enclose it.
@@ -9,21 +12,42 @@ final class Interception: Sendable {
     var ended = 0
   }
 
-  /// The turn whose closure the current task is in. A nested turn must not wait for it.
+  /// The turn whose closure the current task is in, or was started in.
   @TaskLocal static var current: Interception?
 
   private static let line = Locked(Line())
 
-  /// The server that gets the requests of the shared session now.
-  static var server: Server? {
-    let server = line.withLock { $0.active.last }?.server
-    return SimulatedSessions.server(of: server?.context.timeline) ?? server
+  static var isActive: Bool { line.withLock { !$0.active.isEmpty } }
+
+  /// Whether a request that the caller sends must stay off the real network.
+  static func takes(_ request: URLRequest) -> Bool {
+    !MockURLProtocol.isLocal(request) && !Upstream.isSending
+      && (Timeline.simulated != nil || turnOfCaller != nil)
   }
 
-  /// Whether the caller is in a turn that goes on, and not left over from one or in another test.
-  static var isCallerInTurn: Bool {
-    let current = current
-    return line.withLock { $0.active.contains { $0 === current } }
+  /// Nil for a request that stays real.
+  static func route(for request: URLRequest) -> Route? {
+    guard takes(request) else { return nil }
+    if let timeline = Timeline.simulated {
+      return SimulatedSessions.route(for: request, in: timeline)
+    }
+    guard let (turn, isOwn) = turnOfCaller else { return nil }
+    let server = SimulatedSessions.server(of: turn.server.context.timeline) ?? turn.server
+    // Another test's work must not be taken for the network's user.
+    return isOwn ? Route(fromCallerTo: server) : Route(server: server)
+  }
+
+  private static var turnOfCaller: (turn: Interception, isOwn: Bool)? {
+    let (current, active) = (current, line.withLock { $0.active })
+    if let current, let last = active.last, active.contains(where: { $0 === current }) {
+      return (last, true)
+    }
+    // A task that outlasts its closure stays with it, unless it may be working for a later test.
+    if let current, active.isEmpty || current.test.isOver != true { return (current, false) }
+    guard let last = active.last, !TestIdentity.ofCaller().isPartOfOtherTest(than: last.test) else {
+      return nil
+    }
+    return (last, false)
   }
 
   /// Ends when it is this one's turn, or when it has failed the test by waiting too long.
@@ -31,12 +55,18 @@ final class Interception: Sendable {
   private let enclosing = Interception.current
   private let server: Server
   private let site: CallSite
+  private let test = TestIdentity.ofCaller(toKeep: true)
 
   init(_ server: Server, at site: CallSite) {
     self.server = server
     self.site = site
     server.context.checkOwner(at: site)
-    SharedSessionProtocol.install()
+    InterceptingProtocol.install()
+    #if canImport(FoundationNetworking)
+      if let problem = PrivateDetails.problem() {
+        server.context.fail(problem, at: site, cause: problem)
+      }
+    #endif
     let timeouts = server.context.runtime.timeouts
     timeouts.notePlacesInLine(awaited: 1)
     start.whenEnded { _ in timeouts.notePlacesInLine(awaited: -1, held: 1) }

@@ -1,13 +1,13 @@
 import Foundation
 
 extension MockNetwork {
-  /// Sends the requests of `URLSession.shared` to this network while the closure runs.
+  /// Sends the requests of the sessions that nobody injected to this network while the closure runs.
   ///
-  /// Use it for code that takes no session. On Apple's platforms it also reaches the sessions that
-  /// the closure makes from the default or ephemeral configuration. On Linux it cannot.
+  /// Use it for code that takes no session: `URLSession.shared`, one that the code makes or has made,
+  /// and `Data(contentsOf:)`. A task that the closure starts stays with this network afterwards too.
   ///
-  /// The shared session belongs to the whole process. So tests that intercept it take turns, and a
-  /// parallel test that uses it without intercepting is caught too.
+  /// Sessions belong to the whole process. So tests that intercept take turns, and a parallel test
+  /// that does not is caught too, unless it sends from its own task.
   public func interceptSharedSession<Result>(
     isolation: isolated (any Actor)? = #isolation,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,

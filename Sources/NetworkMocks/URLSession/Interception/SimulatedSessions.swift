@@ -19,51 +19,28 @@ package enum SimulatedSessions {
     timeline?.participant(Newest.self)?.server.value
   }
 
-  #if canImport(FoundationNetworking)
-    /// Lets the sessions of a configuration tell whether a simulation is calling.
-    package static func prepare(_ configuration: URLSessionConfiguration) -> URLSessionConfiguration
-    {
-      configuration.protocolClasses =
-        [SimulatedSessionProtocol.self] + (configuration.protocolClasses ?? [])
-      return configuration
-    }
-
-    /// Call it once, outside any simulation. Code may have kept the real shared session.
-    package static func install() {
-      _ = (PrivateDetails.missing, prepare(URLSession.shared.configuration))
-    }
-
-    /// Whether a request made here would go to a simulation.
-    package static func reaches(_ configuration: URLSessionConfiguration) -> Bool {
-      Timeline.simulated != nil
-        && configuration.protocolClasses?.contains { $0 == SimulatedSessionProtocol.self } == true
-    }
-  #endif
-}
-
-#if canImport(FoundationNetworking)
-  /// Takes the requests that are made inside a simulation, and leaves all others alone.
-  final class SimulatedSessionProtocol: MockURLProtocol {
-    /// Foundation makes the protocol as part of the work that resumed the task.
-    private let simulated = SimulatedSessions.server(of: Timeline.simulated)
-
-    override var server: Server? { simulated }
-
-    override var absence: String { "Its simulation has no MockNetwork, or has ended." }
-
-    override class func canInit(with request: URLRequest) -> Bool {
-      guard let timeline = Timeline.simulated, !isLocal(request) else { return false }
-      guard SimulatedSessions.server(of: timeline) == nil else { return true }
-      let received = ReceivedRequest(request)
-      MockContext(kind: .network, of: timeline).fail(
-        """
-        \(received.summary) was not sent, because the simulation has no network.
-
-        Make one inside the simulation, before the code sends its request:
-          let network = MockNetwork()
-          \(UnmatchedRequest.stubLine(for: received))
-        """, cause: received.summary)
-      return true
-    }
+  /// Call it once, outside any simulation. Returns why sessions cannot be reached, if they cannot.
+  package static func install() -> String? {
+    InterceptingProtocol.install()
+    #if canImport(FoundationNetworking)
+      return PrivateDetails.problem()
+    #else
+      return nil
+    #endif
   }
-#endif
+
+  /// Fails the test if the simulation has no network.
+  static func route(for request: URLRequest, in timeline: Timeline) -> Route {
+    if let server = server(of: timeline) { return Route(fromCallerTo: server) }
+    let received = ReceivedRequest(request)
+    MockContext(kind: .network, of: timeline).fail(
+      """
+      \(received.summary) was not sent, because the simulation has no network.
+
+      Make one inside the simulation, before the code sends its request:
+        let network = MockNetwork()
+        \(UnmatchedRequest.stubLine(for: received))
+      """, cause: received.summary)
+    return Route(server: nil, absence: "Its simulation has no MockNetwork, or has ended.")
+  }
+}

@@ -9,8 +9,6 @@
     let settings: SessionSettings
     /// Why the request cannot be mocked.
     let refusal: String?
-    /// Whether no request at all can be mocked, so that no stub excuses the refusal.
-    let isBroken: Bool
     let task: URLSessionTask?
     let internals: TaskInternals
     private let request: URLRequest
@@ -25,11 +23,12 @@
     private var backlog: [Delivery]?
     private var response: HTTPURLResponse?
     private var joinedBody = Data()
+    private var download: Download?
     private lazy var receiver = internals.receiver
 
     /// Call this in `startLoading()`.
     init(
-      _ loader: URLProtocol, cookieStorage: HTTPCookieStorage?,
+      _ loader: URLProtocol, route: Route,
       missing: [String] = PrivateDetails.missing
     ) {
       self.loader = loader
@@ -37,22 +36,23 @@
       task = loader.task
       queue = internals.workQueue ?? DispatchQueue(label: "Understudy.Connection")
       let configuration = internals.session?.configuration
-      var settings = configuration.map(SessionSettings.init) ?? .init(cookieStorage: cookieStorage)
+      var settings = configuration.map(SessionSettings.init) ?? SessionSettings()
       var request = loader.request.adding(configuration?.httpAdditionalHeaders)
-      // Foundation picks cookies without regard to their paths, so they are picked again.
-      let hadStoredCookies = settings.suppliedCookies(of: request)
-      if hadStoredCookies { request.setValue(nil, forHTTPHeaderField: "Cookie") }
-      // The shared session's cookies belong to the process, and also go to real hosts.
-      let isShared =
-        internals.session === URLSession.shared
-        || (Timeline.simulated != nil && settings.cookieStorage === HTTPCookieStorage.shared)
-      if isShared { settings.cookieStorage = cookieStorage }
-      if hadStoredCookies || isShared, request.value(forHTTPHeaderField: "Cookie") == nil {
-        request = settings.addingCookies(to: request)
+      let storage =
+        configuration == nil ? HTTPCookieStorage.shared : configuration?.httpCookieStorage
+      settings.cookies = storage.flatMap { route.server?.cookies(in: $0) }
+      // Foundation picks cookies without regard to their paths or ages, so they are picked again.
+      if settings.suppliedCookies(of: request, from: storage) {
+        request.setValue(nil, forHTTPHeaderField: "Cookie")
       }
-      (self.settings, self.request) = (settings, request)
-      refusal = PrivateDetails.problem(missing: missing) ?? Self.refusal(of: task)
-      isBroken = !missing.isEmpty
+      (self.settings, self.request) = (
+        settings, settings.addingCookies(to: request, ifItHasNone: true)
+      )
+      refusal =
+        PrivateDetails.problem(missing: missing)
+        ?? (task is URLSessionWebSocketTask ? Self.webSocketRefusal : nil)
+      // Foundation cancels an `async` call only after starting it. No server could answer in between.
+      if route.isSenderCancelled, InlineCompletion.isOn(for: task) { backlog = [] }
     }
 
     func open(
@@ -65,12 +65,6 @@
       guard task is URLSessionUploadTask || request.httpBody != nil || request.httpBodyStream != nil
       else { return receive(.success(request)) }
       readBody(of: request, then: receive)
-    }
-
-    /// Delivers nothing to an `async` call, which Foundation cancels only after starting it. No
-    /// server could answer in between. Call this in `startLoading()`.
-    func noteThatSenderIsCancelled() {
-      if InlineCompletion.isOn(for: task) { backlog = [] }
     }
 
     /// Fails the request. Call this in `startLoading()`, in place of `open`.
@@ -119,6 +113,8 @@
         let response = UnauthorizedResponse.wrapping(head)
         self.response = response
         client.urlProtocol(loader, didReceive: response, cacheStoragePolicy: .notAllowed)
+        if task is URLSessionDownloadTask { attemptWrite { download = try Download() } }
+      case .body(let data) where download != nil: attemptWrite { try save(data) }
       case .body(let data):
         if internals.session?.delegate != nil, case .sessionDelegate = receiver {
           return client.urlProtocol(loader, didLoad: data)
@@ -129,6 +125,7 @@
         // A task that is being cancelled completes by itself, and a second completion traps.
         guard task?.state != .canceling else { return }
         if !joinedBody.isEmpty { client.urlProtocol(loader, didLoad: joinedBody) }
+        download.take()?.finish(loader)
         InlineCompletion.turnOff(for: task)
         UnauthorizedResponse.finish(loader, after: response)
         close()
@@ -142,28 +139,41 @@
       }
     }
 
+    private func attemptWrite(_ write: () throws -> Void) {
+      do { try write() } catch { pass(.failure(URLError(.cannotWriteToFile))) }
+    }
+
+    private func save(_ data: Data) throws {
+      guard let task = task as? URLSessionDownloadTask, let session = internals.session else {
+        return
+      }
+      let expected = response?.expectedContentLength ?? -1
+      try download?.append(data, for: task, of: expected)
+      guard let delegate = progressDelegate as? any URLSessionDownloadDelegate else { return }
+      session.delegateQueue.addOperation { [written = download?.bytesWritten ?? 0] in
+        delegate.urlSession(
+          session, downloadTask: task, didWriteData: Int64(data.count), totalBytesWritten: written,
+          totalBytesExpectedToWrite: expected)
+      }
+    }
+
+    private var progressDelegate: (any URLSessionTaskDelegate)? {
+      if case .completionHandler(let own) = receiver { own } else { task?.delegate }
+    }
+
     private func close() {
+      download.take()?.discard()
       (loader, onCancel, backlog, joinedBody) = (nil, nil, nil, Data())
     }
 
     private func reportUpload(_ bytes: Int, _ total: Int, of expected: Int) {
-      guard let session = internals.session, let task else { return }
-      let delegate = if case .completionHandler(let own) = receiver { own } else { task.delegate }
-      guard let delegate else { return }
+      guard let session = internals.session, let task, let delegate = progressDelegate else {
+        return
+      }
       session.delegateQueue.addOperation {
         delegate.urlSession(
           session, task: task, didSendBodyData: Int64(bytes), totalBytesSent: Int64(total),
           totalBytesExpectedToSend: Int64(expected))
-      }
-    }
-
-    private static func refusal(of task: URLSessionTask?) -> String? {
-      switch task {
-      case is URLSessionDownloadTask:
-        "On Linux, Foundation cannot finish a download task through a URLProtocol. Use a data "
-          + "task, or run this test on an Apple platform."
-      case is URLSessionWebSocketTask: Self.webSocketRefusal
-      default: nil
       }
     }
 
@@ -244,7 +254,7 @@
       self.init(
         requestTimeout: configuration.timeoutIntervalForRequest,
         resourceTimeout: configuration.timeoutIntervalForResource,
-        cookieStorage: configuration.httpCookieStorage,
+
         sendsCookies: configuration.httpShouldSetCookies,
         acceptsCookies: configuration.httpCookieAcceptPolicy != .never,
         credentialStorage: configuration.urlCredentialStorage)

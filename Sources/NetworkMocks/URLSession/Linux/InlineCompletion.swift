@@ -9,11 +9,8 @@
   /// task on the delegate queue, as it does for a completion handler.
   enum InlineCompletion {
     /// Nil if a toolchain has no such flag.
-    static let offset: Int? = {
-      let name = "_callCompletionHandlerInline"
-      guard TaskInternals.property(name, of: URLSessionTask()) is Bool else { return nil }
-      return TaskInternals.offset(of: name)
-    }()
+    static let property = StoredProperty("_callCompletionHandlerInline", of: URLSessionTask())
+      .flatMap { $0.sample is Bool ? $0 : nil }
 
     /// Whether one of the `async` methods made the task. Call both on the task's queue.
     static func isOn(for task: URLSessionTask?) -> Bool { flag(of: task)?.pointee == true }
@@ -21,9 +18,7 @@
     static func turnOff(for task: URLSessionTask?) { flag(of: task)?.pointee = false }
 
     private static func flag(of task: URLSessionTask?) -> UnsafeMutablePointer<Bool>? {
-      guard let task, let offset else { return nil }
-      return (Unmanaged.passUnretained(task).toOpaque() + offset)
-        .assumingMemoryBound(to: Bool.self)
+      task.flatMap { property?.address(in: $0).assumingMemoryBound(to: Bool.self) }
     }
   }
 #endif

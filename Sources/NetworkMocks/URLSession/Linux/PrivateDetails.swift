@@ -19,7 +19,12 @@
       return [
         ("URLSessionTask.session", internals.session === session),
         ("URLSessionTask.workQueue", onQueue != nil), ("URLSessionTask.knownBody", hasBody),
-        ("URLSessionTask._callCompletionHandlerInline", InlineCompletion.offset != nil),
+        ("URLSessionTask._callCompletionHandlerInline", InlineCompletion.property != nil),
+        ("URLProtocol.properties and a task's counts of bytes", Download.isPossible),
+        (
+          "tables of methods that can be changed",
+          BuiltInProtocols.slot != nil && SessionWebSockets.areWatched
+        ),
         ("URLSession.taskRegistry", onQueue?.hasReceiver ?? true),
         ("the label of the sessions' queue", onQueue?.isKnown ?? true),
         ("a way to finish with status 401", finishes(with: UnauthorizedResponse.wrapping)),
@@ -56,7 +61,7 @@
       }
     }
 
-    static func problem(missing: [String]) -> String? {
+    static func problem(missing: [String] = missing) -> String? {
       guard !missing.isEmpty else { return nil }
       return "This toolchain's Foundation lacks what MockNetwork needs on Linux: "
         + "\(missing.joined(separator: ", ")). Update Understudy, or use MockURLSession."

@@ -30,42 +30,33 @@
       return Dictionary(pairs) { first, _ in first }
     }()
 
-    private static let sessionOffset = offsetOfObject("session")
-    private static let queueOffset = offsetOfObject("workQueue")
+    private static let sessionProperty = objectProperty("session")
+    private static let queueProperty = objectProperty("workQueue")
 
     init(_ task: URLSessionTask?) {
       self.task = task
-      session = Self.object(at: Self.sessionOffset, in: task) as? URLSession
+      session = Self.object(Self.sessionProperty, of: task) as? URLSession
     }
 
-    /// How far into a task a property is stored.
-    static func offset(of name: String) -> Int? {
-      guard fieldCount(of: URLSessionTask.self) == positions.count else { return nil }
-      return positions[name].map { fieldOffset(in: URLSessionTask.self, at: $0) }
-    }
-
-    /// Nil unless a task really has that property's object at the offset.
-    private static func offsetOfObject(_ name: String) -> Int? {
+    /// Nil unless a task really has that property's object at its address.
+    private static func objectProperty(_ name: String) -> StoredProperty? {
       let task = URLSessionTask()
-      guard let offset = offset(of: name), let value = property(name, of: task) else { return nil }
-      let object = (Mirror(reflecting: value).descendant("some") ?? value) as AnyObject
-      return address(at: offset, in: task) == Unmanaged.passUnretained(object).toOpaque()
-        ? offset : nil
+      guard let property = StoredProperty(name, of: task) else { return nil }
+      let object =
+        (Mirror(reflecting: property.sample).descendant("some") ?? property.sample) as AnyObject
+      return property.address(in: task).load(as: UnsafeMutableRawPointer?.self)
+        == Unmanaged.passUnretained(object).toOpaque() ? property : nil
     }
 
-    private static func address(at offset: Int, in task: URLSessionTask) -> UnsafeMutableRawPointer?
+    private static func object(_ property: StoredProperty?, of task: URLSessionTask?) -> AnyObject?
     {
-      Unmanaged.passUnretained(task).toOpaque()
-        .load(fromByteOffset: offset, as: UnsafeMutableRawPointer?.self)
-    }
-
-    private static func object(at offset: Int?, in task: URLSessionTask?) -> AnyObject? {
-      guard let offset, let task, let address = address(at: offset, in: task) else { return nil }
+      guard let task, let address = property?.address(in: task).load(as: UnsafeRawPointer?.self)
+      else { return nil }
       return Unmanaged<AnyObject>.fromOpaque(address).takeUnretainedValue()
     }
 
     /// The queue on which the task is started and cancelled.
-    var workQueue: DispatchQueue? { Self.object(at: Self.queueOffset, in: task) as? DispatchQueue }
+    var workQueue: DispatchQueue? { Self.object(Self.queueProperty, of: task) as? DispatchQueue }
 
     /// The body of an upload task.
     var body: Body? {
@@ -112,10 +103,4 @@
     fileprivate func entry(_ identifier: Int) -> Any? { self[identifier] }
   }
 
-  // The runtime's entry points for reflection, which unlike `Mirror` tell where a field is.
-  @_silgen_name("swift_reflectionMirror_recursiveCount")
-  private func fieldCount(of type: Any.Type) -> Int
-
-  @_silgen_name("swift_reflectionMirror_recursiveChildOffset")
-  private func fieldOffset(in type: Any.Type, at index: Int) -> Int
 #endif

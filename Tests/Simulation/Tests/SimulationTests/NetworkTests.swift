@@ -74,17 +74,19 @@ private func forecast() async throws -> String {
         """, line: line)
     }
 
-    @Test func aSessionThatGoesPastTheSimulationFailsTheTest() async throws {
+    @Test func aSessionWithOtherProtocolsReachesNoHost() async throws {
       let server = try LoopbackServer { _ in [.reply("200 OK")] }
       let real = try #require(URL(string: server.base))
       let found = try await failures {
         try await Simulation.run { _ in
           let configuration = URLSessionConfiguration.ephemeral
           configuration.protocolClasses?.removeFirst()
-          _ = try await URLSession(configuration: configuration).data(from: real)
+          _ = try? await URLSession(configuration: configuration).data(from: real)
         }
       }
-      #expect(found.headlines == ["A URLSession went past the simulation, to the real network."])
+      #expect(
+        found.headlines == ["GET \(real) was not sent, because the simulation has no network."])
+      #expect(server.requests.isEmpty)
     }
 
     @Test func aCheckTakesInARequestThatWasJustResumed() async throws {

@@ -7,24 +7,33 @@ extension Wording {
     return text.count > 200 ? text.prefix(200) + "…" : text
   }
 
-  private static func spell(_ value: Any, depth: Int) -> String {
+  private static func spell(_ value: Any, named name: String? = nil, depth: Int) -> String {
     guard depth < 5 else { return "…" }
     if let text = value as? String {
-      return String(reflecting: maskingItems(in: String(text.prefix(200))))
+      return String(
+        reflecting: String(SecretScanner.masked(String(text.prefix(4096)), named: name).prefix(200))
+      )
     }
     if let key = value as? AnyHashable, type(of: value) == AnyHashable.self {
       return spell(key.base, depth: depth)
     }
-    if let url = value as? URL { return maskingItems(in: String(url.absoluteString.prefix(201))) }
+    if let url = value as? URL {
+      return SecretScanner.masked(String(url.absoluteString.prefix(4096)))
+    }
     let mirror = Mirror(reflecting: value)
     let children = mirror.children.lazy
     func field(_ name: String, _ value: Any) -> String {
-      "\(name): \(SecretNames.covers(name) ? "***" : spell(value, depth: depth + 1))"
+      "\(name): \(named(name, value))"
+    }
+    func named(_ name: String, _ value: Any) -> String {
+      let text = spell(value, named: name, depth: depth + 1)
+      return text == #""***""# || SecretRules.standard.meaning(of: name) == .certain ? "***" : text
     }
     switch mirror.displayStyle {
-    case .optional: return children.first.map { spell($0.value, depth: depth) } ?? "nil"
+    case .optional:
+      return children.first.map { spell($0.value, named: name, depth: depth) } ?? "nil"
     case .collection:
-      return bracketed(children.prefix(50).map { spell($0.value, depth: depth + 1) })
+      return bracketed(children.prefix(50).map { spell($0.value, named: name, depth: depth + 1) })
     case .set: return bracketed(children.map { spell($0.value, depth: depth + 1) }.sorted())
     case .dictionary:
       let pairs = children.map { Mirror(reflecting: $0.value).children.map(\.value) }
@@ -48,12 +57,13 @@ extension Wording {
       return children.map { label, payload in
         let isTuple = Mirror(reflecting: payload).displayStyle == .tuple
         let text =
-          SecretNames.covers(label ?? "") && !isTuple ? "***" : spell(payload, depth: depth + 1)
+          isTuple ? spell(payload, depth: depth + 1) : named(label ?? "", payload)
         return (label ?? "") + (isTuple ? text : "(\(text))")
       }.joined()
     default:
-      return maskingItems(in: String(describing: value)).replacingOccurrences(
-        of: "0x[0-9a-f]{8,}", with: "…", options: .regularExpression)
+      return SecretScanner.masked(String(String(describing: value).prefix(4096)), named: name)
+        .replacingOccurrences(
+          of: "0x[0-9a-f]{8,}", with: "…", options: .regularExpression)
     }
   }
 
@@ -61,14 +71,4 @@ extension Wording {
     "[\(items.joined(separator: ", "))]"
   }
 
-  /// The text without the values of items such as `?token=a`, which a URL may have.
-  private static func maskingItems(in text: String) -> String {
-    var pieces = text.components(separatedBy: "=")
-    for index in pieces.indices.dropFirst().reversed() {
-      let name = pieces[index - 1].reversed().prefix { !"?&#; ".contains($0) }
-      guard SecretNames.covers(String(name.reversed())) else { continue }
-      pieces[index] = "***" + pieces[index].drop { !"&#; ".contains($0) }
-    }
-    return pieces.joined(separator: "=")
-  }
 }

@@ -1,0 +1,125 @@
+import Foundation
+
+/// A cookie storage that follows RFC 6265, in the network's own time.
+///
+/// Foundation's storage goes by the real clock, and on Linux by the host alone. So the cookies are
+/// kept there, where the app can see them, and their ages and order here.
+final class CookieJar: Sendable {
+  private struct Key: Hashable {
+    let parts: [String]
+    init(_ cookie: HTTPCookie) { parts = [cookie.domain, cookie.path, cookie.name] }
+  }
+
+  private struct State {
+    var known: [Key: (order: Int, value: String, expiry: Date?)] = [:]
+    var count = 0
+    var expiredPairs: Set<String> = []
+  }
+
+  let storage: HTTPCookieStorage
+  private let context: MockContext
+  private let state = Locked(State())
+
+  init(_ storage: HTTPCookieStorage, context: MockContext) {
+    (self.storage, self.context) = (storage, context)
+  }
+
+  /// A task that was made before they were removed may still carry them.
+  var expiredPairs: Set<String> { state.withLock { $0.expiredPairs } }
+
+  /// The value of the `Cookie` header. See section 5.4.
+  func header(for url: URL) -> String? {
+    guard let stored = storage.cookies(for: url), !stored.isEmpty else { return nil }
+    let (valid, known) = (removingExpired(stored), state.withLock { $0.known })
+    let ranked = valid.filter { $0.belongs(with: url) }.map {
+      (rank: (-$0.path.utf8.count, known[Key($0)]?.order ?? 0, $0.name), pair: $0.pair)
+    }
+    return ranked.isEmpty
+      ? nil : ranked.sorted { $0.rank < $1.rank }.map(\.pair).joined(separator: "; ")
+  }
+
+  func removeExpired() { _ = removingExpired(storage.cookies ?? []) }
+
+  /// Takes in one `Set-Cookie` header. See sections 5.2 and 5.3.
+  func store(_ header: String, sentAt sent: Date?, for request: URLRequest) {
+    let items = header.utf8Bytes.split(
+      separator: UInt8(ascii: ";"), omittingEmptySubsequences: false
+    ).map { item in
+      let (name, value) = item.cut(at: "=")
+      return (
+        name: name.text.trimmingCharacters(in: .whitespaces),
+        value: value?.text.trimmingCharacters(in: .whitespaces)
+      )
+    }
+    guard let url = request.url, let host = url.host?.lowercased(), let value = items[0].value,
+      !items[0].name.isEmpty
+    else { return }
+    let attributes = Dictionary(items.dropFirst().map { ($0.name.lowercased(), $0.value ?? "") }) {
+      $1
+    }
+    let now = context.timeline?.wallClock.now ?? Date()
+    let expiry =
+      attributes["max-age"].flatMap(Double.init).flatMap { $0.isFinite ? now + $0 : nil }
+      ?? attributes["expires"].flatMap { Self.date($0, for: url) }.map {
+        now + $0.timeIntervalSince(sent ?? now)
+      }
+    let domain = attributes["domain"]?.lowercased().drop { $0 == "." } ?? ""
+    let folder = RawURL(url.absoluteString).segments.dropLast().map(\.text).joined(separator: "/")
+    var properties: [HTTPCookiePropertyKey: Any] = [
+      .name: items[0].name, .value: value, .domain: domain.isEmpty ? host : "." + domain,
+      .path: attributes["path"].flatMap { $0.hasPrefix("/") ? $0 : nil } ?? "/" + folder,
+    ]
+    if attributes["secure"] != nil { properties[.secure] = "TRUE" }
+    if attributes["httponly"] != nil { properties[HTTPCookiePropertyKey("HttpOnly")] = "TRUE" }
+    // The storage must not drop it by the clock that `Date()` reads, if that is another.
+    let isSameClock = context.timeline == nil || context.timeline === Timeline.simulated
+    properties[.expires] = expiry.map {
+      isSameClock ? $0 : Date() + max($0.timeIntervalSince(now), 86_400)
+    }
+    guard ("." + host).hasSuffix(domain.isEmpty ? host : "." + domain),
+      let cookie = HTTPCookie(properties: properties)
+    else { return }
+    guard expiry ?? .distantFuture > now else {
+      return remove((storage.cookies(for: url) ?? []).filter { Key($0) == Key(cookie) })
+    }
+    state.withLock { state in
+      state.count += 1
+      state.known[Key(cookie)] = (state.known[Key(cookie)]?.order ?? state.count, value, expiry)
+    }
+    storage.setCookies([cookie], for: url, mainDocumentURL: request.mainDocumentURL)
+  }
+
+  private func removingExpired(_ cookies: [HTTPCookie]) -> [HTTPCookie] {
+    let (now, known) = (context.timeline?.wallClock.now ?? Date(), state.withLock { $0.known })
+    func hasExpired(_ cookie: HTTPCookie) -> Bool {
+      let own = known[Key(cookie)].flatMap { $0.value == cookie.value ? $0.expiry : nil }
+      return own ?? cookie.expiresDate ?? .distantFuture <= now
+    }
+    remove(cookies.filter(hasExpired))
+    return cookies.filter { !hasExpired($0) }
+  }
+
+  private func remove(_ cookies: [HTTPCookie]) {
+    for cookie in cookies {
+      state.withLock { _ = $0.expiredPairs.insert(cookie.pair) }
+      storage.deleteCookie(cookie)
+    }
+  }
+
+  /// Reads a date as HTTP writes it.
+  static func date(_ text: String, for url: URL) -> Date? {
+    HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": "a=b; Expires=\(text)"], for: url)
+      .first?.expiresDate
+  }
+}
+
+extension HTTPCookie {
+  var pair: String { "\(name)=\(value)" }
+
+  /// See sections 5.1.4 and 5.4.
+  fileprivate func belongs(with url: URL) -> Bool {
+    if isSecure, !["https", "wss"].contains(url.scheme?.lowercased()) { return false }
+    let folder = path.hasSuffix("/") ? path : path + "/"
+    return (RawURL(url.absoluteString).path.text + "/").hasPrefix(folder)
+  }
+}

@@ -1,0 +1,56 @@
+import Foundation
+
+/// Leads from the sessions that nobody injected to the network that intercepts or simulates them.
+class InterceptingProtocol: MockURLProtocol {
+  /// It is never removed, because changing what other tests are using is not safe.
+  static func install() { RealWork.run { installation } }
+
+  private static let installation: Void = {
+    #if canImport(FoundationNetworking)
+      guard PrivateDetails.missing.isEmpty else { return }
+      _ = URLProtocol.registerClass(InterceptingProtocol.self)
+      BuiltInProtocols.stepAside()
+    #else
+      _ = URLProtocol.registerClass(InterceptingProtocol.self)
+    #endif
+    #if canImport(ObjectiveC)
+      ConfigurationSwizzler.install()
+    #endif
+  }()
+
+  #if canImport(FoundationNetworking)
+    /// A session with a cache makes its protocol later, on a queue that knows nothing of the sender,
+    /// unless that is simulated.
+    private static let decided = Locked<[URL?: [Route]]>([:])
+
+    override class func canInit(with request: URLRequest) -> Bool {
+      guard Timeline.simulated == nil else { return Interception.takes(request) }
+      guard var route = Interception.route(for: request) else { return false }
+      route.intake = route.server.map(Route.Intake.init)
+      decided.withLock { $0[request.url, default: []].append(route) }
+      return true
+    }
+
+    override class func route(for request: URLRequest) -> Route {
+      let route =
+        Timeline.simulated != nil
+        ? nil
+        : decided.withLock { decided in
+          defer { if decided[request.url]?.isEmpty == true { decided[request.url] = nil } }
+          return decided[request.url]?.removeFirst()
+        }
+      return route ?? Interception.route(for: request) ?? Route(server: nil)
+    }
+  #else
+    override class func canInit(with request: URLRequest) -> Bool { Interception.takes(request) }
+
+    override class func route(for request: URLRequest) -> Route {
+      Interception.route(for: request)
+        ?? Route(
+          server: nil,
+          absence:
+            "Its session was made inside interceptSharedSession, so use it only inside such a closure."
+        )
+    }
+  #endif
+}

@@ -1,0 +1,34 @@
+import Foundation
+
+/// Where one request goes, and what is known of who sent it.
+struct Route: Sendable {
+  /// Nil if the request must fail, for the reason in `absence`.
+  let server: Server?
+  var absence = "Its MockNetwork is gone."
+  /// Tied to the task that sent the request, where the platform shows which that is.
+  var context: MockContext?
+  var sender: Sender?
+  var isSenderCancelled = false
+  /// Makes a check of the requests wait for this one, until the route is released.
+  var intake: Intake?
+
+  final class Intake: Sendable {
+    private let server: Server
+
+    init(_ server: Server) {
+      self.server = server
+      server.intake.begin()
+    }
+
+    deinit { server.intake.end() }
+  }
+}
+
+extension Route {
+  /// Call this inside the task's `resume()`, from a caller that is known to use this server.
+  init(fromCallerTo server: Server?) {
+    self.init(
+      server: server, context: server?.context.forCaller(), sender: server.flatMap(Sender.current),
+      isSenderCancelled: Task.isCancelled)
+  }
+}
