@@ -38,8 +38,12 @@ let package = Package(
     ),
     // No test target here depends on these two, since linking them replaces functions in the whole
     // test binary. Their tests are in Tests/Simulation.
-    .target(name: "CUnderstudySimulation"),
-    .target(name: "UnderstudySimulation", dependencies: ["Understudy", "CUnderstudySimulation"]),
+    .target(
+      name: "CUnderstudySimulation",
+      cSettings: [.define("REACHES_LIBRARIES", .when(platforms: [.linux]))]),
+    .target(
+      name: "UnderstudySimulation", dependencies: ["Understudy", "CUnderstudySimulation"],
+      swiftSettings: [.define("REACHES_LIBRARIES", .when(platforms: [.linux]))]),
     .target(name: "TestSupport", dependencies: ["UnderstudyCore"], path: "Tests/TestSupport"),
     .testTarget(name: "UnderstudyCoreTests", dependencies: ["UnderstudyCore", "TestSupport"]),
     .testTarget(name: "UnderstudyTests", dependencies: ["Understudy", "TestSupport"]),

@@ -1,160 +1,171 @@
-// Replaces Dispatch's C functions, which its Swift API calls.
-//
-// On Linux every library finds these first, Foundation too, so operation queues and URLSession stay
-// in their simulation. On Apple's systems no library would, so there the Swift API is replaced.
-#include "internal.h"
+// Replaces Dispatch's functions for queues, groups and semaphores, which its Swift API calls.
+#include "dispatch.h"
 
-#define BLOCK(pointer) ((void (^)(void))(pointer))
+// These two are called by the app itself, also on Apple's systems.
 
-void dispatch_async(void *queue, void *block);
-void dispatch_barrier_async(void *queue, void *block);
-void dispatch_sync(void *queue, void *block);
-void dispatch_barrier_sync(void *queue, void *block);
-long dispatch_semaphore_wait(void *semaphore, uint64_t time);
-long dispatch_group_wait(void *group, uint64_t time);
-void dispatch_group_enter(void *group);
-void dispatch_group_leave(void *group);
-void *dispatch_block_create(unsigned long flags, void (^block)(void));
-long dispatch_block_testcancel(void *block);
-const char *dispatch_queue_get_label(void *queue);
-void dispatch_retain(void *object);
-void dispatch_release(void *object);
-void *_Block_copy(const void *block);
-void _Block_release(const void *block);
-
-// Thread Sanitizer replaces these functions too, and must still see every call.
-#if __has_feature(thread_sanitizer) && defined(__linux__)
-#define DISPATCH(function)                                          \
-  ({                                                                \
-    extern __typeof__(function) __interceptor_##function __attribute__((weak)); \
-    __interceptor_##function ? __interceptor_##function : SYSTEM(function);     \
-  })
-#else
-#define DISPATCH SYSTEM
-#endif
-
-void us_system_async(void *queue, void *block) { DISPATCH(dispatch_async)(queue, block); }
-void us_system_sync(void *queue, void *block, bool is_barrier) {
-  (is_barrier ? DISPATCH(dispatch_barrier_sync) : DISPATCH(dispatch_sync))(queue, block);
-}
-long us_system_wait(void *object, bool is_group, uint64_t time) {
-  return (is_group ? DISPATCH(dispatch_group_wait) : DISPATCH(dispatch_semaphore_wait))(object, time);
-}
-const char *us_label_of(void *queue) { return dispatch_queue_get_label(queue); }
-void us_retain(void *object) { dispatch_retain(object); }
-void us_release(void *object) { dispatch_release(object); }
-void *us_copy_block(void *block) { return _Block_copy(block); }
-void us_release_block(void *block) { _Block_release(block); }
-void us_call_block(void *block) { BLOCK(block)(); }
-
-// The blocks of all work items share one function, and keep their flags after a check number.
-typedef struct { void *isa, *flags, *function, *descriptor; unsigned long check, item_flags; } item;
-bool us_is_work_item(void *block) {
-  static item *_Atomic known;
-  if (!known) known = dispatch_block_create(0, ^{});
-  return ((item *)block)->function == ((item *)known)->function;
-}
-bool us_is_cancelled(void *block) { return us_is_work_item(block) && dispatch_block_testcancel(block); }
-bool us_is_barrier(void *block) { return us_is_work_item(block) && (((item *)block)->item_flags & 1); }
-bool us_knows_work_items(void) {
-  void *plain = dispatch_block_create(0, ^{}), *barrier = dispatch_block_create(1, ^{});
-  bool knows = !us_is_work_item(^{}) && !us_is_barrier(plain) && us_is_barrier(barrier);
-  _Block_release(plain), _Block_release(barrier);
-  return knows;
+void dispatch_sync(void *queue, void *block) {
+  NOTE_CALLER();
+  us_offer_switch();
+  if (!HAS_TURN || !us_swift.sync(queue, block, us_is_barrier(block))) SYSTEM(dispatch_sync)(queue, block);
 }
 
-#ifdef __linux__
+void dispatch_group_leave(void *group) {
+  NOTE_CALLER();
+  us_offer_switch();
+  us_retain(group);
+  SYSTEM(dispatch_group_leave)(group);
+  if (us_is_watched(group) && !us_system_wait(group, true, 0)) us_wake(group, true);
+  us_release(group);
+}
+
+#ifdef REACHES_LIBRARIES
+
+int64_t us_delay_until(uint64_t time) {
+  if (time == ~0ull) return -1;
+  if (time == 0 || time == ~1ull) return 0;
+  // A wall time counts down from the largest number.
+  bool is_wall_time = (int64_t)time < 0;
+  int64_t now = us_member() ? us_swift.now(is_wall_time) : us_real_time(is_wall_time);
+  int64_t delay = (int64_t)(is_wall_time ? -time : time) - now;
+  return delay < 0 ? 0 : is_wall_time ? (delay + 500) / 1000 * 1000 : delay;
+}
 
 // MARK: Submitting
 
+/// Whether the caller, who hands over work, is in a simulation.
+static bool submits(unsigned what) { return us_take(what), us_member(); }
+
+static void submit(void *queue, void *block, bool is_barrier) {
+  void **frame = us_own.frame;
+  us_swift.async(queue, block, is_barrier || us_is_barrier(block));
+  us_own.frame = frame;
+  us_offer_switch();
+}
+
 void dispatch_async(void *queue, void *block) {
-  void *member = us_member();
-  member ? us_swift.async(member, queue, block, false) : us_system_async(queue, block);
+  NOTE_CALLER();
+  submits(US_TOOK_WORK) ? submit(queue, block, false) : SYSTEM(dispatch_async)(queue, block);
 }
 
 void dispatch_barrier_async(void *queue, void *block) {
-  void *member = us_member();
-  member ? us_swift.async(member, queue, block, true) : DISPATCH(dispatch_barrier_async)(queue, block);
+  NOTE_CALLER();
+  submits(US_TOOK_WORK) ? submit(queue, block, true) : SYSTEM(dispatch_barrier_async)(queue, block);
 }
 
 void dispatch_group_async(void *group, void *queue, void *block) {
-  void *member = us_member();
-  if (!member) return DISPATCH(dispatch_group_async)(group, queue, block);
+  if (!submits(US_TOOK_WORK)) return SYSTEM(dispatch_group_async)(group, queue, block);
+  NOTE_CALLER();
   void (^work)(void) = BLOCK(block);
   dispatch_group_enter(group);
-  us_swift.async(member, queue, ^{ work(), dispatch_group_leave(group); }, us_is_barrier(block));
+  submit(queue, ^{ work(), dispatch_group_leave(group); }, us_is_barrier(block));
 }
 
-void dispatch_group_notify(void *group, void *queue, void *block) {
-  void *member = us_member();
-  if (!member) return DISPATCH(dispatch_group_notify)(group, queue, block);
-  us_swift.notify(member, group, queue, block);
+// Swift's runtime sends jobs to the main actor in this way.
+void dispatch_async_f(void *queue, void *job, void (*run)(void *)) {
+  bool is_ours = queue == &_dispatch_main_q && us_is_in_use && us_is_runtime(run);
+  if (is_ours && us_wake_on_main(job)) return;
+  if (!is_ours || !us_member() || us_task_of(job)) return SYSTEM(dispatch_async_f)(queue, job, run);
+  us_swift.async(queue, ^{ run(job); }, false);
 }
 
 void dispatch_after(uint64_t time, void *queue, void *block) {
-  void *member = us_member();
-  member ? us_swift.after(member, time, queue, block) : DISPATCH(dispatch_after)(time, queue, block);
+  if (submits(US_TOOK_TIMER)) return us_swift.after(us_delay_until(time), queue, block);
+  us_note_real_delay(us_delay_until(time));
+  SYSTEM(dispatch_after)(time, queue, block);
 }
 
-// Helper threads would be outside the simulation, and Dispatch need not use any.
-void dispatch_apply(size_t count, void *queue, void (^block)(size_t)) {
-  if (!us_member()) return DISPATCH(dispatch_apply)(count, queue, block);
-  for (size_t index = 0; index < count; index++) block(index);
+void dispatch_group_notify(void *group, void *queue, void *block) {
+  submits(US_TOOK_WORK) ? us_swift.notify(group, false, queue, block) : SYSTEM(dispatch_group_notify)(group, queue, block);
+}
+
+void dispatch_block_notify(void *item, void *queue, void *block) {
+  submits(US_TOOK_WORK) ? us_swift.notify(item, true, queue, block) : SYSTEM(dispatch_block_notify)(item, queue, block);
+}
+
+void dispatch_apply(size_t count, void *queue, void *block) {
+  us_member() ? us_swift.apply(count, block) : SYSTEM(dispatch_apply)(count, queue, block);
 }
 
 // MARK: Blocking
 
-void dispatch_sync(void *queue, void *block) {
-  void *member = us_member();
-  if (!member || !us_swift.sync(member, queue, block)) us_system_sync(queue, block, false);
+void dispatch_barrier_sync(void *queue, void *block) {
+  NOTE_CALLER();
+  us_offer_switch();
+  if (!HAS_TURN || !us_swift.sync(queue, block, true)) SYSTEM(dispatch_barrier_sync)(queue, block);
 }
 
-void dispatch_barrier_sync(void *queue, void *block) {
-  void *member = us_member();
-  if (!member || !us_swift.sync(member, queue, block)) us_system_sync(queue, block, true);
+/// Returns `US_LEFT` if the caller must really wait.
+static us_outcome wait_for(us_obstacle obstacle, void *key, uint64_t time, bool (^attempt)(void)) {
+  us_offer_switch();
+  if (!HAS_TURN) return US_LEFT;
+  void **frame = us_own.frame;
+  int64_t timeout = us_delay_until(time);
+  us_own.frame = frame;
+  return attempt() ? US_DONE : us_swift.wait(obstacle, key, timeout, attempt);
+}
+
+/// The same deadline on the real clock, for a simulated task that runs on a thread outside.
+static uint64_t real_deadline(uint64_t time) {
+  int64_t delay = us_member() ? us_delay_until(time) : -1;
+  return delay < 0 ? time : us_real_time(false) + delay;
 }
 
 long dispatch_semaphore_wait(void *semaphore, uint64_t time) {
-  void *member = us_member();
-  return member ? us_swift.wait(member, semaphore, false, time) : us_system_wait(semaphore, false, time);
+  NOTE_CALLER();
+  bool (^attempt)(void) = ^bool { return !us_system_wait(semaphore, false, 0); };
+  if (time == ~0ull && HAS_TURN && us_this.is_guest) {
+    if (attempt()) return 0;
+    us_dismiss_guest();
+  }
+  us_outcome outcome = wait_for(US_SEMAPHORE, semaphore, time, attempt);
+  if (outcome == US_DONE && us_is_like_a_lock(semaphore)) NOTE_CALLER(), us_swift.did_change_semaphore(semaphore, true);
+  if (outcome != US_LEFT) return outcome == US_TIMED_OUT;
+  __block long result;
+  void (^wait)(void) = ^{ result = us_system_wait(semaphore, false, real_deadline(time)); };
+  if (!us_own.is_plain || us_this.outside || us_this.carrier) return wait(), result;
+  us_wait_as_stranger(semaphore, wait, ^(void (^join)(void)) { join(); });
+  return result;
+}
+
+long dispatch_semaphore_signal(void *semaphore) {
+  if (!us_is_in_use) return SYSTEM(dispatch_semaphore_signal)(semaphore);
+  NOTE_CALLER();
+  us_offer_switch();
+  if (HAS_TURN && us_is_like_a_lock(semaphore)) us_swift.did_change_semaphore(semaphore, false);
+  if (HAS_TURN) us_invite(semaphore, false);
+  long has_woken = SYSTEM(dispatch_semaphore_signal)(semaphore);
+  return has_woken || us_wake(semaphore, false);
 }
 
 long dispatch_group_wait(void *group, uint64_t time) {
-  void *member = us_member();
-  return member ? us_swift.wait(member, group, true, time) : us_system_wait(group, true, time);
+  NOTE_CALLER();
+  // The group may have been entered again by the time that this goes on.
+  __block int attempts = 0;
+  us_outcome outcome = wait_for(US_GROUP, group, time, ^bool { return attempts++ > 1 || !us_system_wait(group, true, 0); });
+  return outcome == US_LEFT ? us_system_wait(group, true, real_deadline(time)) : outcome == US_TIMED_OUT;
 }
 
-// MARK: Watching. These stay real, and the simulation only takes note.
-
-uint64_t dispatch_time(uint64_t base, int64_t delta) {
-  uint64_t time = SYSTEM(dispatch_time)(base, delta);
-  void *member = us_member();
-  if (member) us_swift.did_compute_time(member, base, delta, time);
-  return time;
+long dispatch_block_wait(void *item, uint64_t time) {
+  NOTE_CALLER();
+  us_outcome outcome = wait_for(US_WORK_ITEM, item, time, ^bool { return us_is_performed(item); });
+  if (outcome != US_LEFT) return outcome == US_TIMED_OUT;
+  time = real_deadline(time);
+  return OUTSIDE(SYSTEM(dispatch_block_wait)(item, time));
 }
 
-uint64_t dispatch_walltime(void *base, int64_t delta) {
-  uint64_t time = SYSTEM(dispatch_walltime)(base, delta);
-  void *member = base ? NULL : us_member();
-  if (member) us_swift.did_compute_time(member, 0, delta, time);
-  return time;
+// MARK: A queue that targets the main one, and so cannot be entered from there
+
+void dispatch_assert_queue(void *queue) {
+  void *acted = HAS_TURN ? us_this.queue : NULL;
+  while (acted && acted != queue) acted = us_target_of(acted);
+  if (!acted) SYSTEM(dispatch_assert_queue)(queue);
 }
 
-extern char _dispatch_source_type_timer;
-
-void *dispatch_source_create(void *type, uintptr_t handle, uintptr_t mask, void *queue) {
-  void *member = us_member();
-  if (member) us_swift.did_make_source(member, type == &_dispatch_source_type_timer);
-  return SYSTEM(dispatch_source_create)(type, handle, mask, queue);
-}
-
-#include <sys/syscall.h>
-
-// The standard library gets its random bytes through this one function of the C library.
-long syscall(long number, long a, long b, long c, long d, long e, long f) {
-  void *member = number == SYS_getrandom ? us_member() : NULL;
-  if (!member) return SYSTEM(syscall)(number, a, b, c, d, e, f);
-  us_swift.fill_random(member, (void *)a, (size_t)b);
-  return b;
+void *dispatch_get_specific(const void *key) {
+  void *value = SYSTEM(dispatch_get_specific)(key);
+  for (void *acted = HAS_TURN ? us_this.queue : NULL; acted && acted != &_dispatch_main_q; acted = us_target_of(acted)) {
+    if (dispatch_queue_get_specific(acted, key)) return dispatch_queue_get_specific(acted, key);
+  }
+  return value;
 }
 #endif

@@ -2,31 +2,29 @@
 //
 // A queue that tests share starts the next operation from the end of the last, which may be another
 // test's. Foundation makes a work item for each as it is added, and submits it when its turn comes.
-#ifdef __linux__
 #include "internal.h"
 
-#include <string.h>
+#ifdef REACHES_LIBRARIES
 
 #define MAKE_ITEM "$s8Dispatch0A8WorkItemC3qos5flags5blockAcA0A3QoSV_AA0abC5FlagsVyyXBtcfc"
 #define SUBMIT_ITEM "$s8Dispatch0A5QueueC5async7executeyAA0A8WorkItemC_tF"
 
-static bool is_in_foundation(void *code) {
-  Dl_info image;
-  return us_is_in_use && dladdr(code, &image) && strstr(image.dli_fname, "libFoundation.so");
-}
+static bool is_for_operation(void) { return us_is_in_use && us_is_called_from("14OperationQueueC", 2); }
 
 // DispatchWorkItem(qos:flags:block:), whose arguments fill four registers.
 SWIFT void *make_item(long, long, long, long, SELF void *) __asm__(MAKE_ITEM);
 SWIFT void *make_item(long a, long b, long c, long d, SELF void *self) {
   void *item = SYSTEM_AS(make_item, MAKE_ITEM)(a, b, c, d, self);
-  if (is_in_foundation(__builtin_return_address(0))) us_swift.did_add_operation(us_member(), item);
+  NOTE_CALLER();
+  if (us_member() && is_for_operation()) us_swift.did_add_operation(item);
   return item;
 }
 
 // DispatchQueue.async(execute:)
 SWIFT void submit_item(void *, SELF void *) __asm__(SUBMIT_ITEM);
 SWIFT void submit_item(void *item, SELF void *queue) {
-  if (is_in_foundation(__builtin_return_address(0))) return us_swift.start_operation(item, queue);
+  NOTE_CALLER();
+  if (is_for_operation()) return us_swift.start_operation(item, queue);
   SYSTEM_AS(submit_item, SUBMIT_ITEM)(item, queue);
 }
 #endif

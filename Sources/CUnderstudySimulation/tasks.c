@@ -1,83 +1,122 @@
 // Replaces the functions of Swift's runtime that start a task or move it to another executor.
-//
-// A function that is defined here under the runtime's name is linked in its place. `SYSTEM` finds
-// the original, to which everything outside a simulation is passed on.
 #include "internal.h"
 
-// What is relied on of the runtime's own layout. A simulation checks each before its first run.
+// What is relied on of the runtime's own layout. A simulation checks it before its first run.
 enum {
-  OWNER_OFFSET = 48,   // A field of every task that is reserved, and starts as null.
+  FLAGS_OFFSET = 32,  // It begins with a job's kind.
+  OWNER_OFFSET = 48,  // A field of every task that is reserved, and starts as null.
+  RESUME_OFFSET = 56,
   FRAME_OFFSET = 64,
-  STATUS_OFFSET = 96,  // Flags that debuggers read too.
-  RUNNING = 0x800,
-  QUEUED = 0x1000,
-  START_AT_ONCE = 1 << 12,
+  STOLEN_TASK_OFFSET = 64,
+  STEALER_KIND = 197,
 };
+enum { IS_CHILD = 1 << 8, COPIES_LOCALS = 1 << 10, START_AT_ONCE = 1 << 12 };
+enum { FIRST_EXECUTOR = 0, GROUP = 1, PREFERRED_EXECUTOR = 5, OWNED_PREFERRED_EXECUTOR = 6 };
 
 typedef struct option {
-  size_t kind;  // Zero names the executor on which the task starts.
+  size_t kind;
   struct option *next;
   us_executor executor;
 } option;
 typedef struct { void *task, *frame; } new_task;
 /// How an async function is passed: the distance to its code, and the size of its frame.
 typedef struct { int32_t distance; uint32_t frame_size; } async_function;
+typedef ASYNC void (*continuation)(FRAME void *);
 
 SWIFT void *swift_task_getCurrent(void);
 SWIFT us_executor swift_task_getCurrentExecutor(void);
+SWIFT us_executor swift_task_getMainExecutor(void);
+SWIFT us_executor swift_task_getPreferredTaskExecutor(void);
+SWIFT void swift_task_enqueue(void *, us_executor);
 SWIFT void swift_task_enqueueTaskOnExecutor(void *, us_executor);
+SWIFT void swift_task_localsCopyTo(void *);
 void *swift_retain(void *);
 SWIFT void swift_task_cancel(void *);
+SWIFT size_t swift_task_currentPriority(void *);
 SWIFT void swift_job_run(void *, us_executor);
 SWIFT void *swift_task_alloc(size_t);
 SWIFT void swift_task_dealloc(void *);
+ASYNC void swift_task_switch(FRAME void *, continuation, us_executor);
 
-us_callbacks us_swift;
 static us_executor gate, test_scope;
-static _Thread_local us_thread this_thread;
-static _Thread_local struct { void *parent, *function; } async_let;
+static _Thread_local void *async_let;
 
 void us_set_up(us_callbacks callbacks, us_executor new_gate, us_executor new_test_scope) {
   us_swift = callbacks, gate = new_gate, test_scope = new_test_scope;
 }
 
-#define FIELD(type, task, offset) ((_Atomic(type) *)((char *)(task) + (offset)))
-void *us_owner_of(void *task) { return *FIELD(void *, task, OWNER_OFFSET); }
-void us_set_owner(void *task, void *owner) { *FIELD(void *, task, OWNER_OFFSET) = owner; }
-bool us_is_active(void *task) { return *FIELD(uint32_t, task, STATUS_OFFSET) & (RUNNING | QUEUED); }
-bool us_is_running(void *task) { return *FIELD(uint32_t, task, STATUS_OFFSET) & RUNNING; }
-void us_run(void *task, us_executor executor) { swift_job_run(task, executor); }
-void us_cancel(void *task) { swift_task_cancel(task); }
-bool us_is_default_actor(us_executor executor) { return executor.identity && !executor.kind; }
-us_thread us_get_thread(void) { return this_thread; }
-void us_set_thread(us_thread thread) { this_thread = thread; }
-void *us_system_function(const char *symbol) { return dlsym(RTLD_NEXT, symbol); }
-void *us_image_start(void) {
-  Dl_info image;
-  return dladdr((void *)us_image_start, &image) ? image.dli_fbase : NULL;
+// The field has a task's owner, or the record of the static that started it, with the lowest bit set.
+#define OWNER(task) (*FIELD(uintptr_t, task, OWNER_OFFSET))
+void *us_owner_of(void *task) {
+  if (task == us_this.stranger) return us_this.strangers_owner;
+  uintptr_t owner = OWNER(task);
+  return owner & 1 ? NULL : (void *)owner;
+}
+void us_set_owner(void *task, void *owner) { OWNER(task) = (uintptr_t)owner; }
+
+us_static *us_static_of_task(void) {
+  void *task = swift_task_getCurrent();
+  return task && OWNER(task) & 1 ? (us_static *)(OWNER(task) - 1) : NULL;
 }
 
-// Until the first simulation has begun, a task's reserved field is not even read.
-_Atomic bool us_is_in_use;
+void *us_task_of(void *job) {
+  uint8_t kind = *FIELD(uint8_t, job, FLAGS_OFFSET);
+  return kind == 0 ? job : kind == STEALER_KIND ? *FIELD(void *, job, STOLEN_TASK_OFFSET) : NULL;
+}
+int us_priority_of(void *task) { return (int)swift_task_currentPriority(task); }
+void us_copy_task_locals(void *task) { swift_task_localsCopyTo(task); }
+void *us_current_task(void) { return swift_task_getCurrent(); }
+void us_cancel(void *task) { swift_task_cancel(task); }
+bool us_is_default_actor(us_executor executor) { return executor.identity && !executor.kind; }
 
 void *us_member(void) {
-  if (!us_is_in_use) return NULL;
+  // Until the first simulation has begun, a task's reserved field is not even read.
+  if (!us_is_in_use || us_this.outside) return NULL;
   void *task = swift_task_getCurrent();
-  if (!task || this_thread.ignores_task) return this_thread.turn;
-  void *owner = *FIELD(void *, task, OWNER_OFFSET);
-  if (owner || !this_thread.turn) return owner;
-  // Another test's task may run on this thread. A test scope's runs for whoever calls it.
-  return swift_task_getCurrentExecutor().identity == test_scope.identity ? this_thread.turn : NULL;
+  return (task ? us_owner_of(task) : NULL) ?: us_this.carrier;
+}
+
+// MARK: Running
+
+static _Thread_local struct { continuation resume; bool is_refused; } step;
+
+/// Stands in for the function at which a task goes on, so that an unwound step still ends in the
+/// runtime, which then lets go of the task's actor.
+__attribute__((noinline)) static ASYNC void take_step(void *frame) {
+  continuation resume = step.resume;
+  step.resume = NULL;
+  bool is_refused = us_this.stranger == swift_task_getCurrent() && !us_swift.may_stranger_join();
+  bool has_returned = !is_refused && us_try(^{ resume(frame); });
+  step.is_refused = is_refused;
+  if (has_returned) return;
+  us_this.drops_task = true;
+  return SYSTEM(swift_task_switch)(frame, resume, gate);
+}
+
+// A function with a `FRAME` marks its caller's frame pointer, on which a backtrace would crash.
+static ASYNC void begin_step(FRAME void *frame) { return take_step(frame); }
+
+bool us_run(void *task, void *job, us_executor executor) {
+  // A job that stands for a task may find that it has nothing to do, and so may the task itself then.
+  if (job != task) return swift_job_run(job, executor), true;
+  step.resume = *FIELD(continuation, task, RESUME_OFFSET), step.is_refused = false;
+  *FIELD(continuation, task, RESUME_OFFSET) = begin_step;
+  swift_job_run(job, executor);
+  if (step.resume) *FIELD(continuation, task, RESUME_OFFSET) = step.resume;
+  step.resume = NULL, us_this.drops_task = false;
+  return !step.is_refused;
+}
+
+void us_run_for_real(void *task, bool is_for_main) {
+  OUTSIDE((swift_task_enqueue(task, is_for_main ? swift_task_getMainExecutor() : (us_executor){0}), 0));
 }
 
 // MARK: Ending
 
-typedef ASYNC void (*continuation)(FRAME void *);
 typedef ASYNC void (*ending)(FRAME void *, SELF void *error);
 /// How the frame of every async function begins.
 typedef struct { void *caller; ending return_to; } frame_header;
 typedef struct { void *frame, *unused, *error; } postponed_end;
-ASYNC void swift_task_switch(FRAME void *, continuation, us_executor);
 static ASYNC void end_task(FRAME void *, SELF void *);
 
 static ASYNC void end_task_now(FRAME void *frame) {
@@ -96,27 +135,31 @@ static ASYNC void end_task(FRAME void *frame, SELF void *error) {
 }
 
 /// Hands a task that has not run yet to its simulation, and has its closure return to `end_task`.
-static bool adopt(void *parent, void *task, async_function *function, us_executor executor,
-                  bool is_started) {
+static bool adopt(void *task, async_function *function, us_executor executor, bool is_ours_to_start, bool is_detached) {
   frame_header *frame = *FIELD(void *, task, FRAME_OFFSET);
   ending complete = frame->return_to;
   frame->return_to = end_task;
   void *code = (char *)function + function->distance;
-  return us_swift.did_create(parent, task, code, complete, executor, is_started);
+  return us_swift.did_create(task, code, complete, executor, is_ours_to_start, is_detached);
 }
 
 // MARK: Waking
 
+static bool wake(void *job, bool is_for_main) {
+  void *task = us_task_of(job), *owner = task ? us_owner_of(task) : NULL;
+  if (owner) return us_swift.did_wake(owner, job, is_for_main), true;
+  return task == job && us_member() && us_swift.did_wake_stranger(task, is_for_main);
+}
+
+bool us_wake_on_main(void *job) { return wake(job, true); }
+
 // The runtime calls this hook with whatever it would put on the global pool, as when it wakes a task.
 typedef SWIFT void (*enqueue_function)(void *job);
 static SWIFT void enqueue_hook(void *job, enqueue_function enqueue) {
-  bool is_task = ((uint8_t *)job)[4 * sizeof(void *)] == 0;
-  if (is_task && async_let.parent) {
-    adopt(async_let.parent, job, async_let.function, (us_executor){0}, true);
-  } else if (is_task && us_owner_of(job)) {
-    us_swift.did_wake(us_owner_of(job));
-  } else {
-    enqueue(job);
+  if (async_let && us_task_of(job) == job) {
+    adopt(job, async_let, (us_executor){0}, true, false);
+  } else if (!wake(job, false)) {
+    OUTSIDE((enqueue(job), 0));
   }
 }
 
@@ -134,31 +177,46 @@ bool us_take_hook(void) {
 
 // MARK: Starting
 
-SWIFT new_task swift_task_create(size_t flags, option *options, void *type,
-                                 async_function *function, void *captures) {
+/// Older runtimes have no preferred executors.
+static bool prefers_an_executor(void) {
+  static _Atomic int is_known;
+  if (!is_known) is_known = us_system_function("swift_task_getPreferredTaskExecutor") ? 1 : -1;
+  return is_known > 0 && SYSTEM(swift_task_getPreferredTaskExecutor)().identity;
+}
+
+SWIFT new_task swift_task_create(size_t flags, option *options, void *type, async_function *function, void *captures) {
+  bool is_member = us_member(), is_statics = us_own.initializers && !us_this.outside;
+  if (!is_member && !is_statics) return SYSTEM(swift_task_create)(flags, options, type, function, captures);
   us_executor executor = {0};
-  void *member = us_member();
-  for (option *each = options; member && each; each = each->next) {
-    if ((each->kind & 0xff) == 0) executor = each->executor;
+  bool is_child = flags & IS_CHILD, has_preference = false;
+  for (option *each = options; each; each = each->next) {
+    uint8_t kind = each->kind;
+    if (kind == FIRST_EXECUTOR) executor = each->executor;
+    is_child |= kind == GROUP;
+    has_preference |= (kind == PREFERRED_EXECUTOR || kind == OWNED_PREFERRED_EXECUTOR) && each->executor.identity;
   }
-  if (!member || executor.identity == test_scope.identity) {
+  if (executor.identity && executor.identity == test_scope.identity) {
     return SYSTEM(swift_task_create)(flags, options, type, function, captures);
   }
+  us_take(US_TOOK_WORK);
   new_task made = SYSTEM(swift_task_create)(flags & ~START_AT_ONCE, options, type, function, captures);
   bool is_started = flags & START_AT_ONCE;
   if (is_started) swift_retain(made.task);  // A started task keeps itself alive.
-  if (!adopt(member, made.task, function, executor, is_started) && is_started) {
+  if (!is_member) OWNER(made.task) = (uintptr_t)us_own.record() | 1;
+  has_preference = !executor.identity && (has_preference || (is_child && prefers_an_executor()));
+  bool is_detached = !is_child && !(flags & COPIES_LOCALS);
+  if (!(is_member && adopt(made.task, function, executor, is_started && !has_preference, is_detached)) && is_started) {
     SYSTEM(swift_task_enqueueTaskOnExecutor)(made.task, executor);
   }
   return made;
 }
 
 // The runtime makes this kind of task by itself, so the hook above adopts it.
-SWIFT void swift_asyncLet_begin(void *storage, option *options, void *type,
-                                async_function *function, void *captures, void *result) {
-  async_let.parent = us_member(), async_let.function = function;
+SWIFT void swift_asyncLet_begin(void *storage, option *options, void *type, async_function *function, void *captures,
+                                void *result) {
+  async_let = us_member() ? function : NULL;
   SYSTEM(swift_asyncLet_begin)(storage, options, type, function, captures, result);
-  async_let.parent = NULL;
+  async_let = NULL;
 }
 
 // MARK: Switching
@@ -175,36 +233,23 @@ static ASYNC void go_on(FRAME void *frame) {
 // an idle actor, so a simulated task is first sent to the gate, where it waits for its turn.
 ASYNC void swift_task_switch(FRAME void *frame, continuation resume, us_executor to) {
   void *task = us_is_in_use ? swift_task_getCurrent() : NULL;
-  void *owner = task ? *FIELD(void *, task, OWNER_OFFSET) : NULL;
-  if (!owner || !us_swift.will_switch(owner, swift_task_getCurrentExecutor(), to, resume)) {
-    return SYSTEM(swift_task_switch)(frame, resume, to);
-  }
+  void *owner = task ? us_owner_of(task) : NULL;
+  us_hop hop = owner ? us_swift.will_switch(owner, swift_task_getCurrentExecutor(), to, resume) : US_HOP_DIRECT;
+  if (hop == US_HOP_DIRECT) return SYSTEM(swift_task_switch)(frame, resume, to);
+  if (hop == US_HOP_SKIPPED) return resume(frame);
   postponed_switch *postponed = swift_task_alloc(sizeof *postponed);
   *postponed = (postponed_switch){frame, resume, to};
   return SYSTEM(swift_task_switch)(postponed, go_on, gate);
 }
 
-#ifdef __linux__
-SWIFT us_executor swift_task_getMainExecutor(void);
-
-// The runtime would put an `isolated deinit` straight on the main queue.
-SWIFT void swift_task_deinitOnExecutor(void *object, void *deinit, us_executor on, size_t flags) {
-  void (^run)(void) = ^{ SYSTEM(swift_task_deinitOnExecutor)(object, deinit, on, flags); };
-  bool must_hop = us_member() && on.identity == swift_task_getMainExecutor().identity &&
-                  on.identity != swift_task_getCurrentExecutor().identity;
-  must_hop ? us_swift.run_on_main_actor(run) : run();
-}
-#endif
-
 // MARK: Calling originals
 
 /// The system's `now` of any `Clock`. Swift cannot call a generic getter through a pointer.
-SWIFT void us_system_clock_now(RESULT void *instant, void *type, void *conformance,
-                               SELF void *clock) {
+SWIFT void us_system_clock_now(RESULT void *instant, void *type, void *conformance, SELF void *clock) {
   SYSTEM_AS(us_system_clock_now, "$ss5ClockP3now7InstantQzvgTj")(instant, type, conformance, clock);
 }
 
-/// Calls a class's getter, which Swift cannot do through a pointer either. The result is retained.
-void *us_call_class_getter(void *getter, void *type) {
-  return ((SWIFT void *(*)(SELF void *))getter)(type);
+void *us_call_class_method(void *method, void *type, const void *argument) {
+  const uintptr_t *words = argument ?: (uintptr_t[2]){0};
+  return ((SWIFT void *(*)(uintptr_t, uintptr_t, SELF void *))method)(words[0], words[1], type);
 }

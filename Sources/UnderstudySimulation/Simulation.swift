@@ -3,8 +3,8 @@ import Testing
 
 /// Runs code as it is written in virtual time, with a mocked network, and with nothing injected.
 ///
-/// A simulation owns the tasks and dispatch blocks that its closure starts. It runs them one at a
-/// time, and moves time only when all of them wait. It is experimental on Apple's platforms.
+/// A simulation owns the tasks, dispatch blocks and threads that its closure starts. It runs them one
+/// at a time, and moves time only when all of them wait. It is experimental on Apple's platforms.
 public enum Simulation {
   /// The timeline of the simulation that the caller is in. Outside one, this fails the test.
   public static var timeline: Timeline {
@@ -42,6 +42,44 @@ public enum Simulation {
     return value
   }
 
+  /// Runs a `body` that awaits nothing in a simulation, without blocking the `async` caller.
+  @discardableResult
+  public static func run<Value>(
+    start: Date = Timeline.defaultStart, limits: Timeline.Limits = Timeline.Limits(),
+    isolation: isolated (any Actor)? = #isolation,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
+    _ body: @escaping (Timeline) throws -> Value
+  ) async throws -> Value {
+    try await run(start: start, limits: limits, fileID: fileID, filePath: filePath, line: line) {
+      timeline async throws in
+      _ = isolation  // Capturing it keeps the closure on the caller's actor.
+      return try body(timeline)
+    }
+  }
+
+  /// Runs a synchronous `body` in a simulation, on the calling thread.
+  ///
+  /// The other work runs, and time moves, whenever `body` blocks: in a wait, a sleep, a run loop or
+  /// the timeline's `advance`.
+  @discardableResult
+  public static func run<Value>(
+    start: Date = Timeline.defaultStart, limits: Timeline.Limits = Timeline.Limits(),
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
+    _ body: (Timeline) throws -> Value
+  ) throws -> Value {
+    let (site, testRun) = (CallSite(fileID, filePath, line), TestRun())
+    if let problem = SupportCheck.problem { throw stop(problem, at: site) }
+    defer { testRun.end(as: .simulation) }
+    var result: Value?
+    let (run, ending) = TestRun.$scoped.withValue(testRun) {
+      let run = SimulatedRun(start: start, limits: limits, choices: nil, at: site)
+      return (run, run.perform(inPlace: { result = try body(run.timeline) }))
+    }
+    try conclude(run, ending, at: site)
+    guard let result else { throw CancellationError() }
+    return result
+  }
+
   /// Runs a test many times, each in a fresh simulation whose seed also varies the order of tasks.
   ///
   /// In all else it is `Timeline.explore`: the first run is the plain one, and the first failure is
@@ -55,7 +93,7 @@ public enum Simulation {
   ) async -> Exploration {
     let explorer = Explorer<SimulatedRun>(
       start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
-    if let problem = await Reach.problem { return explorer.refuse(problem) }
+    if let problem = SupportCheck.problem { return explorer.refuse(problem) }
     return await explorer.explore(runs: runs, seeds: seeds)
   }
 
@@ -69,7 +107,7 @@ public enum Simulation {
   ) async -> Exploration {
     let explorer = Explorer<SimulatedRun>(
       start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
-    if let problem = await Reach.problem { return explorer.refuse(problem) }
+    if let problem = SupportCheck.problem { return explorer.refuse(problem) }
     return await explorer.explore(seed: seed)
   }
 
@@ -78,29 +116,29 @@ public enum Simulation {
     around: (TestRun, @Sendable () async throws -> Void) async throws -> Void = { try await $1() },
     _ body: @escaping @Sendable (Timeline) async throws -> Void
   ) async throws {
-    @Sendable func stop(_ message: String) -> any Error {
-      FailureReporter("Simulation", at: site).failAndStop(message)
-    }
-    if let problem = await Reach.problem { throw stop(problem) }
+    if let problem = SupportCheck.problem { throw stop(problem, at: site) }
     let testRun = TestRun()
     defer { testRun.end(as: .simulation) }
     try await around(testRun) {
-      let thrown = Locked<(any Error)?>(nil)
       let (run, ending) = await TestRun.$scoped.withValue(testRun) {
         let run = SimulatedRun(start: start, limits: limits, choices: nil, at: site)
-        let ending = await run.perform {
-          try await body(run.timeline)
-        } didFinish: {
-          thrown.replace(with: $0)
-        }
-        return (run, ending)
+        return (run, await run.perform { [timeline = run.timeline] in try await body(timeline) })
       }
-      if case .cannotGoOn(let message) = ending {
-        let error = stop(message)
-        await run.abandon()
-        throw error
-      }
-      if let error = thrown.value { throw error }
+      try conclude(run, ending, at: site)
     }
+  }
+
+  private static func conclude(
+    _ run: SimulatedRun, _ ending: SimulatedRun.Ending, at site: CallSite
+  ) throws {
+    switch ending {
+    case .finished: if let error = run.thrown { throw error }
+    case .cancelled: throw CancellationError()
+    case .cannotGoOn(let message): throw stop(message, at: site)
+    }
+  }
+
+  private static func stop(_ message: String, at site: CallSite) -> any Error {
+    FailureReporter("Simulation", at: site).failAndStop(message)
   }
 }

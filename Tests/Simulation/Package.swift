@@ -16,6 +16,11 @@ func targets(of kind: String) -> [Target] {
   ]
 }
 
+// With UNDERSTUDY_APPLE_WAYS set, Linux uses only what Apple's systems have.
+let reaches = Context.environment["UNDERSTUDY_APPLE_WAYS"] == nil ? ["REACHES_LIBRARIES"] : []
+let cSettings = reaches.map { CSetting.define($0, .when(platforms: [.linux])) }
+let swiftSettings = reaches.map { SwiftSetting.define($0, .when(platforms: [.linux])) }
+
 let package = Package(
   name: "Simulation",
   platforms: [.iOS(.v16), .macOS(.v13)],
@@ -23,10 +28,14 @@ let package = Package(
     .target(name: "UnderstudyCore"),
     .systemLibrary(name: "CUnderstudyZlib"),
     .target(name: "Understudy", dependencies: kinds.map { .target(name: "\($0)Mocks") }),
-    .target(name: "CUnderstudySimulation"),
-    .target(name: "UnderstudySimulation", dependencies: ["Understudy", "CUnderstudySimulation"]),
+    .target(name: "CUnderstudySimulation", cSettings: cSettings),
+    .target(
+      name: "UnderstudySimulation", dependencies: ["Understudy", "CUnderstudySimulation"],
+      swiftSettings: swiftSettings),
     .target(name: "TestSupport", dependencies: ["UnderstudyCore"], path: "Tests/TestSupport"),
-    .testTarget(name: "SimulationTests", dependencies: ["UnderstudySimulation", "TestSupport"]),
+    .testTarget(
+      name: "SimulationTests", dependencies: ["UnderstudySimulation", "TestSupport"],
+      swiftSettings: swiftSettings),
     .target(name: "PlainApp", path: "Samples/PlainApp"),
     .target(name: "TaskRaces", path: "Samples/TaskRaces"),
     .executableTarget(

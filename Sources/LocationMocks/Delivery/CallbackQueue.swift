@@ -32,7 +32,7 @@ final class CallbackQueue: @unchecked Sendable {
   /// Set once a wait for the main thread has failed the test, so that no other is begun.
   let hasGivenUpOnMainThread = Locked(false)
   private let context: MockContext
-  private let lock = NSLock()
+  private let lock = Locked(())
   private var affinity: Affinity
   private var callbacks: ArraySlice<Callback> = []
   private var runner: (thread: Thread, depth: Int)?
@@ -54,25 +54,25 @@ final class CallbackQueue: @unchecked Sendable {
     nextRun?.cancel()
   }
 
-  var needsMainThread: Bool { lock.withLock { affinity != .anyThread } }
+  var needsMainThread: Bool { lock.run { affinity != .anyThread } }
 
   /// Whether callbacks wait for the main thread, or are running there.
   var awaitsMainThread: Bool {
-    lock.withLock { affinity != .anyThread && (runner != nil || !callbacks.isEmpty) }
+    lock.run { affinity != .anyThread && (runner != nil || !callbacks.isEmpty) }
   }
 
   /// Whether the caller is inside one of the callbacks.
-  var isRunningHere: Bool { lock.withLock { runner?.thread === Thread.current } }
+  var isRunningHere: Bool { lock.run { runner?.thread === Thread.current } }
 
   func bindToMainThread() {
-    lock.withLock { if affinity == .anyThread { affinity = .main } }
+    lock.run { if affinity == .anyThread { affinity = .main } }
   }
 
   /// Adds a callback and calls nothing, so it is safe under a lock. Follow with `runLater` or `run`.
   ///
   /// A step that only leads to a callback does not count toward the limit on endless loops.
   func add(for service: Service? = nil, counts: Bool = true, _ action: @escaping () -> Void) {
-    lock.withLock {
+    lock.run {
       let before = runner.map { $0.thread === Thread.current ? $0.depth : 0 } ?? 0
       let depth = before + (counts ? 1 : 0)
       callbacks.append(Callback(service: service, depth: depth, action: action))
@@ -80,12 +80,12 @@ final class CallbackQueue: @unchecked Sendable {
   }
 
   func withdraw(_ service: Service) {
-    lock.withLock { callbacks.removeAll { $0.service == service } }
+    lock.run { callbacks.removeAll { $0.service == service } }
   }
 
   /// Sees to it that the callbacks run, but not inside this call.
   func runLater() {
-    lock.withLock {
+    lock.run {
       guard !callbacks.isEmpty, runner?.thread !== Thread.current else { return }
       if context.timeline != nil, event == nil {
         let options: EventOptions = affinity == .anyThread ? .silent : [.silent, .onMain]
@@ -127,7 +127,7 @@ final class CallbackQueue: @unchecked Sendable {
   private var mayRunHere: Bool { affinity == .anyThread || MainThread.isCurrent }
 
   private func beginRun(after prepare: (CallbackQueue) -> Void) -> Bool {
-    let (isTaken, otherRun) = lock.withLock { () -> (Bool, Wait<Void>?) in
+    let (isTaken, otherRun) = lock.run { () -> (Bool, Wait<Void>?) in
       prepare(self)
       let hasWork = runner != nil || !callbacks.isEmpty || event != nil || nextRun != nil
       guard hasWork, mayRunHere, runner?.thread !== Thread.current else { return (false, nil) }
@@ -148,7 +148,7 @@ final class CallbackQueue: @unchecked Sendable {
 
   /// Takes the next callback, or else ends the running.
   private func next() -> Callback? {
-    lock.withLock {
+    lock.run {
       if mayRunHere, let callback = callbacks.first {
         runner?.depth = callback.depth
         // A slice keeps what it drops, and would release the user's closure later, under the lock.

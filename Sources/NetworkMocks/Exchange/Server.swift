@@ -68,6 +68,8 @@ final class Server: Sendable {
   init(_ context: MockContext) {
     self.context = context
     protocolClass = ServerDirectory.newClass(mayReuse: context.isExplored)
+    // A simulation has one storage, which its code knows as the shared one.
+    if Timeline.simulated != nil { template.value.httpCookieStorage = .shared }
     ServerDirectory.add(self)
   }
 

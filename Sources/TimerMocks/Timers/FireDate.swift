@@ -32,6 +32,15 @@ enum FireDate {
     return duration(roundedUp(real, age: age))
   }
 
+  /// The same where the app knows no other clock than the timeline's.
+  static func exactDelay(of timer: Timer, from now: Date) -> Duration? {
+    guard timer.fireDate < latest else { return nil }
+    let seconds = timer.fireDate.timeIntervalSince(now)
+    // A date keeps too few digits for a sixtieth of a second.
+    let isInterval = timer.timeInterval > 0 && abs(seconds - timer.timeInterval) < 1e-6
+    return isInterval ? Duration(clampingSeconds: timer.timeInterval) : duration(seconds)
+  }
+
   /// A number of seconds to the microsecond, which is all that a date keeps. Never negative.
   static func duration(_ seconds: TimeInterval) -> Duration {
     guard seconds > 0 else { return .zero }

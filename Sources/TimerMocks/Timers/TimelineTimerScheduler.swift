@@ -40,6 +40,15 @@ public struct TimelineTimerScheduler: TimerScheduler, Sendable {
     let delay = FireDate.delay(of: timer, on: timeline.wallClock)
     timers.add(timer, delay: delay, interval: interval, at: CallSite(nil))
   }
+
+  /// Takes a timer that a simulation's code has added to a run loop.
+  package func add(_ timer: Timer, on runLoop: @escaping TimerDelivery) {
+    guard timer.isValid else { return }
+    let interval = max(Duration(clampingSeconds: timer.timeInterval), .microseconds(1))
+    timers.add(
+      timer, delay: FireDate.exactDelay(of: timer, from: timeline.wallClock.now),
+      interval: timer.timeInterval > 0 ? interval : nil, at: CallSite(nil), on: runLoop)
+  }
 }
 
 extension TimelineTimerScheduler: ExactTimerScheduler {

@@ -2,6 +2,9 @@ import Foundation
 import TimerSeams
 import UnderstudyCore
 
+/// Has a run loop's thread run the firing of one of its timers.
+package typealias TimerDelivery = @Sendable (@escaping @Sendable () -> Void) -> Void
+
 /// A `Timer` and its place on a timeline.
 ///
 /// The lock of the `VirtualTimers` that holds it guards the variables. The timer is only fired from
@@ -22,6 +25,8 @@ final class VirtualTimer: @unchecked Sendable {
   let label: String
   let site: CallSite
   let options: EventOptions
+  /// Set in a simulation, where every date is on the timeline and the timer has a thread of its own.
+  let runLoop: TimerDelivery?
 
   var phase = Phase.waiting
   var isPaused = false
@@ -33,7 +38,11 @@ final class VirtualTimer: @unchecked Sendable {
   /// Counts the events, so that one which was taken just as it was replaced does nothing.
   var generation = 0
 
-  init(_ timer: Timer, delay: Duration?, interval: Duration?, at site: CallSite) {
+  init(
+    _ timer: Timer, delay: Duration?, interval: Duration?, at site: CallSite,
+    on runLoop: TimerDelivery?
+  ) {
+    self.runLoop = runLoop
     self.timer = timer
     self.interval = interval
     self.site = site
@@ -43,7 +52,7 @@ final class VirtualTimer: @unchecked Sendable {
       interval.map { "repeating \($0.readable) timer" }
       ?? delay.map { "\($0.readable) timer" } ?? "timer"
     // The transcript gets its line only once the timer is known to fire.
-    options = MainThread.isCurrent ? [.silent, .onMain] : .silent
+    options = runLoop == nil && MainThread.isCurrent ? [.silent, .onMain] : .silent
   }
 
   var hasChanged: Bool { !timer.isValid || timer.fireDate != knownFireDate }

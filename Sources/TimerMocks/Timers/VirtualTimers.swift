@@ -21,9 +21,12 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
   }
 
   /// Takes a timer that is due after `delay`, or paused if that is nil.
-  func add(_ timer: Timer, delay: Duration?, interval: Duration?, at site: CallSite) {
+  func add(
+    _ timer: Timer, delay: Duration?, interval: Duration?, at site: CallSite,
+    on runLoop: TimerDelivery? = nil
+  ) {
     guard let timeline, !timeline.hasEnded else { return timer.invalidate() }
-    let entry = VirtualTimer(timer, delay: delay, interval: interval, at: site)
+    let entry = VirtualTimer(timer, delay: delay, interval: interval, at: site, on: runLoop)
     state.withLock { state in
       guard state.all[ObjectIdentifier(timer)] == nil else { return }
       state.all[ObjectIdentifier(timer)] = entry
@@ -96,9 +99,11 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
       return true
     }
     guard isDue else { return }
-    context.note("\(entry.label) fired")
-    entry.timer.fire()
-    state.withLock { finishFiring(entry, in: &$0, on: timeline) }
+    (entry.runLoop ?? { $0() }) {
+      if entry.timer.isValid { context.note("\(entry.label) fired") }
+      entry.timer.fire()
+      self.state.withLock { self.finishFiring(entry, in: &$0, on: timeline) }
+    }
   }
 
   // MARK: With the lock held
@@ -109,6 +114,10 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
     if entry.hasChanged {
       let delay = delay(ofMoved: entry)
       if delay != .zero { return arm(entry, after: delay) }
+    }
+    // A run loop that was kept busy leaves out the ticks that it has missed.
+    if entry.runLoop != nil {
+      entry.due += interval * Int((timeline.elapsed - entry.due) / interval)
     }
     // Counting from the due time keeps lateness from adding up.
     arm(entry, after: max(entry.due + interval - timeline.elapsed, .zero))
@@ -122,6 +131,9 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
 
   /// The app may have worked from the timer's old fire date, which is on the timeline.
   private func delay(ofMoved entry: VirtualTimer, age: TimeInterval = 0) -> Duration? {
+    if entry.runLoop != nil, let timeline {
+      return FireDate.exactDelay(of: entry.timer, from: timeline.wallClock.now)
+    }
     let shift = entry.timer.fireDate.timeIntervalSince(entry.knownFireDate)
     var clock = timeline?.wallClock
     if FireDate.isMultiple(shift, of: 0.1) { clock?.wasShown = true }

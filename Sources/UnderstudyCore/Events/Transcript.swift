@@ -38,7 +38,7 @@ public struct Transcript: Sendable, Equatable, CustomStringConvertible {
   }
 
   /// The last entries under a heading, for a failure message.
-  func ending(_ limit: Int = 10) -> String? {
+  package func ending(_ limit: Int = 10) -> String? {
     guard !entries.isEmpty else { return nil }
     let total = entries.count + droppedCount
     let heading = total > limit ? "Last \(limit) of \(total) events:" : "Transcript:"

@@ -39,7 +39,16 @@ package struct TestIdentity: Sendable {
       testsTask: isTestsTask ? task : nil, simulation: simulated?.run)
   }
 
+  /// Says which test this is, in the same way in every process.
+  package var name: String? {
+    guard let test else { return XCTestTracker.shared?.runningTestName }
+    return test.id.description
+  }
+
   var isKnown: Bool { capture != nil || test != nil || run != nil }
+
+  /// Whether this is the task that Swift Testing gave a test. Known only with `toKeep`.
+  package var isTestsOwnTask: Bool { testsTask != nil }
 
   /// Whether the test has ended, or nil if only a helper task was seen, whose end tells nothing.
   package var isOver: Bool? { run.map { $0.phase != .running } ?? testsTask?.hasEnded }

@@ -57,11 +57,11 @@ private final class ParkedTask {
 @globalActor
 private actor Parking {
   final class Executor: SerialExecutor {
-    private let turn = NSLock()
+    private let turn = Locked(())
     private let arrived = Locked<UnownedJob?>(nil)
 
     func park(_ start: () -> Void) -> UnownedJob? {
-      turn.withLock {
+      turn.run {
         start()
         return arrived.replace(with: nil)
       }

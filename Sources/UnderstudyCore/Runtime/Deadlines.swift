@@ -19,7 +19,7 @@ final class Deadlines: @unchecked Sendable {
   static let longestWait = Duration.seconds(3600)
 
   private let queue = DispatchQueue(label: "Understudy.Deadlines")
-  private let lock = NSLock()
+  private let lock = Locked(())
   private var entries: [Int: (deadline: Deadline, since: Duration, countdown: Countdown)] = [:]
   private var nextID = 0
   private var timer: (real: RealTimer, due: Duration)?
@@ -29,7 +29,7 @@ final class Deadlines: @unchecked Sendable {
 
   func add(_ deadline: Deadline) -> Int {
     let terms = deadline.terms()
-    return lock.withLock {
+    return lock.run {
       nextID += 1
       entries[nextID] = (deadline, .uptime, Countdown(progress: terms.progress))
       arm(for: terms.shortest)
@@ -37,10 +37,10 @@ final class Deadlines: @unchecked Sendable {
     }
   }
 
-  func remove(_ id: Int) { _ = lock.withLock { entries.removeValue(forKey: id) } }
+  func remove(_ id: Int) { _ = lock.run { entries.removeValue(forKey: id) } }
 
   /// Looks again soon, because a limit may have become shorter.
-  func limitsDidChange() { lock.withLock { if !entries.isEmpty { arm(for: .zero) } } }
+  func limitsDidChange() { lock.run { if !entries.isEmpty { arm(for: .zero) } } }
 
   /// Looks about twenty times within `limit`.
   private func arm(for limit: Duration) {
@@ -57,7 +57,7 @@ final class Deadlines: @unchecked Sendable {
 
   private func tick() {
     let now = Duration.uptime
-    let isBusy = lock.withLock {
+    let isBusy = lock.run {
       timer = nil
       // A question that has stayed open since the last tick shows a busy process.
       guard withdrawQuestion == nil, !entries.isEmpty else { return true }
@@ -72,7 +72,7 @@ final class Deadlines: @unchecked Sendable {
 
   /// Counts each wait's time up to `moment` as busy, or else as at rest.
   private func count(until moment: Duration, busyWith reason: BusyReason?) {
-    let waits = lock.withLock { entries.map { (id: $0, deadline: $1.deadline) } }
+    let waits = lock.run { entries.map { (id: $0, deadline: $1.deadline) } }
       .sorted { $0.id < $1.id }
     let blockers = Set(waits.filter { reason.map($0.deadline.isBlocking) == true }.map(\.id))
     let threads = reason == .poolBlocked ? ProcessInfo.processInfo.activeProcessorCount : 1
@@ -81,7 +81,7 @@ final class Deadlines: @unchecked Sendable {
       let terms = deadline.terms()
       let isCause = blockers.count >= threads && blockers.contains(id)
       let activity = reason.map(isCause ? Countdown.Activity.blockedByThisWait : { .busy($0) })
-      let timeout = lock.withLock { () -> WaitTimeout? in
+      let timeout = lock.run { () -> WaitTimeout? in
         guard var entry = entries[id], moment > entry.since else { return nil }
         let timeout = entry.countdown.count(
           moment - entry.since, as: activity ?? .idle, on: terms)
@@ -91,7 +91,7 @@ final class Deadlines: @unchecked Sendable {
       }
       if let timeout { deadline.expire(timeout) } else { shortest = min(shortest, terms.shortest) }
     }
-    lock.withLock {
+    lock.run {
       if reason == nil || entries.isEmpty {
         withdrawQuestion?()
         withdrawQuestion = nil

@@ -27,6 +27,12 @@ package protocol Runtime: TestRun.Participant {
   /// Runs a loop until it has ended, or the calling task is cancelled.
   func drive(_ loop: some WaitingLoop, isolation: isolated (any Actor)?) async
 
+  /// Whether the work goes on while the caller blocks, so that a synchronous call can wait for idle.
+  var runsWhileCallerBlocks: Bool { get }
+
+  /// Runs a loop until it has ended, and blocks the caller meanwhile.
+  func driveBlocking(_ loop: some WaitingLoop)
+
   /// Runs what real I/O has brought, as part of the work. It is never lost, and holds off `idle`.
   func takeIn(_ action: @escaping @Sendable () -> Void)
 

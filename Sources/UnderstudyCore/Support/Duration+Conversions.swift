@@ -15,7 +15,7 @@ extension Duration {
   }
 
   /// Real time since some fixed moment. Unlike Swift's clocks, it is real inside a simulation too.
-  package static var uptime: Duration { reading(CLOCK_MONOTONIC) ?? .zero }
+  package static var uptime: Duration { RealWork.run { reading(CLOCK_MONOTONIC) } ?? .zero }
 
   /// What one of the system's clocks shows.
   package static func reading(_ clock: clockid_t) -> Duration? {

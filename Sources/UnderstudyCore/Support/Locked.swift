@@ -11,7 +11,13 @@ package final class Locked<Value>: @unchecked Sendable {
     stored = value
     mutex = .allocate(capacity: 1)
     mutex.initialize(to: pthread_mutex_t())
-    pthread_mutex_init(mutex, nil)
+    var attributes = pthread_mutexattr_t()
+    pthread_mutexattr_init(&attributes)
+    #if os(Linux)
+      // By this kind a simulation knows the lock as one of ours, and never switches at it or inside it.
+      pthread_mutexattr_settype(&attributes, Int32(PTHREAD_MUTEX_ADAPTIVE_NP))
+    #endif
+    pthread_mutex_init(mutex, &attributes)
   }
 
   deinit {
@@ -45,5 +51,13 @@ package final class Locked<Value>: @unchecked Sendable {
       defer { stored[keyPath: path] = part }
       return stored[keyPath: path]
     }
+  }
+}
+
+extension Locked<Void> {
+  /// For a lock that guards an object's own variables.
+  @discardableResult
+  package func run<Result>(_ body: () throws -> Result) rethrows -> Result {
+    try withLock { _ in try body() }
   }
 }

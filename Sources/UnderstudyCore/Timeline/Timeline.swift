@@ -197,13 +197,18 @@ public final class Timeline: Sendable {
   /// Whether something real is being awaited.
   package var isHeld: Bool { movers.isHeld }
 
+  package var hasEventToCome: Bool { agenda.hasEventToCome }
+  /// Unlike `pendingCount`, this never waits for a participant.
+  package var eventCount: Int { agenda.pendingCount }
+  package var hasEventDueNow: Bool { agenda.hasEventDueNow }
+
   // MARK: Advancing without waiting for tasks
 
   /// Moves virtual time forward and fires each event that falls due.
   ///
   /// Events due together fire in the order they were scheduled, on the calling thread, save that
   /// what belongs to the main thread fires there. This does not wait for tasks. In an `async` test,
-  /// await it so that woken tasks run too.
+  /// await it so that woken tasks run too. In a simulation they always do.
   public func advance(
     by duration: Duration,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
@@ -421,9 +426,13 @@ public final class Timeline: Sendable {
         reporter.fail("\(cause) \(fix)", at: site)
         return false
       }
-      let loop = EventLoop(self, toward: goal, mode: .eventsOnly, pauses: isDone != nil)
+      let call = runtime.runsWhileCallerBlocks ? movers.join(isRun: false) : nil
+      defer { call.map(leave) }
+      let loop = EventLoop(
+        self, toward: goal, mode: call.map { .steps(call: $0) } ?? .eventsOnly,
+        pauses: isDone != nil)
       while true {
-        loop.runBlocking()
+        runtime.driveBlocking(loop)
         switch loop.ending {
         case .paused where isDone?() == false: continue
         case .finished: return true
@@ -447,7 +456,7 @@ public final class Timeline: Sendable {
     if case .failed(let message) = loop.ending { reporter.fail(message, at: site) }
   }
 
-  private func leave(_ id: Int) {
+  func leave(_ id: Int) {
     movers.leave(id)
     if !movers.willEndStep { runtime.acceptAllRequests() }
   }

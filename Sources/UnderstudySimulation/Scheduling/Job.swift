@@ -1,96 +1,80 @@
-import Foundation
-
-/// The next step of a strand, ready to run.
+/// The next step of a strand.
 ///
-/// Sendable because it is handed from the scheduler to one thread.
+/// It first takes the lanes of its path, one after the other, and is then ready. It keeps them until
+/// it has ended, also while it blocks. Sendable because the scheduler's lock guards its variables.
 final class Job: @unchecked Sendable {
   enum Work {
     case task(SimulatedTask)
-    case block(() -> Void, SystemQueue, isBarrier: Bool)
-    /// A job that has blocked its thread, and may now go on.
-    case resume(Turn)
+    case block(on: SystemQueue?)
+    /// A step of a timeline's loop. It goes before all else, and is no part of the test.
+    case step
+    /// Code that is already on a thread's stack, and only waits for its turn.
+    case inPlace
   }
 
   let work: Work
   let strand: Strand
-  /// The actor or serial queue that it is for, or zero. It cannot overtake the jobs that are
-  /// `isQueued` there.
-  let lane: Int
-  /// Whether the real runtime would have put it in the lane's queue already. A task that is only on
-  /// its way there may be held up for any time, and so can be overtaken.
-  let isQueued: Bool
-  /// How many jobs had run when it became ready.
+  /// The code of a block or a step. It is released as part of the job.
+  var body: (() -> Void)?
+  /// Its queue or actor, and then whatever that targets.
+  var path: [Lane] = []
+  var heldLanes = 0
+  var isBarrier = false
+  /// Its place in an actor's queue.
+  var priority = 0
+  /// Set while it goes on from a wait, on the thread that it blocked.
+  var waiter: Waiter?
+  /// What must happen outside the simulation if it never runs, since others may depend on it.
+  var fallback: (() -> Void)?
+  /// How many jobs had run when it became ready, and its place among the ready ones.
   var readySince = 0
-  /// Whether it must run even after its simulation has stopped, since others may queue behind it.
-  var isNeededByOthers = false
+  var readyIndex = 0
 
-  init(_ work: Work, of strand: Strand, lane: Int, isQueued: Bool) {
-    self.work = work
-    self.strand = strand
-    self.lane = lane
-    self.isQueued = isQueued && lane != 0
+  init(_ work: Work, of strand: Strand, body: (() -> Void)? = nil) {
+    (self.work, self.strand, self.body) = (work, strand, body)
   }
 
-  var isOnMain: Bool { lane == Executor.main.id }
+  var isOnMain: Bool { path.last?.isMainThread == true }
+
+  /// The lane that it is queued for, or on its way to.
+  var nextLane: Lane? { heldLanes < path.count ? path[heldLanes] : nil }
 }
 
 /// The jobs that are ready, oldest first.
 struct ReadyJobs {
   private var jobs: [Job?] = []
+  /// The first that is left, and how many have been cut off the front.
   private var start = 0
-  private var queuedInLane: [Int: Int] = [:]
+  private var dropped = 0
   private(set) var count = 0
 
   mutating func append(_ job: Job) {
+    job.readyIndex = dropped + jobs.count
+    job.strand.readyJob = job
     jobs.append(job)
     count += 1
-    if job.isQueued { queuedInLane[job.lane, default: 0] += 1 }
   }
 
-  /// The newest job, if it is `strand`'s and nothing must run before it.
-  func continuation(of strand: Strand?) -> Job? {
-    guard let job = jobs.last ?? nil, job.strand === strand else { return nil }
-    return job.lane == 0 || queuedInLane[job.lane] == nil ? job : nil
-  }
-
-  /// The oldest jobs that the real runtime could run next.
-  func candidates(limit: Int, withoutMain: Bool) -> [Job] {
-    var found: [Job] = []
-    var closedLanes = withoutMain ? [Executor.main.id] : []
-    var index = start
-    // Looking at a few keeps many jobs linear. Later ones move up as these run.
-    while index < jobs.count, found.count < limit, found.isEmpty || index < start + 256 {
-      defer { index += 1 }
-      guard let job = jobs[index], !closedLanes.contains(job.lane) else { continue }
-      found.append(job)
-      if job.isQueued { closedLanes.append(job.lane) }
+  /// Looking at a few keeps many jobs linear. Later ones move up as these run.
+  func oldest(_ limit: Int) -> [Job] {
+    var (found, index) = ([Job](), start)
+    while index < jobs.count, found.count < limit, index - start < max(limit, 256) {
+      if let job = jobs[index] { found.append(job) }
+      index += 1
     }
     return found
   }
 
-  func count(inLane lane: Int) -> Int { queuedInLane[lane] ?? 0 }
-
-  func first(where isWanted: (Job) -> Bool) -> Job? {
-    jobs[start...].first { $0.map(isWanted) == true } ?? nil
-  }
-
-  func firstBlock(inLane lane: Int) -> Job? {
-    queuedInLane[lane] == nil ? nil : first { $0.lane == lane && $0.isQueued }
-  }
+  var all: [Job] { jobs.compactMap { $0 } }
 
   mutating func remove(_ job: Job) {
-    var index = jobs[jobs.count - 1] === job ? jobs.count - 1 : start
-    while jobs[index] !== job { index += 1 }
-    jobs[index] = nil
+    jobs[job.readyIndex - dropped] = nil
+    job.strand.readyJob = nil
     count -= 1
-    if job.isQueued {
-      let left = queuedInLane[job.lane, default: 1] - 1
-      queuedInLane[job.lane] = left == 0 ? nil : left
-    }
     while jobs.count > start, jobs[jobs.count - 1] == nil { jobs.removeLast() }
     while start < jobs.count, jobs[start] == nil { start += 1 }
     guard start > count + 64 else { return }
     jobs.removeFirst(start)
-    start = 0
+    (dropped, start) = (dropped + start, 0)
   }
 }

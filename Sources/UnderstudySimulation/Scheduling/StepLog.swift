@@ -7,6 +7,8 @@ struct StepLog: Sendable {
     var actor: Any.Type?
     /// How many places its task had passed before it.
     let placeCount: Int
+    /// Where it had blocked or switched, if it goes on from there.
+    let callers: [CodeAddress]
 
     var isSwitch: Bool { overtaken != nil }
   }
@@ -22,7 +24,7 @@ struct StepLog: Sendable {
       Step(
         strand: job.strand, overtaken: overtaken,
         actor: job.isOnMain ? MainActor.self : actors[job.strand.number],
-        placeCount: task?.placeCount ?? 0))
+        placeCount: task?.placeCount ?? 0, callers: job.waiter?.callers ?? []))
   }
 
   mutating func note(_ task: SimulatedTask, entering executor: Executor, withinStep: Bool) {
@@ -34,33 +36,12 @@ struct StepLog: Sendable {
   var places: [[CodeAddress]] {
     var ends: [Int: Int] = [:]
     return steps.reversed().map { step in
-      guard let task = step.strand as? SimulatedTask else { return [] }
+      guard let task = step.strand as? SimulatedTask else { return step.callers }
       let dropped = task.placeCount - task.places.count
       let end = ends.updateValue(step.placeCount, forKey: task.number) ?? task.placeCount + 1
       let start = max(step.placeCount - 1 - dropped, 0)
       let range = start..<max(end - 1 - dropped, start)
-      return Array(task.places[range.clamped(to: task.places.indices)].prefix(24))
+      return step.callers + Array(task.places[range.clamped(to: task.places.indices)].prefix(24))
     }.reversed()
-  }
-}
-
-/// What is known of a task, copied out of the scheduler's lock.
-struct TaskSummary {
-  let title: String
-  let name: String?
-  let places: [CodeAddress]
-
-  init(_ task: SimulatedTask) {
-    (title, name, places) = (task.title, task.name, [task.function] + task.places.suffix(64))
-  }
-
-  /// Each task with the last place in the user's code at which it was seen.
-  static func lines(_ tasks: [TaskSummary]) -> [String] {
-    let known = CodeAddress.describe(Set(tasks.prefix(10).flatMap(\.places)))
-    return tasks.map { task in
-      let place = task.places.compactMap { known[$0] }.last(where: \.isUsers)
-      return task.title + (task.name.map { " \"\($0)\"" } ?? "")
-        + (place.map { ", last seen in \($0.text)" } ?? "")
-    }
   }
 }

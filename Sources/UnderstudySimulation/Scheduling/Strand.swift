@@ -5,72 +5,73 @@ import CUnderstudySimulation
 /// Sendable, as are its subclasses, because the scheduler's lock guards their variables.
 class Member: @unchecked Sendable {
   let scheduler: Scheduler
-  /// It lives for as long as any of its work does. Nil only for a turn that finds nothing to do.
-  let world: World?
+  /// The simulation, which lives for as long as any of its work does.
+  let owner: (any SchedulerOwner)?
 
-  init(of scheduler: Scheduler) { (self.scheduler, world) = (scheduler, scheduler.world) }
+  init(of scheduler: Scheduler) { (self.scheduler, owner) = (scheduler, scheduler.owner) }
 
   static var current: Member? { us_member().map(at) }
 
-  static func at(_ pointer: UnsafeMutableRawPointer?) -> Member {
-    // The C code calls back only with a member.
-    unsafeBitCast(pointer, to: Unmanaged<Member>.self).takeUnretainedValue()
+  static func at(_ pointer: UnsafeMutableRawPointer) -> Member {
+    Unmanaged<Member>.fromOpaque(pointer).takeUnretainedValue()
   }
 
   var pointer: UnsafeMutableRawPointer { Unmanaged.passUnretained(self).toOpaque() }
 
-  /// The task or block that is running.
+  /// The line of work that is running.
   var strand: Strand? { nil }
 }
 
-/// One line of work: a task, or a dispatch block.
+/// One line of work: a task, a dispatch block, a thread or a synchronous test.
 class Strand: Member, @unchecked Sendable {
   /// Says which child of which parent it is, so the order of tasks does not change it.
   let id: UInt64
   /// What reports call it. It counts up in the order of starting.
   let number: Int
+  let noun: String
   /// A task's name, if it has one, or a block's queue.
   var name: String?
   var steps = 0
   var priority: Double?
+  /// Its next step, while that is among the ready ones.
+  weak var readyJob: Job?
   private var children: UInt64 = 0
 
   /// Call it with the scheduler's lock held.
-  init(of scheduler: Scheduler, parent: Strand?, number: Int) {
+  init(_ noun: String, of scheduler: Scheduler, parent: Strand?, number: Int) {
     parent?.children += 1
     var mixer = SeededGenerator(seed: (parent?.id ?? 0) &* 31 &+ (parent?.children ?? 0))
-    id = mixer.next() | 1
-    self.number = number
+    (id, self.number, self.noun) = (mixer.next() | 1, number, noun)
     super.init(of: scheduler)
   }
 
   override var strand: Strand? { self }
 
-  var title: String { "block \(number)" }
+  var title: String { "\(noun) \(number)" }
 }
 
 final class SimulatedTask: Strand, @unchecked Sendable {
-  /// The runtime's own task, and its function that completes that.
-  struct Runtime {
-    let handle: UnsafeMutableRawPointer?
-    let ending: UnsafeMutableRawPointer?
-  }
-
-  /// Nil once the task has ended.
-  var runtime: Runtime?
+  /// The runtime's own task. Nil once that has ended.
+  var handle: UnsafeMutableRawPointer?
+  /// The runtime's function that completes it. Nil for a stranger: a task from outside, which is
+  /// part of the simulation only while that is what wakes it.
+  var ending: UnsafeMutableRawPointer?
+  /// What the runtime has handed over to run it with: the task, or jobs that stand for it.
+  var entries: [UnsafeMutableRawPointer] = []
   var function = CodeAddress(nil)
   /// The executor that it was last on, or is on its way to.
   var home = Executor.pool
   /// The places at which it could have switched, the newest last. Only its own thread adds to them.
-  private(set) var places: [CodeAddress] = []
+  var places: [CodeAddress] = []
   /// How many it has passed, of which only the last are kept.
   private(set) var placeCount = 0
-  /// Whether it was started on `home`, and has not got there yet.
-  var isStarting = true
+  /// Whether it has yet to be given the test's task-local values.
+  var isDetached = false
   var isYielding = false
-  var isReady = false
+  /// Whether it is leaving an actor, which lets go only when the next has the task in its queue.
+  var isLeavingActor = false
 
-  override var title: String { "task \(number)" }
+  var isStranger: Bool { ending == nil }
 
   func pass(_ place: CodeAddress) {
     if places.count == (scheduler.isExplored ? 4096 : 64) { places.removeFirst(places.count / 2) }
@@ -79,7 +80,7 @@ final class SimulatedTask: Strand, @unchecked Sendable {
   }
 
   /// Whether it is running, or queued somewhere other than with the scheduler.
-  var isAway: Bool { !isReady && runtime.map { us_is_active($0.handle) } == true }
+  var isAway: Bool { entries.isEmpty && (status?.isRunning == true || status?.isQueued == true) }
 
-  var isRunning: Bool { runtime.map { us_is_running($0.handle) } == true }
+  var status: TaskStatus? { isStranger ? nil : handle.map { TaskStatus($0) } }
 }

@@ -24,3 +24,26 @@ struct BorrowedFunction: @unchecked Sendable {
     try await unsafeBitCast(RunFunction { try await $0() }, to: Run.self).call(words.0, words.1)
   }
 }
+
+/// The same for a synchronous function, whose frames may be unwound. Call it only while that lives.
+struct BorrowedBody {
+  private struct Keep { let call: (Int, Int) -> (Int, Int) }
+  private struct KeepFunction { let call: (() -> Void) -> (Int, Int) }
+  private struct Run { let call: (Int, Int) -> Void }
+  private struct RunFunction { let call: (() -> Void) -> Void }
+
+  private let words: (Int, Int)
+
+  @_optimize(none)
+  private init(_ function: () -> Void) {
+    words = unsafeBitCast(Keep { ($0, $1) }, to: KeepFunction.self).call(function)
+  }
+
+  @_optimize(none)
+  func callAsFunction() { unsafeBitCast(RunFunction { $0() }, to: Run.self).call(words.0, words.1) }
+
+  @_optimize(none)
+  static func borrow(_ function: () -> Void, _ use: (BorrowedBody) -> Void) {
+    use(BorrowedBody(function))
+  }
+}

@@ -9,6 +9,11 @@ extension CallSite {
     self.init(Self.keep(location.fileID), Self.keep(location.path), UInt(location.line))
   }
 
+  init(module: String, path: String, line: UInt) {
+    self.init(
+      Self.keep("\(module)/\(path.split(separator: "/").last ?? "")"), Self.keep(path), line)
+  }
+
   /// A static string is an address, a length and flags. Each file's name is kept once, for good.
   private static func keep(_ text: String) -> StaticString {
     texts.withLock { texts in

@@ -1,15 +1,16 @@
+import CUnderstudySimulation
 import Foundation
 
 /// A place in the program's code.
 struct CodeAddress: Hashable, Sendable {
   struct Description {
     let function: String
-    /// Such as "Cache.swift:20", if there is debug information.
-    let line: String?
+    /// Nil if there is no debug information.
+    let site: CallSite?
     /// Whether it is the app's or the test's code, and not this package's or the standard library's.
     let isUsers: Bool
 
-    var text: String { line.map { "\(function) (\($0))" } ?? function }
+    var text: String { site.map { "\(function) (\($0))" } ?? function }
   }
 
   private static let known = Locked<[CodeAddress: Description?]>([:])
@@ -17,6 +18,23 @@ struct CodeAddress: Hashable, Sendable {
   let value: UInt
 
   init(_ pointer: UnsafeRawPointer?) { value = UInt(bitPattern: pointer) }
+
+  /// A call's return address may belong to the next line.
+  init(returningTo pointer: UnsafeMutableRawPointer?) { self.init(pointer?.advanced(by: -1)) }
+
+  /// The calls that led to the replaced function which the thread called last, the nearest first.
+  static var callers: [CodeAddress] {
+    withUnsafeTemporaryAllocation(of: UnsafeMutableRawPointer?.self, capacity: 12) { buffer in
+      buffer[..<Int(us_callers(buffer.baseAddress, 12))].map(CodeAddress.init(returningTo:))
+    }
+  }
+
+  /// The first of these places that is in the user's code.
+  static func firstOfUsers(in addresses: [CodeAddress]) -> Description? {
+    let known = describe(Set(addresses))
+    let users = addresses.compactMap { known[$0] }.filter(\.isUsers)
+    return users.first { $0.site != nil } ?? users.first
+  }
 
   /// Looks the addresses up with the system's own tool, which takes about a second the first time.
   static func describe(_ addresses: Set<CodeAddress>) -> [CodeAddress: Description] {

@@ -3,33 +3,48 @@ import Foundation
 
 /// Finds the function and line of addresses in the test's own binary.
 enum Symbolizer {
+  typealias Symbol = (name: String, place: String)
+
   static func describe(_ addresses: [CodeAddress]) -> [CodeAddress: CodeAddress.Description] {
+    symbols(at: addresses).compactMapValues { describe(symbol: $0.name, place: $0.place) }
+  }
+
+  /// The name of the static that has this initializer, such as "Outbox.shared".
+  static func name(ofStatic initializer: CodeAddress) -> String? {
+    // With the ending of a variable in place of an initializer's, the name includes its type.
+    guard let symbol = symbols(at: [initializer])[initializer]?.name, symbol.hasSuffix("_WZ") else {
+      return nil
+    }
+    return describe(symbol: symbol.dropLast(3) + "Sivp", place: "")?.function
+  }
+
+  private static func symbols(at addresses: [CodeAddress]) -> [CodeAddress: Symbol] {
     #if os(Linux)
-      // The image begins at its ELF header, and the tool counts from there.
-      let base = UInt(bitPattern: us_image_start())
-      let offsets = addresses.map { "0x" + String($0.value &- base, radix: 16) }
+      // The tests are in the same image as this package, which begins at its ELF header.
+      var (base, start) = (UInt(0), UInt(0))
+      let image = us_image_of(#dsohandle, &base).map(String.init(cString:)) ?? ""
+      let own = addresses.filter {
+        us_image_of(UnsafeRawPointer(bitPattern: $0.value), &start) != nil && start == base
+      }
+      let offsets = own.map { "0x" + String($0.value &- base, radix: 16) }.joined(separator: " ")
+      let path = image.hasSuffix(".so") ? image : "/proc/\(getpid())/exe"
       let tool = "$(command -v llvm-symbolizer || echo addr2line)"
       let options =
-        "$(command -v llvm-symbolizer >/dev/null && echo --output-style=GNU --no-inlines)"
-      let lines = output(
-        of: "\(tool) \(options) -f -e /proc/\(getpid())/exe \(offsets.joined(separator: " "))")
-      guard lines.count == 2 * addresses.count else { return [:] }
-      let pairs = addresses.indices.compactMap { index in
-        describe(symbol: lines[2 * index], place: lines[2 * index + 1]).map {
-          (addresses[index], $0)
-        }
-      }
-      return Dictionary(pairs) { first, _ in first }
+        "$(command -v llvm-symbolizer >/dev/null && echo --output-style=GNU --no-inlines --no-demangle)"
+      let quoted = "'" + path.replacingOccurrences(of: "'", with: #"'\''"#) + "'"
+      let lines = own.isEmpty ? [] : output(of: "\(tool) \(options) -f -e \(quoted) \(offsets)")
+      guard lines.count == 2 * own.count else { return [:] }
+      let pairs = own.indices.map { (own[$0], (lines[2 * $0], lines[2 * $0 + 1])) }
     #else
-      let pairs = addresses.compactMap { address in
+      let pairs = addresses.compactMap { address -> (CodeAddress, Symbol)? in
         var info = Dl_info()
         guard dladdr(UnsafeRawPointer(bitPattern: address.value), &info) != 0,
-          let symbol = info.dli_sname
-        else { return (CodeAddress, CodeAddress.Description)?.none }
-        return describe(symbol: String(cString: symbol), place: "").map { (address, $0) }
+          let name = info.dli_sname
+        else { return nil }
+        return (address, (String(cString: name), ""))
       }
-      return Dictionary(pairs) { first, _ in first }
     #endif
+    return Dictionary(pairs) { first, _ in first }
   }
 
   static func describe(symbol: String, place: String) -> CodeAddress.Description? {
@@ -49,11 +64,17 @@ enum Symbolizer {
     ).prefix { $0 != "(" && $0 != " " }.split(separator: ".")
     guard let module = path.first, path.count > 1 else { return nil }
     let isClosure = inner.contains("closure #")
-    let line = place.split(separator: "/").last?.split(separator: " ").first.map(String.init)
-    let isOurs = module.hasPrefix("Understudy") || module.hasSuffix("Mocks") || module == "Swift"
+    let parts = place.components(separatedBy: ".swift:")
+    let line = parts.count == 2 ? UInt(parts[1].prefix(while: \.isNumber)) ?? 0 : 0
+    let isOurs =
+      module.hasPrefix("Understudy") || place.contains("/UnderstudySimulation/")
+      || module.hasSuffix("Mocks") || module.hasSuffix("Seams")
+      || ["Swift", "Foundation", "Synchronization", "Dispatch", "XCTest", "Testing"].contains(
+        module)
     return CodeAddress.Description(
       function: (isClosure ? "closure in " : "") + path.dropFirst().joined(separator: "."),
-      line: line.flatMap { $0.contains(".swift:") && !$0.hasSuffix(":0") ? $0 : nil },
+      site: line > 0
+        ? CallSite(module: String(module), path: parts[0] + ".swift", line: line) : nil,
       isUsers: !isOurs && !text.contains("thunk") && !text.contains("forwarder")
         && !text.contains("protocol witness"))
   }

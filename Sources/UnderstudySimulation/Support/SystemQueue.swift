@@ -5,60 +5,72 @@ import Foundation
 ///
 /// Sendable because queues are.
 struct SystemQueue: @unchecked Sendable {
-  typealias Block = @convention(block) () -> Void
 
   static let main = SystemQueue(DispatchQueue.main)
-
-  static let sessionsLane = 1
 
   private let reference: DispatchReference
 
   init(_ pointer: UnsafeMutableRawPointer?) { reference = DispatchReference(pointer) }
 
-  init(_ queue: DispatchQueue) {
-    #if canImport(Darwin)
-      self.init(Unmanaged.passUnretained(queue).toOpaque())
-    #else
-      // The Swift object holds nothing but the C one.
-      let wrapped = Mirror(reflecting: queue).children.first?.value as? OpaquePointer
-      self.init(UnsafeMutableRawPointer(wrapped))
-    #endif
-  }
+  init(_ queue: DispatchQueue) { self.init(systemObject(of: queue)) }
 
   var label: String { reference.pointer.map { String(cString: us_label_of($0)) } ?? "" }
 
   var isMain: Bool { reference.pointer == Self.main.reference.pointer }
 
-  var isGlobal: Bool { label.hasPrefix("com.apple.root.") }
+  var pointer: UnsafeMutableRawPointer? { reference.pointer }
 
-  /// Blocks with the same lane must start in the order in which they were submitted.
-  var lane: Int {
-    if isMain { return Executor.main.id }
-    // On Linux the queues of all sessions and their tasks share one serial queue. Resuming a task
-    // looks in the URL cache from there, on a global queue.
-    if isGlobal ? Self.isOnSessionsQueue : Self.isSessions(label) { return Self.sessionsLane }
-    return isGlobal ? 0 : Int(bitPattern: reference.pointer)
+  var id: Int { Int(bitPattern: pointer) }
+
+  /// Nil for a global queue.
+  var target: SystemQueue? { us_target_of(pointer).map(SystemQueue.init) }
+
+  var leadsToMain: Bool { isMain || target?.leadsToMain == true }
+
+  var isSerial: Bool { us_is_serial(pointer) }
+
+  var isSuspended: Bool { !isMain && us_is_suspended(pointer) }
+
+  func async(_ work: @escaping () -> Void) { withBlock(work) { us_system_async(pointer, $0) } }
+
+  /// Returns false if the work was unwound.
+  func sync(isBarrier: Bool, _ work: @escaping () -> Void) -> Bool {
+    withBlock(work) { us_system_sync(pointer, $0, isBarrier) }
   }
 
-  static var isOnSessionsQueue: Bool { isSessions(String(cString: us_label_of(nil))) }
+}
 
-  private static func isSessions(_ label: String) -> Bool {
-    label == "org.swift.URLSessionTask.WorkQueue" || label.hasPrefix("URLSession<")
-  }
+/// Passes a closure to the C code, as a block.
+func withBlock<Result>(_ work: @escaping () -> Void, _ use: (UnsafeMutableRawPointer) -> Result)
+  -> Result
+{
+  let block: @convention(block) () -> Void = work
+  return withExtendedLifetime(block) { use(unsafeBitCast(block, to: UnsafeMutableRawPointer.self)) }
+}
 
-  func async(_ work: @escaping Block) {
-    withExtendedLifetime(work) { us_system_async(reference.pointer, Self.pointer(to: work)) }
-  }
+/// The C object behind one of Dispatch's Swift objects.
+func systemObject(of object: DispatchObject) -> UnsafeMutableRawPointer? {
+  #if canImport(Darwin)
+    Unmanaged.passUnretained(object).toOpaque()
+  #else
+    // The Swift object holds nothing else.
+    Unmanaged.passUnretained(object).toOpaque().load(
+      fromByteOffset: 16, as: UnsafeMutableRawPointer?.self)
+  #endif
+}
 
-  func sync(isBarrier: Bool, _ work: @escaping Block) {
-    withExtendedLifetime(work) {
-      us_system_sync(reference.pointer, Self.pointer(to: work), isBarrier)
+/// A semaphore that no simulation sees. Sendable because Dispatch's are.
+struct SystemSemaphore: @unchecked Sendable {
+  private let semaphore = DispatchSemaphore(value: 0)
+
+  /// Returns false if the time runs out.
+  func wait(seconds: Double?) -> Bool {
+    let deadline = seconds.map { seconds in RealWork.run { (DispatchTime.now() + seconds).rawValue }
     }
+    return us_system_wait(systemObject(of: semaphore), false, deadline ?? .max) == 0
   }
 
-  static func pointer(to block: @escaping Block) -> UnsafeMutableRawPointer {
-    unsafeBitCast(block, to: UnsafeMutableRawPointer.self)
-  }
+  func signal() { us_system_signal(systemObject(of: semaphore)) }
 }
 
 /// Keeps one of Dispatch's C objects alive. Sendable because they are thread-safe.
@@ -75,9 +87,15 @@ final class DispatchReference: @unchecked Sendable {
 
 /// A block that was submitted to Dispatch. Sendable because its submitter has handed it over.
 final class SubmittedBlock: @unchecked Sendable {
-  private let pointer: UnsafeMutableRawPointer?
+  let pointer: UnsafeMutableRawPointer?
 
   init(_ block: UnsafeMutableRawPointer?) { pointer = us_copy_block(block) }
+
+  convenience init(_ work: @escaping () -> Void) {
+    let copy = withBlock(work, us_copy_block)
+    self.init(copy)
+    us_release_block(copy)
+  }
 
   deinit { us_release_block(pointer) }
 
@@ -86,6 +104,8 @@ final class SubmittedBlock: @unchecked Sendable {
   var isCancelled: Bool { us_is_cancelled(pointer) }
 
   var isBarrier: Bool { us_is_barrier(pointer) }
+
+  var isPerformed: Bool { us_is_performed(pointer) }
 
   func run() { us_call_block(pointer) }
 }

@@ -211,8 +211,9 @@ func raceTwoLookups(on timeline: Timeline) async -> [String] {
 
         Another run passed.
 
-        Look for state that outlasts a run, real time, or threads that race.
-        Make everything inside the closure, and draw random values from the timeline.
+        Likely causes are state that outlasts a run, such as a static var, the order of a Set or a \
+        Dictionary, real time, and threads that race.
+        Make everything inside the closure, sort what you loop over, and draw random values from the timeline.
         """
       ])
   }

@@ -1,4 +1,5 @@
 import Foundation
+import UnderstudyCore
 
 /// A way in which woken code can pass its work on before it is done.
 enum Workload: CaseIterable, Sendable {
@@ -48,8 +49,8 @@ enum Workload: CaseIterable, Sendable {
       for _ in 0..<50 { await Task.yield() }
     case .computation:
       // This clock is real in a simulation too.
-      let end = ProcessInfo.processInfo.systemUptime + 0.002
-      while ProcessInfo.processInfo.systemUptime < end {}
+      let end = Duration.uptime + .milliseconds(2)
+      while Duration.uptime < end {}
     }
   }
 }

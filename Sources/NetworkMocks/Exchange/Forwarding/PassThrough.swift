@@ -26,6 +26,13 @@ final class PassThrough: Sendable {
     url.isHTTP && hosts.contains { $0.matches(url) }
   }
 
+  /// For a socket, or with no port for the look-up of a name.
+  func allows(host: String, port: Int?) -> Bool {
+    guard let port else { return hosts.contains { $0.host?.matches(host.lowercased()) == true } }
+    let name = host.contains(":") ? "[\(host)]" : host
+    return ["http", "https"].contains { allows(URLParts("\($0)://\(name):\(port)/")) }
+  }
+
   /// Sends a request to its real host, and returns a function that cancels it.
   func forward(
     _ request: ReceivedRequest, in context: MockContext, settings: SessionSettings,

@@ -19,6 +19,12 @@ package enum SimulatedSessions {
     timeline?.participant(Newest.self)?.server.value
   }
 
+  /// Whether the test has named this host with `passThrough`.
+  package static func allows(host: String, port: Int?, in timeline: Timeline) -> Bool {
+    server(of: timeline)?.state.value.passThroughs.contains { $0.allows(host: host, port: port) }
+      == true
+  }
+
   /// Call it once, outside any simulation. Returns why sessions cannot be reached, if they cannot.
   package static func install() -> String? {
     InterceptingProtocol.install()

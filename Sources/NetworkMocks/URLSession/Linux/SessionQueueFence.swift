@@ -6,8 +6,9 @@
   /// Without it, `task.resume()` followed by a synchronous `advance(by:)` would be a race.
   final class SessionQueueFence: TimelineParticipant {
     /// A task that is never resumed.
-    private static let idleTask = URLSession(configuration: .ephemeral)
-      .dataTask(with: URL(fileURLWithPath: "/"))
+    private static let idleTask = RealWork.run {
+      URLSession(configuration: .ephemeral).dataTask(with: URL(fileURLWithPath: "/"))
+    }
 
     /// Swift's Dispatch has no name for this function.
     private static let queueLabel = dlsym(nil, "dispatch_queue_get_label").map {

@@ -44,7 +44,7 @@
         guard let test = tracker.runningTest else { return tracker.observeFailures { take($0) } }
         guard claimInstallation(tracker) else { return }
         tracker.observeFailures { _ in }
-        XCTestInterceptor.standIn(for: test, tracker: tracker)
+        RealWork.run { XCTestInterceptor.standIn(for: test, tracker: tracker) }
       }
     #endif
   }

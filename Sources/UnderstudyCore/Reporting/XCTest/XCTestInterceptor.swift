@@ -38,7 +38,7 @@
 
     override func invokeTest() {
       started.signal()
-      released.wait()
+      ParkedThreads.include { released.wait() }
     }
 
     override func recordFailure(

@@ -36,6 +36,8 @@ import Foundation
     /// Nil between tests, and in the test that first used the tracker until that test fails.
     var runningTest: XCTestCase? { state.withLock { $0.runningTest } }
 
+    var runningTestName: String? { runningTest?.name }
+
     /// Returns false if it is not sure that the failure has reached a test.
     func record(_ failure: CapturedFailure, near site: CallSite, stops: Bool) throws -> Bool {
       // Only this error ends an XCTest without a second failure.
@@ -106,6 +108,7 @@ import Foundation
     static let shared: XCTestTracker? = nil
 
     let currentRun: TestRun
+    let runningTestName: String?
 
     func record(_ failure: CapturedFailure, near site: CallSite, stops: Bool) throws -> Bool {
       false

@@ -10,8 +10,6 @@ struct IdleDetector {
   /// at least one more hop, so after this many it is taken to be done.
   static let patience = 128
 
-  /// The threads that the last quiet reading showed as blocked, if it could tell.
-  private(set) var lastBlocked: Set<SleepingThread>?
   private var threads: any ThreadReader
   /// Blocked threads that were shown to stall nothing. One that has run since no longer matches.
   private var harmless: Set<SleepingThread> = []
@@ -26,7 +24,8 @@ struct IdleDetector {
 
   /// Returns the latest ticket that the proof of rest covers, or nil if told not to continue.
   mutating func awaitIdle(
-    latestTicket: () -> Int, shouldContinue: (BusyReason) -> Bool
+    latestTicket: () -> Int, shouldContinue: (BusyReason) -> Bool,
+    didFindQuiet: (_ ticket: Int, _ blocked: Set<SleepingThread>?) -> Void = { _, _ in }
   ) -> Int? {
     let firstTicket = latestTicket()
     var cleanRounds = 0
@@ -43,7 +42,7 @@ struct IdleDetector {
         pause.wait()
         continue
       }
-      lastBlocked = blocked
+      didFindQuiet(ticket, blocked)
       if let obstacle {
         (fenced, cleanRounds) = (nil, 0)
         guard shouldContinue(obstacle) else { return nil }

@@ -28,6 +28,10 @@ final class ObservedRuntime: Runtime {
     return wait
   }
 
+  var runsWhileCallerBlocks: Bool { false }
+
+  func driveBlocking(_ loop: some WaitingLoop) { loop.runBlocking() }
+
   func onMainThread(_ action: @escaping () -> Void) -> Wait<Void> {
     let (started, finished) = (Wait<Void>(), Wait<Void>(isCancellable: false))
     started.whenEnded { if case .givenUp = $0 { finished.end($0) } }

@@ -12,20 +12,14 @@ package final class ProcessMonitor: @unchecked Sendable {
   private var questions: [Int: @Sendable () -> Void] = [:]
   private var latestTicket = 0
   private var latestReason = BusyReason.running
-  private var blockedWhenIdle: Set<SleepingThread>?
+  private var quietQuestions: [Int: @Sendable (Bool) -> Void] = [:]
   private let endlessWork = Locked(false)
 
   private init() {
     let thread = Thread { self.watch() }
     thread.name = "Understudy"
     thread.qualityOfService = .userInitiated
-    thread.start()
-  }
-
-  /// Whether, when the process last rested, every thread was known to be waiting for work.
-  package func wasIdle(countingMainRunLoop: Bool) -> Bool {
-    let blocked = condition.withLock { blockedWhenIdle }
-    return blocked?.isSubset(of: countingMainRunLoop ? [] : [.mainRunLoop]) == true
+    RealWork.run { thread.start() }
   }
 
   /// What last kept the process from resting.
@@ -46,9 +40,26 @@ package final class ProcessMonitor: @unchecked Sendable {
       questions[latestTicket] = answer
       return latestTicket
     }
-    condition.signal()
+    RealWork.run(condition.signal)
     return { [self] in _ = condition.withLock { questions.removeValue(forKey: ticket) } }
   }
+
+  /// Calls `answer` once, when every thread next sleeps, even if work is queued behind one of them.
+  ///
+  /// It is told whether each is known to be parked or waiting for work, and so will not wake by itself.
+  package func whenQuiet(_ answer: @escaping @Sendable (_ isCertain: Bool) -> Void)
+    -> @Sendable () -> Void
+  {
+    let ticket = condition.withLock {
+      latestTicket += 1
+      quietQuestions[latestTicket] = answer
+      return latestTicket
+    }
+    RealWork.run(condition.signal)
+    return { [self] in _ = condition.withLock { quietQuestions.removeValue(forKey: ticket) } }
+  }
+
+  private var isAsked: Bool { !questions.isEmpty || !quietQuestions.isEmpty }
 
   private func watch() {
     let reader = makeThreadReader {
@@ -57,17 +68,28 @@ package final class ProcessMonitor: @unchecked Sendable {
     }
     var detector = IdleDetector(threads: reader)
     while true {
-      condition.withLock { while questions.isEmpty { condition.wait() } }
+      condition.withLock { while !isAsked { condition.wait() } }
       let covered = detector.awaitIdle {
         condition.withLock { latestTicket }
       } shouldContinue: { reason in
         condition.withLock {
           latestReason = reason
-          return !questions.isEmpty
+          return isAsked
+        }
+      } didFindQuiet: { ticket, blocked in
+        let answers = condition.withLock {
+          quietQuestions.keys.filter { $0 <= ticket }.compactMap {
+            quietQuestions.removeValue(forKey: $0)
+          }
+        }
+        for answer in answers {
+          answer(
+            blocked?.allSatisfy { $0 == .mainRunLoop || ParkedThreads.ids.value.contains($0.id) }
+              ?? false)
         }
       }
       let answers = condition.withLock {
-        if covered != nil { (latestReason, blockedWhenIdle) = (.running, detector.lastBlocked) }
+        if covered != nil { latestReason = .running }
         return questions.keys.filter { $0 <= covered ?? 0 }.sorted()
           .compactMap { questions.removeValue(forKey: $0) }
       }

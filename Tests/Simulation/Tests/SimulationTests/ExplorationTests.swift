@@ -118,7 +118,9 @@ private actor Till {
     let (failure, report) = await explore { timeline in
       await withCheckedContinuation { (done: CheckedContinuation<Void, Never>) in
         // An event fires only once the task is waiting.
-        timeline.schedule(after: .zero) { Thread.detachNewThread { done.resume() } }
+        timeline.schedule(after: .zero) {
+          RealWork.run { Thread.detachNewThread { done.resume() } }
+        }
       }
       await runs.add()
       return await runs.count > 1

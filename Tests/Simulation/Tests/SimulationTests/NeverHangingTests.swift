@@ -15,7 +15,6 @@ import UnderstudySimulation
     #if os(Linux)
       // On Apple's systems a deadlock shows only after `limits.stuck`.
       func testADeadlockFailsAtOnceAndListsWhatWaits() async throws {
-        try await skipUnlessIdle()
         let parking = Parking()
         let line = #line + 2
         let found = try await failures {
@@ -33,8 +32,7 @@ import UnderstudySimulation
             "Waiting:", "  task 1", "  task 2", "", "Transcript:",
             "  2 s  clock     sleep of 2 s ends",
             "",
-            "Look for a continuation that is never resumed, tasks that wait for each other, or a shared "
-              + "task that was cancelled with an earlier simulation.",
+            "Look for a continuation that is never resumed, a signal that never comes, or tasks that wait for each other.",
           ])
         #if os(Linux) && DEBUG
           XCTAssertTrue(lines[4].contains("last seen in Parking.park (Helpers.swift:"), lines[4])
@@ -45,7 +43,6 @@ import UnderstudySimulation
     #if os(Linux)
       // On Apple's systems a deadlock shows only after `limits.stuck`.
       func testAWaitThatNothingCanAnswerFailsAtOnceInItsOwnWords() async throws {
-        try await skipUnlessIdle()
         let found = try await failures {
           try await Simulation.run(limits: Self.noLimit) { _ in
             _ = try await MockNetwork().nextRequest()
@@ -56,31 +53,16 @@ import UnderstudySimulation
       }
     #endif
 
-    /// A deadlock is certain only if no thread is blocked, and a sanitizer keeps one that is.
-    private func skipUnlessIdle() async throws {
-      await Timeline().settle()
-      try XCTSkipUnless(ProcessMonitor.shared.wasIdle(countingMainRunLoop: false))
-    }
-
     func testRealWorkThatMayStillAnswerIsWaitedFor() async throws {
-      try await Simulation.run { _ in
-        await withCheckedContinuation { done in
-          Thread.detachNewThread {
-            usleep(50_000)
-            done.resume()
-          }
-        }
+      let (mayGoOn, isDone) = (DispatchSemaphore(value: 0), DispatchSemaphore(value: 0))
+      DispatchQueue.global().async {
+        mayGoOn.wait()
+        usleep(50_000)
+        isDone.signal()
       }
       try await Simulation.run { _ in
-        await withCheckedContinuation { done in
-          let timer = DispatchSource.makeTimerSource()
-          timer.setEventHandler {
-            timer.cancel()
-            done.resume()
-          }
-          timer.schedule(deadline: .now() + 0.05)
-          timer.resume()
-        }
+        mayGoOn.signal()
+        blocking { isDone.wait() }
       }
       let neighbour = Task { try await Task.sleep(for: .milliseconds(50)) }
       let value: Void? = try? await Simulation.run { _ in try await neighbour.value }
@@ -166,7 +148,6 @@ import UnderstudySimulation
     #if os(Linux)
       // On Apple's systems a deadlock shows only after `limits.stuck`.
       func testADeadlockAndALostContinuationAreFindings() async throws {
-        try await skipUnlessIdle()
         for isAwaited in [true, false] {
           var result: Exploration?
           let found = await failures {

@@ -53,7 +53,7 @@ import UnderstudySimulation
 
     func work() async {
       await withCheckedContinuation { done in DispatchQueue.global().async { done.resume() } }
-      usleep(500)
+      RealWork.run { _ = usleep(500) }
     }
 
     func startWork() -> Task<Void, Never> { Task { await work() } }
@@ -71,9 +71,9 @@ import UnderstudySimulation
 
     /// Real time is the subject: it holds the actor, so that the other tests queue behind it.
     func hold() async {
-      usleep(200)
+      RealWork.run { _ = usleep(200) }
       await withCheckedContinuation { done in Task { done.resume() } }
-      usleep(200)
+      RealWork.run { _ = usleep(200) }
     }
   }
 
@@ -205,11 +205,6 @@ import UnderstudySimulation
       #expect(log.lines == ["0 s operation", "0 s test"])
     }
   #endif
-
-  /// Real time is the subject.
-  @Test func aShortRealSleepInAJobDoesNotMoveTime() async throws {
-    #expect(try await Simulation.run { await countTicks(on: $0) { usleep(30_000) } } == 3)
-  }
 
   @Test func whenItEndsItsTasksAreCancelledAndAllIsFreed() async throws {
     final class Model: Sendable {}

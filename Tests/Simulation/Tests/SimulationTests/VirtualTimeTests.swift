@@ -121,18 +121,13 @@ import UnderstudySimulation
         let timeline = Timeline()
         try await timeline.run { try await timeline.clock.sleep(for: .seconds(5)) }
         #expect(timeline.elapsed == .seconds(5))
-        DispatchSource.makeTimerSource().activate()
+
       }
     }
-    var hints = [
+    let hints = [
       "This Timeline was made inside a simulation, whose sleeps and dates it does not move. Use "
         + "Simulation.timeline."
     ]
-    #if os(Linux)
-      hints.append(
-        "A dispatch timer source runs in real time, also in a simulation. Use asyncAfter, "
-          + "Timer.scheduledTimer or Task.sleep.")
-    #endif
     #expect(capture.hints.map(\.message) == hints && capture.failures.isEmpty)
   }
 

@@ -24,7 +24,9 @@ actor Counter {
 func blocking<Value>(_ body: () -> Value) -> Value { body() }
 
 func startTimer(_ seconds: Double, repeats: Bool, _ action: @escaping @Sendable (Timer) -> Void) {
-  _ = Timer.scheduledTimer(withTimeInterval: seconds, repeats: repeats, block: action)
+  RunLoop.main.add(
+    Timer(fire: Date() + seconds, interval: seconds, repeats: repeats, block: action),
+    forMode: .common)
 }
 
 /// Waits for a continuation that is resumed only when the test is over.
@@ -34,4 +36,25 @@ final class Parking: Sendable {
   func park() async { await withUnsafeContinuation { new in parked.withLock { $0.append(new) } } }
 
   func release() { for continuation in parked.replace(with: []) { continuation.resume() } }
+}
+
+/// The failures of a simulation.
+func failuresOfSimulation(
+  limits: Timeline.Limits = .init(), isolation: isolated (any Actor)? = #isolation,
+  _ body: @escaping (Timeline) async throws -> Void
+) async throws -> [CapturedFailure] {
+  let body = UncheckedSendable(body)
+  return try await failures {
+    try await Simulation.run(limits: limits) { try await body.value($0) }
+  }
+}
+
+/// Runs blocking code on a queue, and waits for it.
+func onAQueue(_ work: @escaping @Sendable () -> Void) async {
+  await withCheckedContinuation { done in
+    DispatchQueue.global().async {
+      work()
+      done.resume()
+    }
+  }
 }

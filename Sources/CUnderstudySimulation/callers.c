@@ -1,0 +1,148 @@
+// Tells whose code made a call, and finds the system's own functions.
+#include "internal.h"
+
+void *us_system_function(const char *symbol) {
+#if __has_feature(thread_sanitizer) && defined(__linux__)
+  // Thread Sanitizer replaces many of these functions too, and must still see every call.
+  char name[256] = "__interceptor_";
+  for (size_t from = 0, to = sizeof "__interceptor_" - 1; symbol[from] && to < 255;) name[to++] = symbol[from++];
+  void *interceptor = dlsym(RTLD_DEFAULT, name);
+  if (interceptor) return interceptor;
+#endif
+#if defined(__GLIBC__) && defined(__x86_64__)
+  // Without a version, an older C library gives the conditions that it had before 2003.
+  void *versioned = symbol[0] == 'p' ? dlvsym(RTLD_NEXT, symbol, "GLIBC_2.3.2") : NULL;
+  if (versioned) return versioned;
+#endif
+  return dlsym(RTLD_NEXT, symbol);
+}
+
+const char *us_image_of(const void *address, uintptr_t *start) {
+  Dl_info image;
+  if (!dladdr(address, &image)) return NULL;
+  *start = (uintptr_t)image.dli_fbase;
+  return image.dli_fname;
+}
+
+static void **top_of_stack(void) {
+  static _Thread_local void **top;
+  if (top) return top;
+#ifdef __linux__
+  pthread_attr_t attributes;
+  void *bottom = NULL;
+  size_t size = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes)) return NULL;
+  pthread_attr_getstack(&attributes, &bottom, &size);
+  pthread_attr_destroy(&attributes);
+  return top = (void **)((char *)bottom + size);
+#else
+  return top = pthread_get_stackaddr_np(pthread_self());
+#endif
+}
+
+int us_callers(void **addresses, int count) {
+  void **top = top_of_stack(), **below = __builtin_frame_address(0), **frame = us_own.frame;
+  int found = 0;
+  // Code that keeps no frame pointer ends the list early.
+  while (found < count && frame > below && frame + 2 <= top && (uintptr_t)frame % 8 == 0) {
+    addresses[found++] = frame[1];
+    // An async function marks its frame in the highest bits.
+    below = frame, frame = (void **)((uintptr_t)frame[0] << 8 >> 8);
+  }
+  return found;
+}
+
+#ifdef REACHES_LIBRARIES
+#include <link.h>
+
+typedef enum { OTHER, APP, RUNTIME, DISPATCH_OVERLAY } image_kind;
+static struct { uintptr_t start, end; image_kind kind; } images[64];
+static int image_count;
+static size_t system_folder_length;
+static const char *system_folder;
+
+static int add_image(struct dl_phdr_info *image, size_t size, void *unused) {
+  const char *path = image->dlpi_name, *name = strrchr(path, '/') ? strrchr(path, '/') : path;
+  bool is_systems = !strncmp(path, system_folder, system_folder_length) || !strncmp(path, "/lib", 4) ||
+                    !strncmp(path, "/usr/lib", 8) || strstr(name, "linux-vdso");
+  image_kind kind = !is_systems ? APP
+                    : strstr(name, "libswiftDispatch") ? DISPATCH_OVERLAY
+                    : strstr(name, "libswift") || strstr(name, "c++") || strstr(name, "ICU") ? RUNTIME
+                    : OTHER;
+  for (int index = 0; kind != OTHER && index < image->dlpi_phnum && image_count < 64; index++) {
+    const ElfW(Phdr) *segment = &image->dlpi_phdr[index];
+    if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X)) continue;
+    uintptr_t start = image->dlpi_addr + segment->p_vaddr;
+    images[image_count++] = (__typeof__(images[0])){start, start + segment->p_memsz, kind};
+  }
+  return 0;
+}
+
+__attribute__((constructor(101))) static void list_images(void) {
+  uintptr_t start;
+  system_folder = us_image_of(dlsym(RTLD_NEXT, "swift_once"), &start) ?: "/usr/lib/";
+  system_folder_length = strrchr(system_folder, '/') - system_folder;
+  dl_iterate_phdr(add_image, NULL);
+}
+
+static image_kind kind_of(const void *code) {
+  for (int index = 0; index < image_count; index++) {
+    if ((uintptr_t)code >= images[index].start && (uintptr_t)code < images[index].end) return images[index].kind;
+  }
+  return OTHER;
+}
+
+bool us_is_app(const void *code) { return kind_of(code) == APP; }
+bool us_is_runtime(const void *code) { return kind_of(code) == RUNTIME; }
+
+/// Looking a symbol up takes as long as a thousand locks, so the answers are kept.
+static const char *symbol_at(void *code) {
+  static struct { void *code; const char *symbol; } known[4096];
+  static _Atomic bool is_busy;
+  size_t slot = (uintptr_t)code % 4093;
+  us_spin(&is_busy);
+  const char *symbol = known[slot].code == code ? known[slot].symbol : NULL;
+  is_busy = false;
+  if (symbol) return symbol;
+  Dl_info found;
+  symbol = dladdr(code, &found) && found.dli_sname ? found.dli_sname : "";
+  us_spin(&is_busy);
+  known[slot].code = code, known[slot].symbol = symbol;
+  is_busy = false;
+  return symbol;
+}
+
+bool us_is_called_from(const char *text, int depth) {
+  void *callers[8];
+  int count = us_callers(callers, depth);
+  for (int index = 0; index < count && !us_is_app(callers[index]); index++) {
+    if (strstr(symbol_at(callers[index]), text)) return true;
+  }
+  return false;
+}
+
+bool us_is_called_by_app(void) {
+  void *callers[8];
+  int count = us_callers(callers, 8);
+  for (int index = 0; index < count; index++) {
+    image_kind kind = kind_of(callers[index]);
+    if (kind == APP || kind == RUNTIME) return kind == APP;
+    if (kind == DISPATCH_OVERLAY) continue;
+    const char *symbol = symbol_at(callers[index]);
+    // `withLock` comes by way of a protocol's witness, which has no name.
+    if (*symbol && !strstr(symbol, "Foundation6NSLockC") && !strstr(symbol, "Foundation15NSRecursiveLockC") &&
+        !strstr(symbol, "Foundation11NSConditionC") && !strstr(symbol, "Foundation15NSConditionLockC")) break;
+  }
+  return false;
+}
+#else
+bool us_is_app(const void *code) { return true; }
+bool us_is_called_by_app(void) { return true; }
+#endif
+
+void us_offer_switch(void) {
+  if (!us_this.is_explored || !HAS_TURN || us_own.own_locks || us_own.initializers || !us_is_called_by_app()) return;
+  void **frame = us_own.frame;
+  us_swift.may_switch();
+  us_own.frame = frame;
+}

@@ -1,0 +1,25 @@
+// Dispatch's C functions. Its own headers are not on the search path on Linux.
+#include "internal.h"
+
+void dispatch_async(void *queue, void *block);
+void dispatch_sync(void *queue, void *block);
+void dispatch_barrier_sync(void *queue, void *block);
+void *dispatch_queue_create(const char *label, void *attributes);
+const char *dispatch_queue_get_label(void *queue);
+void *dispatch_queue_get_specific(void *queue, const void *key);
+void *dispatch_semaphore_create(long value);
+long dispatch_semaphore_wait(void *semaphore, uint64_t time);
+long dispatch_semaphore_signal(void *semaphore);
+long dispatch_group_wait(void *group, uint64_t time);
+void dispatch_group_enter(void *group);
+void dispatch_group_leave(void *group);
+void *dispatch_block_create(unsigned long flags, void (^block)(void));
+long dispatch_block_testcancel(void *block);
+void dispatch_suspend(void *object);
+void dispatch_resume(void *object);
+void *_os_object_retain_internal(void *object);
+void _os_object_release_internal(void *object);
+void dispatch_release(void *object);
+void *_Block_copy(const void *block);
+void _Block_release(const void *block);
+extern char _dispatch_main_q, _dispatch_queue_attr_concurrent;

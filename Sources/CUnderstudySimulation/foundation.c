@@ -1,0 +1,99 @@
+// Replaces the functions of Core Foundation below run loops, the main thread and the defaults.
+#include "internal.h"
+
+#ifdef REACHES_LIBRARIES
+enum { STOPPED = 2 };
+typedef struct { long version; void *info, *retain, *release, *describe; } timer_context;
+
+void *CFRunLoopGetMain(void);
+double CFAbsoluteTimeGetCurrent(void);
+double CFRunLoopTimerGetNextFireDate(void *timer);
+void CFRunLoopTimerGetContext(void *timer, timer_context *context);
+extern void *kCFRunLoopDefaultMode, *kCFPreferencesCurrentApplication;
+
+// On iOS the main actor's thread is the main thread, which here it need not be.
+bool _CFIsMainThread(void) { return HAS_TURN ? us_this.is_main : SYSTEM(_CFIsMainThread)(); }
+
+// MARK: Run loops
+
+static void *key_of(void *loop) { return loop == OUTSIDE(CFRunLoopGetMain()) ? NULL : loop; }
+
+void *CFRunLoopGetCurrent(void) {
+  if (HAS_TURN && us_this.is_main) return OUTSIDE(CFRunLoopGetMain());
+  void *loop = OUTSIDE(SYSTEM(CFRunLoopGetCurrent)());
+  if (HAS_TURN && !us_this.is_guest) us_swift.did_ask_for_run_loop(loop);
+  return loop;
+}
+
+void CFRunLoopAddTimer(void *loop, void *timer, void *mode) {
+  us_take(US_TOOK_TIMER);
+  if (!us_member()) {
+    double delay = CFRunLoopTimerGetNextFireDate(timer) - CFAbsoluteTimeGetCurrent();
+    if (delay < 60) us_note_real_delay(delay * 1e9);
+    return SYSTEM(CFRunLoopAddTimer)(loop, timer, mode);
+  }
+  NOTE_CALLER();
+  timer_context context = {0};
+  CFRunLoopTimerGetContext(timer, &context);
+  // Foundation's `Timer` is the context of its own.
+  us_swift.add_timer(key_of(loop), us_is_app(CALLER) ? NULL : context.info);
+}
+
+void CFRunLoopTimerInvalidate(void *timer) {
+  timer_context context = {0};
+  if (us_member()) CFRunLoopTimerGetContext(timer, &context);
+  SYSTEM(CFRunLoopTimerInvalidate)(timer);
+  if (context.info) us_swift.did_invalidate_timer(context.info);
+}
+
+void CFRunLoopPerformBlock(void *loop, void *modes, void *block) {
+  us_take(US_TOOK_WORK);
+  NOTE_CALLER();
+  us_member() ? us_swift.perform(key_of(loop), block) : SYSTEM(CFRunLoopPerformBlock)(loop, modes, block);
+}
+
+bool _CFRunLoopFinished(void *loop, void *mode) {
+  NOTE_CALLER();
+  return OUTSIDE(SYSTEM(_CFRunLoopFinished)(loop, mode)) && !(HAS_TURN && us_swift.has_run_loop_work(key_of(loop)));
+}
+
+int CFRunLoopRunInMode(void *mode, double seconds, bool returns_after_work) {
+  if (!HAS_TURN || us_this.is_guest) return SYSTEM(CFRunLoopRunInMode)(mode, seconds, returns_after_work);
+  void *loop = CFRunLoopGetCurrent();
+  // A real source, such as a port's, that is ready. The real main loop has other tests' work too.
+  bool has_sources = !us_this.is_main && !OUTSIDE(SYSTEM(_CFRunLoopFinished)(loop, mode));
+  if (has_sources) SYSTEM(CFRunLoopRunInMode)(mode, 0, true);
+  NOTE_CALLER();
+  return us_swift.run_loop(seconds, returns_after_work, has_sources);
+}
+
+void CFRunLoopRun(void) {
+  if (!HAS_TURN) return SYSTEM(CFRunLoopRun)();
+  while (CFRunLoopRunInMode(kCFRunLoopDefaultMode, 1e10, false) > STOPPED) {}
+}
+
+void CFRunLoopStop(void *loop) {
+  if (!us_is_in_use || !us_swift.wake_run_loop(key_of(loop), true)) SYSTEM(CFRunLoopStop)(loop);
+}
+
+void CFRunLoopWakeUp(void *loop) {
+  if (!us_is_in_use || !us_swift.wake_run_loop(key_of(loop), false)) SYSTEM(CFRunLoopWakeUp)(loop);
+}
+
+// `Process` makes one. The first sets up sockets on the loopback, which wake the thread that serves all.
+void *CFSocketCreateWithNative(void *allocator, int file, unsigned long events, void *callback, void *context) {
+  return OUTSIDE(SYSTEM(CFSocketCreateWithNative)(allocator, file, events, callback, context));
+}
+
+// MARK: A `UserDefaults` from before the simulation
+
+#define SUITE(name) (name == kCFPreferencesCurrentApplication ? NULL : name)
+
+void *CFPreferencesCopyAppValue(void *key, void *suite) {
+  return us_member() ? us_swift.copy_default(key, SUITE(suite)) : SYSTEM(CFPreferencesCopyAppValue)(key, suite);
+}
+
+void CFPreferencesSetAppValue(void *key, void *value, void *suite) {
+  us_member() ? us_swift.set_default(key, value, SUITE(suite)) : SYSTEM(CFPreferencesSetAppValue)(key, value, suite);
+}
+#endif

@@ -1,0 +1,212 @@
+// Replaces the calls that wait for real I/O or a child process, reach a host, or write a file.
+#include "internal.h"
+
+#ifdef REACHES_LIBRARIES
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void do_real_work(const char *name, void (^call)(void)) {
+  // Dispatch's threads block the signal that `us_interrupt` sends.
+  us_swift.do_real_work(name, ^{
+    sigset_t interruption, before;
+    sigemptyset(&interruption), sigaddset(&interruption, SIGURG);
+    pthread_sigmask(SIG_UNBLOCK, &interruption, &before);
+    call();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+  });
+}
+
+/// Makes a call that may wait. If it `would_wait`, the other jobs run meanwhile.
+#define WAITING(would_wait, name, ...)                                  \
+  ({                                                                    \
+    __block __typeof__(name(__VA_ARGS__)) result;                       \
+    __block int error;                                                  \
+    void (^call)(void) = ^{ result = SYSTEM(name)(__VA_ARGS__), error = errno; }; \
+    NOTE_CALLER();                                                      \
+    bool hands_on = HAS_TURN && !us_own.own_locks && (would_wait) && !us_dismiss_guest(); \
+    hands_on ? do_real_work(#name "()", call) : call();        \
+    errno = error;                                                      \
+    result;                                                             \
+  })
+
+static bool is_blocking(int file) { return !(fcntl(file, F_GETFL) & O_NONBLOCK); }
+
+static bool has_nothing(int file) {
+  return SYSTEM(poll)(&(struct pollfd){file, POLLIN}, 1, 0) == 0 && is_blocking(file);
+}
+
+// A pipe that is ready takes this much at once. Where the test's own output goes is not its concern.
+static bool has_no_room(int file, size_t count) {
+  struct stat status;
+  if (file <= STDERR_FILENO || fstat(file, &status) || S_ISREG(status.st_mode) || !is_blocking(file)) return false;
+  return count > 4096 || SYSTEM(poll)(&(struct pollfd){file, POLLOUT}, 1, 0) == 0;
+}
+
+// MARK: Files
+
+/// Gives a file the simulation's date, if the system has just given it the real one.
+static void stamp(int file) {
+  struct stat status;
+  int error = errno;
+  if (file > STDERR_FILENO && us_member() && !fstat(file, &status) && S_ISREG(status.st_mode) &&
+      (fcntl(file, F_GETFL) & O_ACCMODE) != O_RDONLY && labs(status.st_mtime - us_real_time(true) / 1000000000) <= 1) {
+    struct timespec times[2];
+    clock_gettime(CLOCK_REALTIME, &times[0]);
+    times[1] = times[0];
+    futimens(file, times);
+  }
+  errno = error;
+}
+
+ssize_t write(int file, const void *bytes, size_t count) {
+  if (!us_is_in_use) return SYSTEM(write)(file, bytes, count);
+  ssize_t written = WAITING(has_no_room(file, count), write, file, bytes, count);
+  return stamp(file), written;
+}
+
+int close(int file) { return stamp(file), SYSTEM(close)(file); }
+
+int fclose(FILE *stream) {
+  if (us_member() && !fflush(stream)) stamp(fileno(stream));
+  return SYSTEM(fclose)(stream);
+}
+
+ssize_t read(int file, void *bytes, size_t count) {
+  if (!us_this.carrier) return SYSTEM(read)(file, bytes, count);
+  return WAITING(has_nothing(file), read, file, bytes, count);
+}
+
+// MARK: Sockets
+
+ssize_t recv(int file, void *bytes, size_t count, int flags) {
+  return WAITING(!(flags & MSG_DONTWAIT) && has_nothing(file), recv, file, bytes, count, flags);
+}
+
+ssize_t recvfrom(int file, void *bytes, size_t count, int flags, __SOCKADDR_ARG sender, socklen_t *length) {
+  return WAITING(!(flags & MSG_DONTWAIT) && has_nothing(file), recvfrom, file, bytes, count, flags, sender, length);
+}
+
+ssize_t recvmsg(int file, struct msghdr *message, int flags) {
+  return WAITING(!(flags & MSG_DONTWAIT) && has_nothing(file), recvmsg, file, message, flags);
+}
+
+ssize_t send(int file, const void *bytes, size_t count, int flags) {
+  return WAITING(!(flags & MSG_DONTWAIT) && has_no_room(file, count), send, file, bytes, count, flags);
+}
+
+int accept(int file, __SOCKADDR_ARG sender, socklen_t *length) {
+  return WAITING(has_nothing(file), accept, file, sender, length);
+}
+
+int poll(struct pollfd *files, nfds_t count, int timeout) { return WAITING(timeout, poll, files, count, timeout); }
+
+int ppoll(struct pollfd *files, nfds_t count, const struct timespec *timeout, const sigset_t *signals) {
+  return WAITING(!timeout || timeout->tv_sec || timeout->tv_nsec, ppoll, files, count, timeout, signals);
+}
+
+int select(int count, fd_set *reading, fd_set *writing, fd_set *failing, struct timeval *timeout) {
+  return WAITING(!timeout || timeout->tv_sec || timeout->tv_usec, select, count, reading, writing, failing, timeout);
+}
+
+int epoll_wait(int file, struct epoll_event *events, int count, int timeout) {
+  return WAITING(timeout, epoll_wait, file, events, count, timeout);
+}
+
+// MARK: Hosts
+
+/// Returns the port, or -1 for an address that is not on the internet.
+static int spell(const struct sockaddr *address, char *host) {
+  if (!address || (address->sa_family != AF_INET && address->sa_family != AF_INET6)) return -1;
+  const struct sockaddr_in *v4 = (void *)address;
+  const void *number = address->sa_family == AF_INET ? &v4->sin_addr : (void *)&((struct sockaddr_in6 *)address)->sin6_addr;
+  inet_ntop(address->sa_family, number, host, INET6_ADDRSTRLEN);
+  return ntohs(v4->sin_port);
+}
+
+static bool is_refused(const struct sockaddr *address) {
+  char host[INET6_ADDRSTRLEN];
+  int port = us_member() ? spell(address, host) : -1;
+  return port >= 0 && !us_swift.may_reach(host, port, NULL) && (errno = ENETUNREACH);
+}
+
+int connect(int file, __CONST_SOCKADDR_ARG address, socklen_t length) {
+  NOTE_CALLER();
+  return is_refused(address.__sockaddr__) ? -1 : WAITING(is_blocking(file), connect, file, address, length);
+}
+
+ssize_t sendto(int file, const void *bytes, size_t count, int flags, __CONST_SOCKADDR_ARG address, socklen_t length) {
+  NOTE_CALLER();
+  return is_refused(address.__sockaddr__) ? -1 : SYSTEM(sendto)(file, bytes, count, flags, address, length);
+}
+
+ssize_t sendmsg(int file, const struct msghdr *message, int flags) {
+  NOTE_CALLER();
+  return is_refused(message->msg_name) ? -1 : SYSTEM(sendmsg)(file, message, flags);
+}
+
+/// An address that is written in numbers needs no look-up.
+static bool is_looked_up(const char *host) {
+  struct in6_addr number;
+  return host && us_member() && inet_pton(AF_INET, host, &number) != 1 && inet_pton(AF_INET6, host, &number) != 1;
+}
+
+int getaddrinfo(const char *host, const char *service, const struct addrinfo *hints, struct addrinfo **found) {
+  NOTE_CALLER();
+  if (!is_looked_up(host)) return SYSTEM(getaddrinfo)(host, service, hints, found);
+  if (!us_swift.may_reach(host, -1, NULL)) return EAI_NONAME;
+  int error = OUTSIDE(SYSTEM(getaddrinfo)(host, service, hints, found));
+  char address[INET6_ADDRSTRLEN];
+  for (struct addrinfo *each = error ? NULL : *found; each; each = each->ai_next) {
+    if (spell(each->ai_addr, address) >= 0) us_swift.may_reach(host, -1, address);
+  }
+  return error;
+}
+
+struct hostent *gethostbyname(const char *host) {
+  NOTE_CALLER();
+  if (is_looked_up(host) && !us_swift.may_reach(host, -1, NULL)) return h_errno = HOST_NOT_FOUND, NULL;
+  struct hostent *found = OUTSIDE(SYSTEM(gethostbyname)(host));
+  char address[INET6_ADDRSTRLEN];
+  for (char **each = found && is_looked_up(host) ? found->h_addr_list : NULL; each && *each; each++) {
+    us_swift.may_reach(host, -1, inet_ntop(found->h_addrtype, *each, address, sizeof address));
+  }
+  return found;
+}
+
+// MARK: Child processes. The key of one is its ID.
+
+#define SPAWN(name)                                                                                   \
+  int name(pid_t *id, const char *path, const posix_spawn_file_actions_t *actions,                    \
+           const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) { \
+    pid_t child;                                                                                      \
+    int error = SYSTEM(name)(&child, path, actions, attributes, arguments, environment);              \
+    if (!error && id) *id = child;                                                                    \
+    NOTE_CALLER();                                                                                    \
+    if (!error && us_member()) us_swift.did_spawn((void *)(intptr_t)child, path);                     \
+    return error;                                                                                     \
+  }
+SPAWN(posix_spawn)
+SPAWN(posix_spawnp)
+
+pid_t waitpid(pid_t id, int *status, int options) {
+  pid_t ended = WAITING(!(options & WNOHANG), waitpid, id, status, options);
+  int error = errno;
+  // Foundation's own thread goes on to call the termination handler, which belongs in the simulation.
+  bool is_ours = ended > 0 && us_is_watched((void *)(intptr_t)ended);
+  void *invitation = is_ours ? us_swift.did_reap((void *)(intptr_t)ended, us_own.is_plain && !us_this.carrier) : NULL;
+  if (invitation) us_swift.join(invitation);
+  errno = error;
+  return ended;
+}
+#endif

@@ -1,0 +1,147 @@
+// Replaces `swift_once`, through which every lazy static and global is made.
+//
+// One whose initializer takes nothing is made once, as ever. For any other the token stays unset, so
+// that each read comes here, and the initializer can run again for the next simulation.
+#include "internal.h"
+
+#include <time.h>
+
+typedef void (*initializer)(void *);
+
+struct us_static {
+  us_static *next;
+  intptr_t *token;
+  initializer make;
+  _Atomic unsigned taken;
+  /// How many of the tasks that it started are in a real sleep.
+  _Atomic int sleepers;
+  /// The simulation that it belongs to, or `STAYS` once code outside any has used it.
+  _Atomic long simulation;
+};
+enum { STAYS = 0, UNMADE = -1 };
+
+/// An initializer that is running.
+typedef struct making {
+  struct making *next;
+  intptr_t *token;
+  us_thread *thread;
+} making;
+
+static us_static *_Atomic records[256];
+static making *makings;
+static _Atomic bool is_busy;
+static _Atomic long running_simulation;
+
+void us_set_running_simulation(long simulation) { running_simulation = simulation; }
+void us_take(unsigned what) { us_own.taken |= us_this.outside ? 0 : what; }
+bool us_is_in_initializer(void) { return us_own.initializers; }
+bool us_stays(us_static *record) { return record->simulation == STAYS; }
+void us_count_sleepers(us_static *record, int change) { record->sleepers += change; }
+void *us_initializer_of(us_static *record) { return record->make; }
+
+static us_static *record_of(intptr_t *token, initializer make_if_new) {
+  us_static *_Atomic *list = &records[(uintptr_t)token / 8 % 256], *record = *list;
+  while (record && record->token != token) record = record->next;
+  if (record || !make_if_new) return record;
+  record = malloc(sizeof *record);
+  us_spin(&is_busy);
+  *record = (us_static){*list, token, make_if_new, 0, 0, UNMADE};
+  *list = record;
+  is_busy = false;
+  return record;
+}
+
+/// Returns the thread that is running the initializer, or null if the caller now is.
+static us_thread *begin(making *mine) {
+  us_spin(&is_busy);
+  making *other = makings;
+  while (other && other->token != mine->token) other = other->next;
+  us_thread *thread = other ? other->thread : NULL;
+  if (!other) mine->next = makings, makings = mine;
+  is_busy = false;
+  return thread;
+}
+
+static void end(making *mine) {
+  us_spin(&is_busy);
+  making **link = &makings;
+  while (*link != mine) link = &(*link)->next;
+  *link = mine->next;
+  is_busy = false;
+  us_wake(mine->token, true);
+}
+
+#define IS_MADE(token) (__atomic_load_n((int32_t *)token, __ATOMIC_ACQUIRE) < 0)
+
+static void nothing(void *context) {}
+void swift_once(intptr_t *token, initializer make, void *context);
+
+/// Whether the static is right for the caller as it is.
+static bool is_usable(us_static *record, long simulation) {
+  long owner = record ? record->simulation : UNMADE;
+  if (owner == UNMADE) return false;
+  if (owner == simulation) return true;
+  if (!simulation && owner == running_simulation) {
+    us_swift.await_simulation(owner);
+    if (owner == running_simulation) return record->simulation = STAYS, true;
+  }
+#ifndef __OPTIMIZE__
+  if (owner != STAYS) return false;
+#endif
+  // The optimizer may have laid the object out in advance, so that it would keep its old fields.
+  unsigned harmless = US_TOOK_FORWARDER | (owner == STAYS ? US_TOOK_WORK : 0);
+  if (simulation && (record->taken & ~harmless || record->sleepers)) us_swift.cannot_remake(record);
+  return true;
+}
+
+static void run(making *mine, initializer make, void *context, long simulation) {
+  intptr_t *token = mine->token;
+  us_private outer = us_own;
+  us_own.taken = 0, us_own.initializers++;
+  us_own.record = ^{ return record_of(token, make); };
+  bool has_returned = true;
+  if (us_can_unwind()) has_returned = us_try(^{ make(context); }); else make(context);
+  unsigned taken = us_own.taken;
+  us_own.taken = outer.taken | taken, us_own.initializers--, us_own.record = outer.record;
+  if (has_returned && (taken || record_of(token, NULL))) {
+    us_static *record = record_of(token, make);
+    record->taken |= taken, record->simulation = simulation;
+  } else if (has_returned) {
+    SYSTEM(swift_once)(token, nothing, NULL);
+  }
+  end(mine);
+  if (!has_returned) us_unwind();
+}
+
+static void make_for_caller(intptr_t *token, initializer make, void *context) {
+  // The system's statics outlive every simulation, and so must take nothing from one.
+  if (!us_is_app(make)) return (void)OUTSIDE((SYSTEM(swift_once)(token, make, context), 0));
+  NOTE_CALLER();
+  long simulation = us_is_in_use && us_member() ? running_simulation : STAYS;
+  making self = {.token = token, .thread = &us_this}, *mine = &self;
+  while (!IS_MADE(token)) {
+    us_static *record = record_of(token, NULL);
+    if (is_usable(record, simulation)) return us_take(record->taken);
+    long owner = record ? record->simulation : UNMADE;
+    us_thread *maker = begin(mine);
+    if (!maker) {
+      record = record_of(token, NULL);
+      bool is_made = IS_MADE(token) || (record && record->simulation != owner);
+      if (!is_made) return run(mine, make, context, simulation);
+      end(mine);
+    } else if (maker == &us_this) {
+      // An initializer that reads its own static ends as it would without a simulation.
+      return SYSTEM(swift_once)(token, make, context);
+    } else if (HAS_TURN && maker->simulation == us_this.simulation) {
+      __block int attempts = 0;
+      us_swift.wait(US_STATIC, token, -1, ^bool { return attempts++; });
+    } else {
+      OUTSIDE(nanosleep(&(struct timespec){0, 50000}, NULL));
+    }
+  }
+}
+
+// On Linux every read of a static comes here.
+void swift_once(intptr_t *token, initializer make, void *context) {
+  if (!IS_MADE(token)) make_for_caller(token, make, context);
+}

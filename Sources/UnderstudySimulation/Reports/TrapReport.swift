@@ -1,0 +1,20 @@
+import Foundation
+
+/// What an explored run says before a trap ends the process.
+enum TrapReport {
+  static func write(of world: World) {
+    guard let choices = world.timeline.choices else { return }
+    let (reporter, seed) = (world.timeline.reporter, choices.seed)
+    // The seed goes first, since the rest may fail in a process that has trapped.
+    printNote(
+      """
+      \(reporter.test.name ?? "a test") trapped in the exploration at \(reporter.site), with seed \(seed).
+      To replay it, call Simulation.explore(seed: \(seed)) or set UNDERSTUDY_SEED=\(seed).
+      """)
+    let steps = world.scheduler.record.log.flatMap { TaskColumns(log: $0, outsideWork: []).lanes }
+    printNote(
+      "its steps so far:\n"
+        + Wording.paragraphs(
+          steps ?? "The test alone had run.", world.timeline.transcript.ending(40)))
+  }
+}

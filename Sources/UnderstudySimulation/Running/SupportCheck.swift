@@ -1,0 +1,85 @@
+import CUnderstudySimulation
+import Foundation
+
+/// Checks that simulations work in this process, since a test could pass wrongly where they do not.
+enum SupportCheck {
+  static let hookIsTaken = """
+    The simulation cannot own its tasks: another library has replaced the hook of Swift's global \
+    executor, as withMainSerialExecutor does.
+
+    Do not use both in one test process, or inject timeline.clock and the mocks instead.
+    """
+
+  private static let firstCaller = NSLock()
+  private static let verdict = Locked<String??>(nil)
+
+  /// Why nothing can be simulated, if that is so. The first call blocks while the probes run.
+  static var problem: String? {
+    RealWork.run {
+      // Another library may hold the hook only for a while, so that verdict is not kept.
+      if let known = verdict.value { return known ?? (us_take_hook() ? nil : hookIsTaken) }
+      return firstCaller.withLock {
+        if let known = verdict.value { return known }
+        if let cause = installation { return explain(cause) }
+        guard us_take_hook() else { return hookIsTaken }
+        let problem = probe().map(explain)
+        verdict.replace(with: .some(problem))
+        return problem
+      }
+    }
+  }
+
+  static func explain(_ cause: String) -> String {
+    """
+    A simulation cannot run here: \(cause).
+
+    Inject timeline.clock and the mocks instead, which works everywhere.
+    """
+  }
+
+  private static let installation: String? = {
+    guard knowsTasks() else { return "this Swift runtime lays its tasks out in a new way" }
+    guard us_knows_dispatch(), SystemQueue(DispatchQueue(label: "probe")).label == "probe" else {
+      return "this Dispatch lays its objects out in a new way"
+    }
+    return Callbacks.install()
+  }()
+
+  /// Runs on a thread of its own, which has none of the caller's task-local values.
+  private static func probe() -> String? {
+    let (missing, parking) = (Locked(Probe.all.map(\.description)), Parking(isOnMain: false))
+    CarrierThread.run {
+      let testRun = TestRun()
+      FailureCapture.$current.withValue(FailureCapture()) {
+        TestRun.$scoped.withValue(testRun) {
+          // Seed zero is the plain run, with seeded UUIDs.
+          let run = SimulatedRun(
+            start: Timeline.defaultStart, limits: Limits(stuck: .seconds(10), busy: .seconds(30)),
+            choices: Choices(seed: 0), at: CallSite(#fileID, #filePath, #line))
+          _ = run.performBlocking {
+            for probe in Probe.all where try await probe.isSimulated(run.timeline) {
+              missing.withLock { $0.removeAll { $0 == probe.description } }
+            }
+            try await Probe.findSleepHops()
+          }
+        }
+      }
+      testRun.end(as: .simulation)
+      SleepHops.close()
+      parking.signal()
+    }
+    parking.wait()
+    return missing.value.first.map { "\($0) could not be replaced" }
+  }
+
+  /// Whether a running task shows as running, and its reserved field as unused.
+  private static func knowsTasks() -> Bool {
+    let knows = Locked(false)
+    TestScope().run {
+      guard let task = us_current_task() else { return }
+      knows.replace(
+        with: us_task_of(task) == task && us_owner_of(task) == nil && TaskStatus(task).isRunning)
+    }
+    return knows.value && us_system_function("swift_task_enqueueTaskOnExecutor") != nil
+  }
+}

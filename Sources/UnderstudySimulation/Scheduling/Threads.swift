@@ -1,0 +1,95 @@
+import CUnderstudySimulation
+import Foundation
+
+/// Where a thread sleeps until it is signalled.
+///
+/// The main thread goes on serving `MainMailbox` meanwhile. So a test that waits there for its turn
+/// does not hold up the simulation that has it.
+final class Parking: Sendable {
+  private let semaphore: SystemSemaphore
+  private let isOnMain: Bool
+  private let isSignalled = Locked(false)
+
+  init(isOnMain: Bool) {
+    (self.isOnMain, semaphore) = (isOnMain, isOnMain ? MainMailbox.semaphore : SystemSemaphore())
+  }
+
+  /// Returns false if the time runs out.
+  @discardableResult
+  func wait(seconds: Double? = nil) -> Bool {
+
+    while !isSignalled.replace(with: false) {
+      if isOnMain, MainMailbox.serve() { continue }
+      guard ParkedThreads.include(callerDuring: { semaphore.wait(seconds: seconds) }) else {
+        return false
+      }
+    }
+    return true
+  }
+
+  func signal() {
+    isSignalled.replace(with: true)
+    semaphore.signal()
+  }
+}
+
+/// Gets work to the main thread, whether that is free or parked.
+enum MainMailbox {
+  fileprivate static let semaphore = SystemSemaphore()
+  private static let letters = Locked<[@Sendable () -> Void]>([])
+
+  static func post(_ work: @escaping @Sendable () -> Void) {
+    letters.withLock { $0.append(work) }
+    semaphore.signal()
+    SystemQueue.main.async { if serve() { _ = semaphore.wait(seconds: 0) } }
+  }
+
+  fileprivate static func serve() -> Bool {
+    guard let work = letters.withLock({ $0.isEmpty ? nil : $0.removeFirst() }) else { return false }
+    work()
+    return true
+  }
+}
+
+/// The threads on which jobs run. Dispatch has too few for a thousand jobs that block.
+///
+/// Sendable because `idle` guards `work` until the thread is signalled.
+final class CarrierThread: @unchecked Sendable {
+  private static let idle = Locked<[CarrierThread]>([])
+
+  private let parking = Parking(isOnMain: false)
+  private var work: (@Sendable () -> Void)?
+
+  /// Returns false if the system has no thread to give.
+  @discardableResult
+  static func run(_ work: @escaping @Sendable () -> Void) -> Bool {
+    if let thread = idle.withLock({ $0.popLast() }) {
+      thread.work = work
+      thread.parking.signal()
+      return true
+    }
+    let thread = CarrierThread()
+    thread.work = work
+    return us_start_thread(
+      { $0.map { Unmanaged<CarrierThread>.fromOpaque($0).takeRetainedValue() }?.serve() },
+      Unmanaged.passRetained(thread).toOpaque())
+  }
+
+  private func serve() {
+    repeat { work.take()?() } while awaitWork()
+  }
+
+  /// A thread that sleeps for good would make every other test's wait for idle dearer.
+  private func awaitWork() -> Bool {
+    let isKept = Self.idle.withLock { idle in
+      if idle.count < 8 { idle.append(self) }
+      return idle.last === self
+    }
+    guard isKept else { return false }
+    if parking.wait(seconds: 0.25) { return true }
+    let isStillIdle = Self.idle.withLock { idle in
+      idle.firstIndex { $0 === self }.map { idle.remove(at: $0) } != nil
+    }
+    return !isStillIdle && parking.wait()
+  }
+}

@@ -1,0 +1,97 @@
+import CUnderstudySimulation
+import Foundation
+
+/// What a simulation has in place of the objects that a process shares. Each is made at first use.
+final class SharedObjects: Sendable {
+  /// Sendable because `NotificationToken` is, and weak reads are atomic.
+  private struct Observation: @unchecked Sendable { weak var token: NotificationToken? }
+
+  private let timeline: Timeline
+  private let objects = Locked<[String: AnyObject]>([:])
+  private let observations = Locked<[Observation]>([])
+
+  init(_ timeline: Timeline) { self.timeline = timeline }
+
+  /// Its observers are those of a mock center, which keeps their order and writes the transcript.
+  var notificationCenter: NotificationCenter { center.notificationCenter }
+
+  var defaults: DefaultsStore { object("defaults") { DefaultsStore(timeline) } }
+
+  var standardDefaults: UserDefaults {
+    object("standard defaults") {
+      SimulatedDefaults.make(suite: nil, in: defaults) ?? RealWork.run { .standard }
+    }
+  }
+
+  var cookieStorage: HTTPCookieStorage {
+    object("cookies") {
+      URLSessionConfiguration.ephemeral.httpCookieStorage ?? RealWork.run { .shared }
+    }
+  }
+
+  var cache: URLCache {
+    get { object("cache") { URLCache(memoryCapacity: 4 << 20, diskCapacity: 0, diskPath: nil) } }
+    set { _ = objects.withLock { $0.updateValue(newValue, forKey: "cache") } }
+  }
+
+  /// A session of its own keeps a simulation's callbacks from queueing behind another test's.
+  var session: URLSession {
+    object("session") {
+      let configuration = URLSessionConfiguration.ephemeral
+      (configuration.httpCookieStorage, configuration.urlCache) = (cookieStorage, nil)
+      return URLSession(configuration: configuration)
+    }
+  }
+
+  /// The caller's own, if it is in a simulation. A static's initializer that takes one belongs to that.
+  static func take<Object>(_ object: KeyPath<SharedObjects, Object>, as kind: Int = US_TOOK_OBJECT)
+    -> Object?
+  {
+    us_take(UInt32(kind))
+    return World.current?.objects[keyPath: object]
+  }
+
+  /// Returns a block for the real center to keep in place of the app's, or nil if the center is
+  /// another. It does nothing, but the observer ends when it is released.
+  func observe(
+    _ name: Notification.Name?, from sender: Any?, on center: NotificationCenter,
+    queue: OperationQueue?,
+    _ block: @escaping @Sendable (Notification) -> Void
+  ) -> (@Sendable (Notification) -> Void)? {
+    guard let mock = objects.withLock({ $0["center"] }) as? MockNotificationCenter,
+      mock.notificationCenter === center
+    else { return nil }
+    let site = timeline.reporter.site
+    let token = mock.addObservation(
+      of: name, from: sender.map { $0 as AnyObject }, fileID: site.fileID, filePath: site.filePath,
+      line: site.line
+    ) { notification in
+      guard let queue, queue !== OperationQueue.current else { return block(notification) }
+      // The poster waits meanwhile.
+      let notification = UncheckedSendable(notification)
+      queue.addOperations([BlockOperation { block(notification.value) }], waitUntilFinished: true)
+    }
+    observations.withLock { $0.append(Observation(token: token)) }
+    return { _ in withExtendedLifetime(token) {} }
+  }
+
+  func end() {
+    for observation in observations.replace(with: []) { observation.token?.cancel() }
+    objects.replace(with: [:])
+  }
+
+  private var center: MockNotificationCenter {
+    let site = timeline.reporter.site
+    return object("center") {
+      MockNotificationCenter(
+        timeline: timeline, fileID: site.fileID, filePath: site.filePath, line: site.line)
+    }
+  }
+
+  private func object<Object: AnyObject>(_ name: String, make: () -> Object) -> Object {
+    if let known = objects.withLock({ $0[name] }) as? Object { return known }
+    let new = make()
+    objects.withLock { $0[name] = new }
+    return new
+  }
+}

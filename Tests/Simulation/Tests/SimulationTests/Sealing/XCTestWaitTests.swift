@@ -1,0 +1,99 @@
+#if canImport(XCTest) && REACHES_LIBRARIES
+  import TestSupport
+  import UnderstudySimulation
+  import XCTest
+
+  final class XCTestWaitTests: SimulatedTestCase {
+    private var startedAt: Date?
+    private var elapsed: Duration { Simulation.timeline.elapsed }
+
+    override func setUp() {
+      startedAt = Date()
+      sleep(1)
+    }
+
+    override func tearDown() { XCTAssertEqual(Date(), startedAt.map { $0 + elapsed.timeInterval }) }
+
+    private func done(after seconds: Double, on queue: DispatchQueue = .main) -> XCTestExpectation {
+      let done = XCTestExpectation()
+      queue.asyncAfter(deadline: .now() + seconds) { done.fulfill() }
+      return done
+    }
+
+    func testAWaitEndsWhenItsWorkDoes() {
+      wait(
+        for: [done(after: 0.25), done(after: 3000, on: .global())], timeout: 3600,
+        enforceOrder: true)
+      XCTAssertEqual(elapsed, .milliseconds(3_001_000))
+    }
+
+    func testAWaitTimesOut() {
+      XCTAssertEqual(XCTWaiter.wait(for: [done(after: 60)], timeout: 0.3), .timedOut)
+      XCTAssertEqual(elapsed, .milliseconds(1300))
+    }
+
+    func testInvertedExpectations() {
+      for (seconds, result) in [(11, .completed), (9, .invertedFulfillment)]
+        as [(Double, XCTWaiter.Result)]
+      {
+        let never = done(after: seconds)
+        never.isInverted = true
+        XCTAssertEqual(XCTWaiter.wait(for: [never], timeout: 10), result)
+      }
+      XCTAssertEqual(elapsed, .seconds(20))
+    }
+
+    func testWaitForExpectations() {
+      let test = UncheckedSendable(self)
+      let done = expectation(description: "done")
+      _ = Timer.scheduledTimer(withTimeInterval: 5, repeats: false) { _ in done.fulfill() }
+      MainActor.assumeIsolated { test.value.waitForExpectations(timeout: 10) }
+      XCTAssertEqual(elapsed, .seconds(6))
+    }
+
+    func testAWaitInsideATimerDoesNotLoseTheOuterOne() {
+      let (outer, inner) = (done(after: 2), done(after: 3))
+      _ = Timer.scheduledTimer(withTimeInterval: 1, repeats: false) { _ in
+        XCTAssertEqual(XCTWaiter.wait(for: [inner], timeout: 100), .completed)
+      }
+      wait(for: [outer], timeout: 100)
+      XCTAssertEqual(elapsed, .seconds(4))
+    }
+
+    func testSpinningTheRunLoop() {
+      let isDone = Locked(false)
+      DispatchQueue.main.asyncAfter(deadline: .now() + 30) { isDone.replace(with: true) }
+      while !isDone.value { _ = RunLoop.current.run(mode: .default, before: .distantFuture) }
+      RunLoop.current.run(until: Date() + 4)
+      XCTAssertEqual(elapsed, .seconds(35))
+    }
+
+    func testFulfillmentInAnAsyncTest() async throws {
+      try await Task.sleep(for: .seconds(86_400))
+      let (late, soon) = (done(after: 60), done(after: 2))
+      let result = await XCTWaiter().fulfillment(of: [late], timeout: 1)
+      XCTAssertEqual(result, .timedOut)
+      await fulfillment(of: [soon], timeout: 5)
+      XCTAssertEqual(elapsed, .seconds(86_403))
+    }
+
+    func testABlockingWaitOffTheMainThread() async {
+      blocking { wait(for: [done(after: 600, on: .global())], timeout: 3600) }
+      XCTAssertEqual(elapsed, .seconds(601))
+    }
+
+    func testSpinningARunLoopThatIsEmpty() async {
+      let isDone = Locked(false)
+      DispatchQueue.main.asyncAfter(deadline: .now() + 0.1) { isDone.replace(with: true) }
+      blocking { while !isDone.value { RunLoop.current.run(until: Date() + 0.01) } }
+      XCTAssertEqual(elapsed, .milliseconds(1100))
+    }
+
+    func testAnExplorationInside() async {
+      let found = await failures {
+        await Simulation.explore(runs: 3) { _ in await MainActor.run { XCTFail("inside") } }
+      }
+      XCTAssertEqual(found.headlines, ["failed - inside"])
+    }
+  }
+#endif
