@@ -7,7 +7,7 @@ let package = Package(
   name: "Simulated",
   platforms: [.iOS(.v16), .macOS(.v13)],
   dependencies: [.package(name: "Understudy", path: "../..")],
-  targets: ["PlainApp", "TaskRaces"].flatMap { name -> [Target] in
+  targets: ["PlainApp", "TaskRaces", "LockRaces"].flatMap { name -> [Target] in
     [
       .target(name: name),
       .testTarget(

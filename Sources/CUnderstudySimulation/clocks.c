@@ -2,6 +2,7 @@
 #include "internal.h"
 
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,7 +22,10 @@ void us_note_real_delay(int64_t delay) {
   __c11_atomic_fetch_max(&last_real_wake_up, us_real_time(false) + delay + SECOND / 20, __ATOMIC_RELAXED);
 }
 
-bool us_has_real_delay(void) { return us_real_time(false) < last_real_wake_up; }
+bool us_has_real_delay(void) {
+  siginfo_t child;
+  return us_real_time(false) < last_real_wake_up || !waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT);
+}
 
 static struct timespec split(int64_t time) {
   int64_t rest = (time % SECOND + SECOND) % SECOND;

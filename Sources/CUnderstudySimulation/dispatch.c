@@ -57,7 +57,7 @@ void dispatch_group_async(void *group, void *queue, void *block) {
   NOTE_CALLER();
   void (^work)(void) = BLOCK(block);
   dispatch_group_enter(group);
-  submit(queue, ^{ work(), dispatch_group_leave(group); }, us_is_barrier(block));
+  submit(queue, ^{ us_call_block(work), dispatch_group_leave(group); }, us_is_barrier(block));
 }
 
 // Swift's runtime sends jobs to the main actor in this way.

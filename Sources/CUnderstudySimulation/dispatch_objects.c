@@ -21,7 +21,10 @@ void us_retain(void *object) { _os_object_retain_internal(object); }
 void us_release(void *object) { _os_object_release_internal(object); }
 void *us_copy_block(void *block) { return _Block_copy(block); }
 void us_release_block(void *block) { _Block_release(block); }
-void us_call_block(void *block) { BLOCK(block)(); }
+void us_call_block(void *block) {
+  BLOCK(block)();
+  if (us_is_work_item(block)) us_wake(block, true);
+}
 bool us_test_block(void *block) { return ((bool (^)(void))block)(); }
 void us_call_block_with(void *block, size_t index) { ((void (^)(size_t))block)(index); }
 

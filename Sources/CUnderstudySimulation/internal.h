@@ -76,7 +76,7 @@ static inline void us_spin(_Atomic bool *lock) {
 
 /// Whether code is the app's, the tests' or this package's, and not the system's.
 bool us_is_app(const void *code);
-/// Whether it is that of Swift's or C++'s runtime, whose locks and waits are always real.
+/// Whether it is that of Swift's or C++'s runtime, at whose locks no run switches.
 bool us_is_runtime(const void *code);
 /// Whether one of the noted callers is the system's function with this text in its symbol.
 bool us_is_called_from(const char *text, int depth);

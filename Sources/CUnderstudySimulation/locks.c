@@ -111,10 +111,23 @@ static int acquire_mutex(pthread_mutex_t *mutex, const struct timespec *deadline
                  SYSTEM(pthread_mutex_unlock));
 }
 
+/// The runtime's locks are too many to keep track of. But it runs a cancellation handler inside one,
+/// and so a strand may hold that while it waits.
+static int lock_for_runtime(pthread_mutex_t *mutex) {
+  bool (^attempt)(void) = ^bool { return !SYSTEM(pthread_mutex_trylock)(mutex); };
+  if (attempt()) return 0;
+  long holder = us_own.own_locks ? -1 : us_swift.strand_on_thread(mutex->__data.__owner);
+  if (holder < 0) return SYSTEM(pthread_mutex_lock)(mutex);
+  NOTE_CALLER();
+  if (us_holder_of(mutex, NULL) < 0) note_held(mutex, SYSTEM(pthread_mutex_unlock), holder);
+  return us_swift.wait(US_LOCK, mutex, -1, attempt) == US_DONE ? 0 : SYSTEM(pthread_mutex_lock)(mutex);
+}
+
 int pthread_mutex_lock(pthread_mutex_t *mutex) {
   if (!us_this.carrier) return SYSTEM(pthread_mutex_lock)(mutex);
   if (IS_OWN(mutex)) us_own.own_locks++;
-  if (!IS_SIMULATED(mutex)) return SYSTEM(pthread_mutex_lock)(mutex);
+  if (!HAS_TURN || IS_OWN(mutex)) return SYSTEM(pthread_mutex_lock)(mutex);
+  if (us_is_runtime(CALLER)) return lock_for_runtime(mutex);
   NOTE_CALLER();
   return acquire_mutex(mutex, NULL, true);
 }
@@ -134,7 +147,7 @@ int pthread_mutex_trylock(pthread_mutex_t *mutex) {
 int pthread_mutex_unlock(pthread_mutex_t *mutex) {
   if (!us_this.carrier) return SYSTEM(pthread_mutex_unlock)(mutex);
   if (IS_OWN(mutex) && us_own.own_locks) us_own.own_locks--;
-  if (!IS_SIMULATED(mutex)) return SYSTEM(pthread_mutex_unlock)(mutex);
+  if (!IS_SIMULATED(mutex) && !us_is_watched(mutex)) return SYSTEM(pthread_mutex_unlock)(mutex);
   note_released(mutex);
   int error = SYSTEM(pthread_mutex_unlock)(mutex);
   us_wake(mutex, false);

@@ -1,4 +1,5 @@
-// Lets an explored run say which it was, before a trap ends the process.
+// Lets an explored run say which it was, before a trap ends the process, and keeps the runtime from
+// warning of what a simulation itself has dropped.
 #include "internal.h"
 
 #include <signal.h>
@@ -28,3 +29,12 @@ void us_watch_for_traps(void) {
   struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO};
   for (int index = 0; index < COUNT; index++) sigaction(numbers[index], &action, &earlier[index]);
 }
+
+#ifdef REACHES_LIBRARIES
+
+void swift_reportError(uint32_t flags, const char *message) {
+  if (strstr(message, "leaked its continuation") && us_member() && us_swift.has_ended()) return;
+  SYSTEM(swift_reportError)(flags, message);
+}
+
+#endif

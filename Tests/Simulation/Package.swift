@@ -34,12 +34,14 @@ let package = Package(
       swiftSettings: swiftSettings),
     .target(name: "TestSupport", dependencies: ["UnderstudyCore"], path: "Tests/TestSupport"),
     .testTarget(
-      name: "SimulationTests", dependencies: ["UnderstudySimulation", "TestSupport"],
+      name: "SimulationTests", dependencies: ["UnderstudySimulation", "TestSupport", "LockRaces"],
       swiftSettings: swiftSettings),
     .target(name: "PlainApp", path: "Samples/PlainApp"),
     .target(name: "TaskRaces", path: "Samples/TaskRaces"),
+    .target(name: "LockRaces", path: "Samples/LockRaces"),
     .executableTarget(
-      name: "Benchmarks", dependencies: ["UnderstudySimulation", "PlainApp", "TaskRaces"],
+      name: "Benchmarks",
+      dependencies: ["UnderstudySimulation", "PlainApp", "TaskRaces", "LockRaces"],
       path: "Benchmarks"),
   ]
 )

@@ -153,6 +153,7 @@ typedef struct {
   /// Waits for the simulation that a static belongs to, if the caller is another test.
   void (*await_simulation)(long simulation);
   void (*did_trap)(void);
+  bool (*has_ended)(void);
 } us_callbacks;
 
 /// What a thread knows of the simulation that it works for.
@@ -205,6 +206,7 @@ void us_forget_locks(long simulation);
 
 /// Notes that something outside any simulation will wake after this delay.
 void us_note_real_delay(int64_t delay);
+/// Whether such a delay, or a child process, has yet to end.
 bool us_has_real_delay(void);
 
 // MARK: Tasks

@@ -1,6 +1,6 @@
 import Foundation
 
-/// The threads that sleep in a wait which only this package ends, and so will not wake by themselves.
+/// This package's own threads, while they sleep with a timeout that starts none of the app's work.
 package enum ParkedThreads {
   static let ids = Locked<Set<UInt64>>([])
 

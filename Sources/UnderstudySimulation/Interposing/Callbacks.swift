@@ -50,6 +50,10 @@ enum Callbacks {
     callbacks.await_simulation = { number in
       Turns.active.first { $0.world.scheduler.number == number }?.holdUpOtherTest()
     }
+    callbacks.has_ended = {
+      Member.current.map { member in member.scheduler.locked { member.scheduler.hasEnded } }
+        ?? false
+    }
     callbacks.did_trap = { if let run = Turns.active.last { TrapReport.write(of: run.world) } }
   }
 
@@ -73,7 +77,7 @@ enum Callbacks {
     callbacks.wake = { key, all in
       guard let key else { return false }
       return Turns.active.map(\.world).reduce(false) { hasWoken, world in
-        world.queues.didEmpty(key)
+        world.queues.didFinish(key)
         return world.scheduler.wake(key, all: all) || hasWoken
       }
     }

@@ -146,6 +146,12 @@ final class Scheduler: @unchecked Sendable {
     order.lastStrand = nil
   }
 
+  func appendStep(_ work: @escaping () -> Void) {
+    let driver = driver ?? Strand("the timeline's step", of: self, parent: nil, number: 0)
+    self.driver = driver
+    steps.append(Job(.step, of: driver, body: work))
+  }
+
   func poll(_ isDone: @escaping () -> Bool) { if phase < .unwinding { polls.append(isDone) } }
   func noteOutside(_ text: String) { outside.note(text) }
   func expectAway(_ task: SimulatedTask) { outside.expect(task) }
@@ -438,12 +444,12 @@ final class Scheduler: @unchecked Sendable {
       if !polls.isEmpty { polls = polls.filter { !$0() } }
       if let job = nextReadyJob() { return job }
       order.lastStrand = nil
-      guard let work = workWhenNothingIsReady() else {
+      if steps.isEmpty, let work = workWhenNothingIsReady() { appendStep(work) }
+      guard !steps.isEmpty else {
         if lastStall != progress { owner?.didStall() }
         lastStall = progress
         return nil
       }
-      appendStep(work)
     }
     // It stays on the main thread if it is there, since changing threads costs more than it does.
     let step = steps.removeFirst()
@@ -452,12 +458,6 @@ final class Scheduler: @unchecked Sendable {
       _ = lanes.advance(step)
     }
     return step
-  }
-
-  private func appendStep(_ work: @escaping () -> Void) {
-    let driver = driver ?? Strand("the timeline's step", of: self, parent: nil, number: 0)
-    self.driver = driver
-    steps.append(Job(.step, of: driver, body: work))
   }
 
   private func nextReadyJob() -> Job? {

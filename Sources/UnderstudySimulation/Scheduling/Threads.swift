@@ -20,7 +20,8 @@ final class Parking: Sendable {
 
     while !isSignalled.replace(with: false) {
       if isOnMain, MainMailbox.serve() { continue }
-      guard ParkedThreads.include(callerDuring: { semaphore.wait(seconds: seconds) }) else {
+      let wait = { self.semaphore.wait(seconds: seconds) }
+      guard seconds == nil ? wait() : ParkedThreads.include(callerDuring: wait) else {
         return false
       }
     }

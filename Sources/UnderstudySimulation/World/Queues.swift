@@ -6,7 +6,7 @@ final class Queues: Sendable {
   private let scheduler: Scheduler
   private let waits: Waits
   private let timeline: Timeline
-  /// What to submit when a group is next empty, by its address.
+  /// What to submit when a group is next empty or a work item has run, by its address.
   private let notifications = Locked<[UInt: [@Sendable () -> Void]]>([:])
 
   init(_ scheduler: Scheduler, waits: Waits, timeline: Timeline) {
@@ -60,31 +60,43 @@ final class Queues: Sendable {
   }
 
   func submit(_ block: SubmittedBlock, to queue: SystemQueue, whenPerformed item: SubmittedBlock) {
-    let (parent, watch) = (Member.current?.strand, Watch(item.pointer))
+    submit(block, to: queue, whenDone: item.pointer, keeping: item)
+    if item.isPerformed { return didFinish(item.pointer) }
+    // Nothing tells of a call of `perform()`.
     scheduler.change {
       scheduler.poll { [self] in
-        guard withExtendedLifetime(watch, { item.isPerformed }) else { return false }
-        add(block.run, to: queue, by: parent, isBarrier: block.isBarrier)
-        return true
+        if item.isPerformed, us_is_watched(item.pointer) {
+          scheduler.appendStep { self.didFinish(item.pointer) }
+        }
+        return item.isPerformed
       }
     }
   }
 
   func submit(_ block: SubmittedBlock, to queue: SystemQueue, whenEmpty group: DispatchReference) {
-    let (parent, watch) = (Member.current?.strand, Watch(group.pointer))
+    submit(block, to: queue, whenDone: group.pointer, keeping: group)
+    if us_system_wait(group.pointer, true, 0) == 0 { didFinish(group.pointer) }
+  }
+
+  private func submit(
+    _ block: SubmittedBlock, to queue: SystemQueue, whenDone key: UnsafeRawPointer?,
+    keeping object: some Sendable
+  ) {
+    let (parent, watch) = (Member.current?.strand, Watch(key))
     notifications.withLock {
-      $0[UInt(bitPattern: group.pointer), default: []].append { [self] in
-        withExtendedLifetime((watch, group)) {
+      $0[UInt(bitPattern: key), default: []].append { [self] in
+        withExtendedLifetime((watch, object)) {
           submit(to: queue, by: parent, isBarrier: block.isBarrier, block.run)
         }
       }
     }
-    if us_system_wait(group.pointer, true, 0) == 0 { didEmpty(group.pointer) }
   }
 
-  func didEmpty(_ group: UnsafeRawPointer?) {
-    for notify in notifications.withLock({ $0.removeValue(forKey: UInt(bitPattern: group)) }) ?? []
-    { notify() }
+  /// A group has become empty, or a work item has run.
+  func didFinish(_ key: UnsafeRawPointer?) {
+    for notify in notifications.withLock({ $0.removeValue(forKey: UInt(bitPattern: key)) }) ?? [] {
+      notify()
+    }
   }
 
   func end() { notifications.replace(with: [:]) }

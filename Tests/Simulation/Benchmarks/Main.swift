@@ -3,8 +3,10 @@ import Foundation
 @main
 enum Main {
   static func main() async {
+    var all = speedBenchmarks + [exactnessBenchmark] + explorationBenchmarks
+    if #available(macOS 15, iOS 18, *) { all += lockBenchmarks }
     do {
-      exit(try await Runner.run(speedBenchmarks + [exactnessBenchmark] + explorationBenchmarks))
+      exit(try await Runner.run(all))
     } catch {
       say("  FAILED: \(error)")
       exit(1)

@@ -44,8 +44,66 @@ let speedBenchmarks: [Benchmark] = [
     report(
       "an actor call outside", after[0] * 1e3, "ns", beside: "before the first simulation",
       before[0] * 1e3, target: .atMost(1.5))
+    let system = dlopen("libc.so.6", RTLD_NOW)
+    for (name, measure) in [("clock reading", clockReadings), ("lock", locks)] where system != nil {
+      let times = try await best(of: 9, { measure(dlopen(nil, RTLD_NOW)) }, { measure(system) })
+      report(
+        "a \(name) outside", times[0] * 1e3, "ns", beside: "the system's own", times[1] * 1e3,
+        target: .atMost(1.5))
+    }
+  },
+  Benchmark("simulation.leaks") {
+    for (name, body) in [
+      ("whose task ignores its cancellation beside a timer", leaveATaskAndATimer),
+      ("that remakes a singleton", useASingleton),
+    ] {
+      for _ in 0..<200 { try await Simulation.run(body) }
+      let (before, count) = (allocatedMegabytes, runs(2000))
+      for _ in 0..<count { try await Simulation.run(body) }
+      report("a run \(name) leaks", (allocatedMegabytes - before) * 1e3 / Double(count), "kB")
+    }
   },
 ]
+
+private func leaveATaskAndATimer(_: Timeline) async {
+  RunLoop.main.add(Timer(timeInterval: 1, repeats: true) { _ in }, forMode: .common)
+  Task { while true { try? await Task.sleep(for: .seconds(1)) } }
+  try? await Task.sleep(for: .seconds(3))
+}
+
+private func useASingleton(_: Timeline) async {
+  final class Outbox: Sendable {
+    static let shared = Outbox()
+    let (items, input) = AsyncStream<Int>.makeStream()
+    init() {
+      _ = NotificationCenter.default.addObserver(forName: nil, object: nil, queue: nil) { _ in }
+      Task { for await _ in items {} }
+    }
+  }
+  Outbox.shared.input.yield(1)
+}
+
+// Each calls the function of that name in an image, a million times.
+
+private func clockReadings(in image: UnsafeMutableRawPointer?) -> Double {
+  typealias Read = @convention(c) (clockid_t, UnsafeMutablePointer<timespec>) -> Int32
+  var (read, time, count) = (
+    unsafeBitCast(dlsym(image, "clock_gettime"), to: Read.self), timespec(), 0
+  )
+  return seconds { while count < 1_000_000 { count += 1 + Int(read(CLOCK_REALTIME, &time)) } }
+}
+
+private func locks(in image: UnsafeMutableRawPointer?) -> Double {
+  typealias Change = @convention(c) (UnsafeMutablePointer<pthread_mutex_t>) -> Int32
+  let (lock, unlock) = (
+    unsafeBitCast(dlsym(image, "pthread_mutex_lock"), to: Change.self),
+    unsafeBitCast(dlsym(image, "pthread_mutex_unlock"), to: Change.self)
+  )
+  var (mutex, count) = (pthread_mutex_t(), 0)
+  return seconds {
+    while count < 1_000_000 { count += 1 + Int(lock(&mutex)) + Int(unlock(&mutex)) }
+  }
+}
 
 func emptySimulations(_ count: Int) async throws -> Double {
   try await seconds { for _ in 0..<count { try await Simulation.run { _ in } } }

@@ -38,7 +38,7 @@
 
     override func invokeTest() {
       started.signal()
-      ParkedThreads.include { released.wait() }
+      released.wait()
     }
 
     override func recordFailure(

@@ -7,18 +7,20 @@
   struct IdlePlaces {
     enum Place {
       case idle, mainRunLoop, blocked
+      /// The same, in a wait with no timeout.
+      case blockedUntilWoken
       /// A worker on Dispatch's semaphore. Whoever has work for it first changes `word`.
       case awaitingWork(word: UnsafePointer<UInt32>, value: UInt32)
       /// Only a signal wakes it, as with the first thread once Dispatch serves the main queue.
       case awaitingSignal
     }
 
-    private typealias Calls = (futex: Int, suspend: Int, epoll: [Int], poll: Int)
+    private typealias Calls = (futex: Int, suspend: Int, epoll: [Int], poll: Int, select: Int)
 
     #if arch(x86_64)
-      private static let knownCalls: Calls? = (202, 130, [232, 281], 271)
+      private static let knownCalls: Calls? = (202, 130, [232, 281], 271, 270)
     #elseif arch(arm64)
-      private static let knownCalls: Calls? = (98, 133, [22], 73)
+      private static let knownCalls: Calls? = (98, 133, [22], 73, 72)
     #else
       private static let knownCalls: Calls? = nil
     #endif
@@ -59,13 +61,20 @@
       // "-1" is a thread that waits outside any call, for a page of memory.
       guard let first = text.first, first >= 48, first <= 57 else { return nil }
       let call = Int(truncatingIfNeeded: number(radix: 10))
+      func blocked(argumentsBeforeTimeout count: Int) -> Place {
+        for _ in 0..<count { _ = number(radix: 16) }
+        return index < text.count && number(radix: 16) == 0 ? .blockedUntilWoken : .blocked
+      }
       if call == calls.futex {
         let (address, _, value) = (number(radix: 16), number(radix: 16), number(radix: 16))
         guard dispatchData.contains(address), let word = UnsafePointer<UInt32>(bitPattern: address)
-        else { return .blocked }
+        else { return blocked(argumentsBeforeTimeout: 0) }
         return .awaitingWork(word: word, value: UInt32(truncatingIfNeeded: value))
       }
-      if call == calls.poll { return threadID == mainThreadID ? .mainRunLoop : .blocked }
+      if call == calls.poll {
+        return threadID == mainThreadID ? .mainRunLoop : blocked(argumentsBeforeTimeout: 2)
+      }
+      if call == calls.select { return blocked(argumentsBeforeTimeout: 4) }
       if call == calls.suspend { return .awaitingSignal }
       return calls.epoll.contains(call) ? .idle : .blocked
     }

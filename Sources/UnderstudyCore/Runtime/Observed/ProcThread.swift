@@ -27,7 +27,7 @@
         let file = descriptor >= 0 ? descriptor : open(path, O_RDONLY | O_CLOEXEC)
         guard file >= 0 else { return nil }
         defer { if file != descriptor { close(file) } }
-        return withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 64) { buffer in
+        return withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 96) { buffer in
           let count = pread(file, buffer.baseAddress, buffer.count, 0)
           return count > 0 ? body(UnsafeBufferPointer(rebasing: buffer[..<count])) : nil
         }

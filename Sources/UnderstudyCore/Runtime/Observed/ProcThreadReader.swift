@@ -60,14 +60,16 @@
       }
       var blocked: Set<SleepingThread> = []
       for (thread, progress) in zip(threads, progress) {
-        switch thread.place(among: idlePlaces, progress: progress) {
+        let place = thread.place(among: idlePlaces, progress: progress)
+        switch place {
         case nil:
           lastRunning = thread
           return nil
         case .mainRunLoop: blocked.insert(.mainRunLoop)
-        case .blocked:
-          blocked.insert(
-            SleepingThread(id: UInt64(thread.id), progress: UInt64(clamping: progress)))
+        case .blocked, .blockedUntilWoken:
+          var sleeper = SleepingThread(id: UInt64(thread.id), progress: UInt64(clamping: progress))
+          if case .blockedUntilWoken = place { sleeper.mayWakeByItself = false }
+          blocked.insert(sleeper)
         case .idle, .awaitingWork, .awaitingSignal: break
         }
       }

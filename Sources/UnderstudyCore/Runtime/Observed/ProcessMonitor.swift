@@ -46,7 +46,7 @@ package final class ProcessMonitor: @unchecked Sendable {
 
   /// Calls `answer` once, when every thread next sleeps, even if work is queued behind one of them.
   ///
-  /// It is told whether each is known to be parked or waiting for work, and so will not wake by itself.
+  /// It is told whether each is known to wait for another thread, and so will not wake by itself.
   package func whenQuiet(_ answer: @escaping @Sendable (_ isCertain: Bool) -> Void)
     -> @Sendable () -> Void
   {
@@ -84,7 +84,7 @@ package final class ProcessMonitor: @unchecked Sendable {
         }
         for answer in answers {
           answer(
-            blocked?.allSatisfy { $0 == .mainRunLoop || ParkedThreads.ids.value.contains($0.id) }
+            blocked?.allSatisfy { !$0.mayWakeByItself || ParkedThreads.ids.value.contains($0.id) }
               ?? false)
         }
       }

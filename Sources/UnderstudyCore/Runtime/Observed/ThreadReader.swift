@@ -3,10 +3,11 @@ import Foundation
 /// A sleeping thread, and a number that would be greater if it had run since.
 struct SleepingThread: Hashable {
   /// The main thread in a run loop: idle, unless a job on the main queue is what runs that loop.
-  static let mainRunLoop = SleepingThread(id: 0, progress: 0)
+  static let mainRunLoop = SleepingThread(id: 0, progress: 0, mayWakeByItself: false)
 
   let id: UInt64
   let progress: UInt64
+  var mayWakeByItself = true
 }
 
 /// What one look at the process's other threads found.

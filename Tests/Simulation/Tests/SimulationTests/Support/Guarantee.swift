@@ -4,7 +4,7 @@ import Foundation
 enum Guarantee: CaseIterable, Sendable {
   case mainActorTasksStartInOrder, aHopToMainComesAfterWhatIsQueued, actorTasksStartInOrder
   case aSerialQueueKeepsItsOrder, syncComesAfterAsync, aCallWithinAnActorDoesNotSuspend
-  case aWakeUpOnMainComesAfterWhatIsQueued, pollingEnds
+  case aWakeUpOnMainComesAfterWhatIsQueued, pollingEnds, callsFromTheMainActorReachAnActorInOrder
 
   /// Sendable because `lock` guards `numbers`.
   private final class Order: @unchecked Sendable {
@@ -23,6 +23,8 @@ enum Guarantee: CaseIterable, Sendable {
 
     func increment() async { value = await read() + 1 }
 
+    func add(_ number: Int, to order: Order) { order.add(number) }
+
     func start(_ order: Order) -> [Task<Void, Never>] {
       (0..<3).map { number in Task { order.add(number + value) } }
     }
@@ -39,6 +41,9 @@ enum Guarantee: CaseIterable, Sendable {
       DispatchQueue.main.async { order.add(1) }
       await MainActor.run { order.add(2) }
     case .aWakeUpOnMainComesAfterWhatIsQueued: await Self.wakeOnMain(order)
+    case .callsFromTheMainActorReachAnActorInOrder:
+      let tasks = (0..<3).map { number in Task { @MainActor in await box.add(number, to: order) } }
+      for task in tasks { await task.value }
     case .actorTasksStartInOrder: for task in await box.start(order) { await task.value }
     case .aSerialQueueKeepsItsOrder:
       for number in 0..<3 { queue.async { order.add(number) } }

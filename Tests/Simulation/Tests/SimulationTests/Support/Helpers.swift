@@ -58,3 +58,9 @@ func onAQueue(_ work: @escaping @Sendable () -> Void) async {
     }
   }
 }
+
+#if DEBUG
+  let isDebugBuild = true
+#else
+  let isDebugBuild = false
+#endif
