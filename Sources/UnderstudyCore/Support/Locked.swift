@@ -58,6 +58,8 @@ extension Locked<Void> {
   /// For a lock that guards an object's own variables.
   @discardableResult
   package func run<Result>(_ body: () throws -> Result) rethrows -> Result {
-    try withLock { _ in try body() }
+    pthread_mutex_lock(mutex)
+    defer { pthread_mutex_unlock(mutex) }
+    return try body()
   }
 }

@@ -114,6 +114,11 @@ private enum System {
   static func sleep(
     for delay: Duration, tolerance: Duration?, really: (Duration) async throws -> Void
   ) async throws {
+    // Even a sleep that does not wait lets the others run, or a loop of them could not be stopped.
+    // Such a loop ends here for good, where its frame does not keep the world alive.
+    if Task.isCancelled || delay <= .zero, Member.current is SimulatedTask {
+      await Gate.shared.yield()
+    }
     var left = delay
     if let world = World.current {
       let start = world.timeline.elapsed

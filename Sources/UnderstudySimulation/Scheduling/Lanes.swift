@@ -76,12 +76,18 @@ struct Lanes {
   mutating func release(_ job: Job, keeping kept: Int) {
     let held = job.heldLanes
     job.heldLanes = min(kept, held)
-    for lane in job.path[job.heldLanes..<held] {
-      if let index = lane.holders.firstIndex(where: { $0 === job }) {
-        lane.holders.remove(at: index)
+    // An index costs a debug build far less than a slice does.
+    var index = job.heldLanes
+    while index < held {
+      let lane = job.path[index]
+      index += 1
+      if lane.holders.last === job {
+        lane.holders.removeLast()
+      } else {
+        lane.holders.removeAll { $0 === job }
       }
       // A serial queue goes on with its next block before it lets go of its target.
-      admitWaiting(in: lane, goFirst: lane.isSerial)
+      if !lane.waiting.isEmpty { admitWaiting(in: lane, goFirst: lane.isSerial) }
     }
   }
 
@@ -89,7 +95,7 @@ struct Lanes {
     release(job, keeping: 0)
     for lane in job.path {
       lane.users -= 1
-      if lane.users == 0 { lanes[lane.id] = nil }
+      if lane.users == 0, !lane.isMainThread, lane.queue?.isMain != true { lanes[lane.id] = nil }
     }
   }
 
@@ -116,8 +122,9 @@ struct Lanes {
   }
 
   private mutating func lane(_ id: Int, queue: SystemQueue?) -> Lane {
-    let lane = lanes[id] ?? Lane(id: id, queue: queue)
-    if lane.users == 0 { lanes[id] = lane }
+    let known = lanes[id]
+    let lane = known ?? Lane(id: id, queue: queue)
+    if known == nil { lanes[id] = lane }
     lane.users += 1
     return lane
   }

@@ -157,11 +157,17 @@ final class Tasks: @unchecked Sendable {
     }
   }
 
-  /// A task that is left keeps its `SimulatedTask` for good, so that is made small.
+  /// A task that may still be woken keeps its `SimulatedTask`, and so its world, for good.
   func forgetAll() {
     _ = scheduler.locked {
       defer { (live, strangers) = ([:], [:]) }
-      for task in live.values { Unmanaged.passRetained(task).takeUnretainedValue().places = [] }
+      for task in live.values {
+        if task.entries.isEmpty {
+          Unmanaged.passRetained(task).takeUnretainedValue().places = []
+        } else {
+          us_set_owner(task.handle, nil)
+        }
+      }
       return (live, strangers)
     }
   }

@@ -56,10 +56,6 @@ final class World: SimulatedTest, TimelineOwner, @unchecked Sendable {
   }
 
   func sleep(for delay: Duration, tolerance: Duration?) async throws {
-    // Even a sleep that does not wait lets the others run, or a loop of them could not be stopped.
-    if Task.isCancelled || delay <= .zero, Member.current is SimulatedTask {
-      await Gate.shared.yield()
-    }
     let deadline = timeline.clock.now.advanced(by: delay)
     try await timeline.clock.beginSleep(until: deadline, tolerance: tolerance)?.outcome().get()
   }
