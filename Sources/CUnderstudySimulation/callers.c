@@ -136,7 +136,10 @@ bool us_is_called_by_app(void) {
   return false;
 }
 #else
+// Only the app calls the replacements.
 bool us_is_app(const void *code) { return true; }
+bool us_is_runtime(const void *code) { return false; }
+bool us_is_called_from(const char *text, int depth) { return false; }
 bool us_is_called_by_app(void) { return true; }
 #endif
 

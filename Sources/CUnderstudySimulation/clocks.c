@@ -6,11 +6,26 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+#include <mach/mach_time.h>
+#define UPTIME CLOCK_UPTIME_RAW
+#else
+#define UPTIME CLOCK_MONOTONIC
+#endif
+
 static const int64_t SECOND = 1000000000;
+
+double us_nanoseconds_per_tick(void) {
+#ifdef __APPLE__
+  mach_timebase_info_data_t base;
+  if (!mach_timebase_info(&base)) return (double)base.numer / base.denom;
+#endif
+  return 1;
+}
 
 int64_t us_real_time(bool is_wall_clock) {
   struct timespec time;
-  SYSTEM(clock_gettime)(is_wall_clock ? CLOCK_REALTIME : CLOCK_MONOTONIC, &time);
+  SYSTEM(clock_gettime)(is_wall_clock ? CLOCK_REALTIME : UPTIME, &time);
   return time.tv_sec * SECOND + time.tv_nsec;
 }
 
@@ -63,9 +78,7 @@ time_t time(time_t *copy) {
 /// Returns false if the caller must really sleep.
 static bool sleep_for(int64_t seconds, int64_t nanoseconds, void *caller) {
   if (!HAS_TURN || us_own.own_locks || seconds < 0 || nanoseconds < 0) return false;
-#ifdef REACHES_LIBRARIES
   if (us_is_runtime(caller)) return false;
-#endif
   return us_swift.wait(US_SLEEP, NULL, seconds > 9 * SECOND ? -1 : seconds * SECOND + nanoseconds, NULL) != US_LEFT;
 }
 
@@ -91,4 +104,23 @@ int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, str
   int64_t length = time->tv_sec > 9 * SECOND ? INT64_MAX : time->tv_sec * SECOND + time->tv_nsec - since;
   return sleep_for(0, length > 0 ? length : 0, CALLER) ? 0 : SYSTEM(clock_nanosleep)(clock, flags, time, left);
 }
+#endif
+
+#ifdef __APPLE__
+
+#define TICKS(name) \
+  uint64_t name(void) { return IS_VIRTUAL ? us_swift.now(false) / us_nanoseconds_per_tick() : SYSTEM(name)(); }
+
+TICKS(mach_absolute_time)
+TICKS(mach_continuous_time)
+
+uint64_t clock_gettime_nsec_np(clockid_t clock) {
+  struct timespec time;
+  return clock_gettime(clock, &time) ? 0 : time.tv_sec * SECOND + time.tv_nsec;
+}
+
+double CFAbsoluteTimeGetCurrent(void) {
+  return IS_VIRTUAL ? (us_swift.now(true) - 978307200 * SECOND) / 1e9 : SYSTEM(CFAbsoluteTimeGetCurrent)();
+}
+
 #endif

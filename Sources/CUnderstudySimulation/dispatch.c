@@ -1,8 +1,6 @@
 // Replaces Dispatch's functions for queues, groups and semaphores, which its Swift API calls.
 #include "dispatch.h"
 
-// These two are called by the app itself, also on Apple's systems.
-
 void dispatch_sync(void *queue, void *block) {
   NOTE_CALLER();
   us_offer_switch();
@@ -18,16 +16,16 @@ void dispatch_group_leave(void *group) {
   us_release(group);
 }
 
-#ifdef REACHES_LIBRARIES
-
 int64_t us_delay_until(uint64_t time) {
   if (time == ~0ull) return -1;
   if (time == 0 || time == ~1ull) return 0;
   // A wall time counts down from the largest number.
   bool is_wall_time = (int64_t)time < 0;
   int64_t now = us_member() ? us_swift.now(is_wall_time) : us_real_time(is_wall_time);
-  int64_t delay = (int64_t)(is_wall_time ? -time : time) - now;
-  return delay < 0 ? 0 : is_wall_time ? (delay + 500) / 1000 * 1000 : delay;
+  double ticks = us_nanoseconds_per_tick();
+  int64_t delay = (is_wall_time ? (int64_t)-time : ticks == 1 ? (int64_t)time : (int64_t)__builtin_fmin(time * ticks, 9e18)) - now;
+  // Neither a date nor a tick of Apple's processors keeps nanoseconds.
+  return delay < 0 ? 0 : is_wall_time || ticks != 1 ? (delay + 500) / 1000 * 1000 : delay;
 }
 
 // MARK: Submitting
@@ -58,14 +56,6 @@ void dispatch_group_async(void *group, void *queue, void *block) {
   void (^work)(void) = BLOCK(block);
   dispatch_group_enter(group);
   submit(queue, ^{ us_call_block(work), dispatch_group_leave(group); }, us_is_barrier(block));
-}
-
-// Swift's runtime sends jobs to the main actor in this way.
-void dispatch_async_f(void *queue, void *job, void (*run)(void *)) {
-  bool is_ours = queue == &_dispatch_main_q && us_is_in_use && us_is_runtime(run);
-  if (is_ours && us_wake_on_main(job)) return;
-  if (!is_ours || !us_member() || us_task_of(job)) return SYSTEM(dispatch_async_f)(queue, job, run);
-  us_swift.async(queue, ^{ run(job); }, false);
 }
 
 void dispatch_after(uint64_t time, void *queue, void *block) {
@@ -107,7 +97,7 @@ static us_outcome wait_for(us_obstacle obstacle, void *key, uint64_t time, bool 
 /// The same deadline on the real clock, for a simulated task that runs on a thread outside.
 static uint64_t real_deadline(uint64_t time) {
   int64_t delay = us_member() ? us_delay_until(time) : -1;
-  return delay < 0 ? time : us_real_time(false) + delay;
+  return delay < 0 ? time : OUTSIDE(SYSTEM(dispatch_time)(0, delay));
 }
 
 long dispatch_semaphore_wait(void *semaphore, uint64_t time) {
@@ -153,6 +143,16 @@ long dispatch_block_wait(void *item, uint64_t time) {
   return OUTSIDE(SYSTEM(dispatch_block_wait)(item, time));
 }
 
+#ifdef REACHES_LIBRARIES
+
+// Swift's runtime sends jobs to the main actor in this way.
+void dispatch_async_f(void *queue, void *job, void (*run)(void *)) {
+  bool is_ours = queue == &_dispatch_main_q && us_is_in_use && us_is_runtime(run);
+  if (is_ours && us_wake_on_main(job)) return;
+  if (!is_ours || !us_member() || us_task_of(job)) return SYSTEM(dispatch_async_f)(queue, job, run);
+  us_swift.async(queue, ^{ run(job); }, false);
+}
+
 // MARK: A queue that targets the main one, and so cannot be entered from there
 
 void dispatch_assert_queue(void *queue) {
@@ -168,4 +168,26 @@ void *dispatch_get_specific(const void *key) {
   }
   return value;
 }
+#else
+
+// Dispatch reads the clocks by itself.
+
+uint64_t dispatch_time(uint64_t base, int64_t delay) {
+  return SYSTEM(dispatch_time)(!base && us_member() ? us_swift.now(false) / us_nanoseconds_per_tick() : base, delay);
+}
+
+uint64_t dispatch_walltime(const struct timespec *base, int64_t delay) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  return SYSTEM(dispatch_walltime)(base ?: &now, delay);
+}
+
+const us_dispatch_functions us_dispatch = {
+    dispatch_async, dispatch_group_async, dispatch_after, dispatch_sync, dispatch_barrier_sync, dispatch_apply,
+    dispatch_group_notify, dispatch_block_notify, dispatch_group_leave, dispatch_group_wait, dispatch_block_wait,
+    dispatch_semaphore_wait, dispatch_semaphore_signal, dispatch_source_set_timer, dispatch_source_set_event_handler,
+    dispatch_source_set_cancel_handler, dispatch_source_set_registration_handler, dispatch_source_get_data,
+    dispatch_resume, dispatch_suspend, dispatch_activate, dispatch_source_cancel,
+};
+
 #endif

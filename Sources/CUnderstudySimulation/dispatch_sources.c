@@ -4,13 +4,8 @@
 // Its handlers and its timer go to the simulation alone.
 #include "dispatch.h"
 
-#ifdef REACHES_LIBRARIES
 extern char _dispatch_source_type_timer, _dispatch_source_type_data_add, _dispatch_source_type_data_or,
     _dispatch_source_type_data_replace, _dispatch_source_type_read, _dispatch_source_type_write;
-
-void dispatch_source_set_event_handler(void *source, void *block);
-uintptr_t dispatch_source_get_data(void *source);
-void dispatch_source_cancel(void *source);
 
 void *dispatch_source_create(void *type, uintptr_t handle, uintptr_t mask, void *queue) {
   us_take(US_TOOK_TIMER);
@@ -65,6 +60,8 @@ CHANGE(dispatch_resume, US_RESUME)
 CHANGE(dispatch_suspend, US_SUSPEND)
 CHANGE(dispatch_activate, US_ACTIVATE)
 CHANGE(dispatch_source_cancel, US_CANCEL)
+
+#ifdef REACHES_LIBRARIES
 
 void dispatch_release(void *object) {
   if (us_member() && us_is_watched(object)) us_swift.change_source(object, US_RELEASE);

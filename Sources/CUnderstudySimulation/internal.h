@@ -2,7 +2,7 @@
 // original, to which everything outside a simulation is passed on.
 //
 // On Linux every library finds these first, and REACHES_LIBRARIES is defined. On Apple's systems none
-// does, so there only what the app's own code calls is replaced.
+// does, so there only what the app's own code calls is replaced: see images.c, aliases.c and messages.c.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -76,6 +76,11 @@ static inline void us_spin(_Atomic bool *lock) {
 
 /// Whether code is the app's, the tests' or this package's, and not the system's.
 bool us_is_app(const void *code);
+/// The same where the system's code calls a replacement too, as it does a swizzled method.
+bool us_is_in_app_image(const void *code);
+bool us_is_systems_path(const char *path);
+/// Visits each pointer through which a loaded Mach-O image calls one of the system's libraries.
+void us_visit_system_imports(const void *header, void (*visit)(const char *name, void **pointer));
 /// Whether it is that of Swift's or C++'s runtime, at whose locks no run switches.
 bool us_is_runtime(const void *code);
 /// Whether one of the noted callers is the system's function with this text in its symbol.
@@ -85,6 +90,7 @@ bool us_is_called_by_app(void);
 /// Lets an explored run switch, if the app made the noted call.
 void us_offer_switch(void);
 
+bool us_holds_a_lock(void);
 /// Unlocks what the caller's strand holds.
 void us_release_locks(void);
 /// Wakes what waits for a key inside a simulation. Returns whether anything did.
@@ -102,5 +108,7 @@ bool us_wake_on_main(void *job);
 /// The delay until one of Dispatch's times.
 int64_t us_delay_until(uint64_t time);
 int64_t us_real_time(bool is_wall_clock);
+/// The unit of Dispatch's times.
+double us_nanoseconds_per_tick(void);
 
 #pragma GCC visibility pop

@@ -40,6 +40,14 @@ long us_holder_of(const void *lock, void **callers) {
   return strand;
 }
 
+bool us_holds_a_lock(void) {
+  bool holds = false;
+  us_spin(&is_held_busy);
+  for (size_t index = 0; index < held_count; index++) holds |= held[index].simulation == us_this.simulation && held[index].strand == us_this.strand;
+  is_held_busy = false;
+  return holds;
+}
+
 void us_release_locks(void) {
   holding taken;
   while (take_off(&taken, ^bool(holding *each) {
@@ -53,11 +61,6 @@ void us_forget_locks(long simulation) {
   holding taken;
   while (take_off(&taken, ^bool(holding *each) { return each->simulation == simulation; })) {}
 }
-
-#ifdef REACHES_LIBRARIES
-#include <linux/futex.h>
-#include <semaphore.h>
-#include <sys/syscall.h>
 
 static void note_held(const void *lock, void *unlock, long strand) {
   holding new = {lock, unlock, us_this.simulation, strand};
@@ -83,31 +86,47 @@ static int64_t delay_until(const struct timespec *deadline, bool is_wall_clock) 
   return delay < 0 ? 0 : (delay + 500) / 1000 * 1000;
 }
 
-/// Takes a lock for the caller's strand, and returns the C library's result.
-static int acquire(void *lock, const struct timespec *deadline, void *try, void *take, void *unlock) {
+int us_acquire(void *lock, int64_t timeout, us_lock_function try, us_lock_function take, us_lock_function unlock) {
   us_offer_switch();
   void **frame = us_own.frame;
-  __block int error = ((int (*)(void *))try)(lock);
+  __block int error = try(lock);
   if (error == EBUSY && take && us_holder_of(lock, NULL) >= 0) {
-    bool (^attempt)(void) = ^bool { return (error = ((int (*)(void *))try)(lock)) != EBUSY || us_holder_of(lock, NULL) < 0; };
-    if (us_swift.wait(US_LOCK, lock, delay_until(deadline, true), attempt) == US_TIMED_OUT) return ETIMEDOUT;
+    bool (^attempt)(void) = ^bool { return (error = try(lock)) != EBUSY || us_holder_of(lock, NULL) < 0; };
+    if (us_swift.wait(US_LOCK, lock, timeout, attempt) == US_TIMED_OUT) return ETIMEDOUT;
   }
-  if (error == EBUSY && take) error = ((int (*)(void *))take)(lock);
+  if (error == EBUSY && take) error = take(lock);
   us_own.frame = frame;
   if (!error && HAS_TURN) note_held(lock, unlock, us_this.strand);
   return error;
 }
 
+void us_did_unlock(const void *lock, bool wakes_all) {
+  note_released(lock);
+  us_wake(lock, wakes_all);
+}
+
+#define ACQUIRE(lock, timeout, try, take, unlock) us_acquire(lock, timeout, (void *)(try), (void *)(take), (void *)(unlock))
+
 // MARK: Mutexes
 
-// This package marks its own by a kind that apps have no use for.
+// This package marks its own by a setting that apps have no use for.
+#ifdef __APPLE__
+#define IS_OWN(mutex) ({ int ceiling = 0; !pthread_mutex_getprioceiling(mutex, &ceiling) && ceiling == 77; })
+#define CHECKS_ERRORS(mutex) false
+#define OWNER_THREAD(mutex) 0
+#define USES_WALL_CLOCK(condition) true
+#else
 #define IS_OWN(mutex) ((mutex)->__data.__kind == PTHREAD_MUTEX_ADAPTIVE_NP)
+#define CHECKS_ERRORS(mutex) (((mutex)->__data.__kind & 3) == PTHREAD_MUTEX_ERRORCHECK)
+#define OWNER_THREAD(mutex) ((mutex)->__data.__owner)
+#define USES_WALL_CLOCK(condition) !((condition)->__data.__wrefs & 2)
+#endif
 #define IS_SIMULATED(mutex) (HAS_TURN && !IS_OWN(mutex) && !us_is_runtime(CALLER))
 
 static int acquire_mutex(pthread_mutex_t *mutex, const struct timespec *deadline, bool waits) {
-  bool is_refused = (mutex->__data.__kind & 3) == PTHREAD_MUTEX_ERRORCHECK && us_holder_of(mutex, NULL) == us_this.strand;
+  bool is_refused = CHECKS_ERRORS(mutex) && us_holder_of(mutex, NULL) == us_this.strand;
   if (is_refused && waits) return EDEADLK;
-  return acquire(mutex, deadline, SYSTEM(pthread_mutex_trylock), waits ? SYSTEM(pthread_mutex_lock) : NULL,
+  return ACQUIRE(mutex, delay_until(deadline, true), SYSTEM(pthread_mutex_trylock), waits ? SYSTEM(pthread_mutex_lock) : NULL,
                  SYSTEM(pthread_mutex_unlock));
 }
 
@@ -116,7 +135,7 @@ static int acquire_mutex(pthread_mutex_t *mutex, const struct timespec *deadline
 static int lock_for_runtime(pthread_mutex_t *mutex) {
   bool (^attempt)(void) = ^bool { return !SYSTEM(pthread_mutex_trylock)(mutex); };
   if (attempt()) return 0;
-  long holder = us_own.own_locks ? -1 : us_swift.strand_on_thread(mutex->__data.__owner);
+  long holder = us_own.own_locks ? -1 : us_swift.strand_on_thread(OWNER_THREAD(mutex));
   if (holder < 0) return SYSTEM(pthread_mutex_lock)(mutex);
   NOTE_CALLER();
   if (us_holder_of(mutex, NULL) < 0) note_held(mutex, SYSTEM(pthread_mutex_unlock), holder);
@@ -132,12 +151,6 @@ int pthread_mutex_lock(pthread_mutex_t *mutex) {
   return acquire_mutex(mutex, NULL, true);
 }
 
-int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline) {
-  if (!IS_SIMULATED(mutex)) return SYSTEM(pthread_mutex_timedlock)(mutex, deadline);
-  NOTE_CALLER();
-  return acquire_mutex(mutex, deadline, true);
-}
-
 int pthread_mutex_trylock(pthread_mutex_t *mutex) {
   if (!IS_SIMULATED(mutex)) return SYSTEM(pthread_mutex_trylock)(mutex);
   NOTE_CALLER();
@@ -148,9 +161,8 @@ int pthread_mutex_unlock(pthread_mutex_t *mutex) {
   if (!us_this.carrier) return SYSTEM(pthread_mutex_unlock)(mutex);
   if (IS_OWN(mutex) && us_own.own_locks) us_own.own_locks--;
   if (!IS_SIMULATED(mutex) && !us_is_watched(mutex)) return SYSTEM(pthread_mutex_unlock)(mutex);
-  note_released(mutex);
   int error = SYSTEM(pthread_mutex_unlock)(mutex);
-  us_wake(mutex, false);
+  us_did_unlock(mutex, false);
   return error;
 }
 
@@ -160,7 +172,7 @@ int pthread_mutex_unlock(pthread_mutex_t *mutex) {
   int name(pthread_rwlock_t *lock) {                                                   \
     if (!HAS_TURN || us_is_runtime(CALLER)) return SYSTEM(name)(lock);                 \
     NOTE_CALLER();                                                                     \
-    return acquire(lock, NULL, SYSTEM(try), take, SYSTEM(pthread_rwlock_unlock));      \
+    return ACQUIRE(lock, -1, SYSTEM(try), take, SYSTEM(pthread_rwlock_unlock));        \
   }
 READ_WRITE(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, SYSTEM(pthread_rwlock_rdlock))
 READ_WRITE(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, SYSTEM(pthread_rwlock_wrlock))
@@ -169,9 +181,8 @@ READ_WRITE(pthread_rwlock_trywrlock, pthread_rwlock_trywrlock, NULL)
 
 int pthread_rwlock_unlock(pthread_rwlock_t *lock) {
   if (!HAS_TURN || us_is_runtime(CALLER)) return SYSTEM(pthread_rwlock_unlock)(lock);
-  note_released(lock);
   int error = SYSTEM(pthread_rwlock_unlock)(lock);
-  us_wake(lock, true);
+  us_did_unlock(lock, true);
   return error;
 }
 
@@ -192,12 +203,10 @@ static int wait_on(pthread_cond_t *condition, pthread_mutex_t *mutex, const stru
     wait();
   } else {
     void **frame = us_own.frame;
-    // The C library notes a condition's clock in this bit.
-    int64_t timeout = delay_until(deadline, !(condition->__data.__wrefs & 2));
+    int64_t timeout = delay_until(deadline, USES_WALL_CLOCK(condition));
     // A thread outside may signal as soon as the mutex is free, so it is let go only once this waits.
     __block bool is_waiting = false;
-    note_released(mutex);
-    us_wake(mutex, false);
+    us_did_unlock(mutex, false);
     us_outcome outcome = us_swift.wait(US_CONDITION, condition, timeout, ^bool {
       if (is_waiting) return true;
       SYSTEM(pthread_mutex_unlock)(mutex);
@@ -235,6 +244,18 @@ int pthread_cond_broadcast(pthread_cond_t *condition) {
   us_wake(condition, true);
   if (HAS_TURN) us_invite(condition, true);
   return SYSTEM(pthread_cond_broadcast)(condition);
+}
+
+#ifdef REACHES_LIBRARIES
+
+#include <linux/futex.h>
+#include <semaphore.h>
+#include <sys/syscall.h>
+
+int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline) {
+  if (!IS_SIMULATED(mutex)) return SYSTEM(pthread_mutex_timedlock)(mutex, deadline);
+  NOTE_CALLER();
+  return acquire_mutex(mutex, deadline, true);
 }
 
 // MARK: POSIX semaphores. Dispatch builds its own on them, and those are replaced above them.
@@ -310,4 +331,31 @@ SWIFT void unlock_mutex(_Atomic uint32_t *word) {
   NOTE_CALLER();
   us_offer_switch();
 }
+#endif
+
+#ifdef __APPLE__
+
+// MARK: Unfair locks, of which `Mutex` and `OSAllocatedUnfairLock` are made
+
+#include <os/lock.h>
+
+static int try_unfair(void *lock) { return SYSTEM(os_unfair_lock_trylock)(lock) ? 0 : EBUSY; }
+static int take_unfair(void *lock) { return SYSTEM(os_unfair_lock_lock)(lock), 0; }
+static int release_unfair(void *lock) { return SYSTEM(os_unfair_lock_unlock)(lock), 0; }
+
+void os_unfair_lock_lock(os_unfair_lock_t lock) {
+  NOTE_CALLER();
+  HAS_TURN ? us_acquire(lock, -1, try_unfair, take_unfair, release_unfair) : take_unfair(lock);
+}
+
+bool os_unfair_lock_trylock(os_unfair_lock_t lock) {
+  NOTE_CALLER();
+  return !(HAS_TURN ? us_acquire(lock, -1, try_unfair, NULL, release_unfair) : try_unfair(lock));
+}
+
+void os_unfair_lock_unlock(os_unfair_lock_t lock) {
+  release_unfair(lock);
+  if (HAS_TURN) us_did_unlock(lock, false);
+}
+
 #endif

@@ -71,7 +71,11 @@ static void end(making *mine) {
   us_wake(mine->token, true);
 }
 
+#ifdef __APPLE__
+#define IS_MADE(token) (__atomic_load_n(token, __ATOMIC_ACQUIRE) == -1)
+#else
 #define IS_MADE(token) (__atomic_load_n((int32_t *)token, __ATOMIC_ACQUIRE) < 0)
+#endif
 
 static void nothing(void *context) {}
 void swift_once(intptr_t *token, initializer make, void *context);

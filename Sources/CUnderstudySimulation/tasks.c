@@ -234,7 +234,9 @@ static ASYNC void go_on(FRAME void *frame) {
 ASYNC void swift_task_switch(FRAME void *frame, continuation resume, us_executor to) {
   void *task = us_is_in_use ? swift_task_getCurrent() : NULL;
   void *owner = task ? us_owner_of(task) : NULL;
-  us_hop hop = owner ? us_swift.will_switch(owner, swift_task_getCurrentExecutor(), to, resume) : US_HOP_DIRECT;
+  // The runtime keeps a task on its thread if the executor stays the same, and a lock may count on that.
+  bool stays = !owner || (HAS_TURN && swift_task_getCurrentExecutor().identity == to.identity && us_holds_a_lock());
+  us_hop hop = stays ? US_HOP_DIRECT : us_swift.will_switch(owner, swift_task_getCurrentExecutor(), to, resume);
   if (hop == US_HOP_DIRECT) return SYSTEM(swift_task_switch)(frame, resume, to);
   if (hop == US_HOP_SKIPPED) return resume(frame);
   postponed_switch *postponed = swift_task_alloc(sizeof *postponed);

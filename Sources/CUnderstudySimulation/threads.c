@@ -178,8 +178,6 @@ bool us_dismiss_guest(void) {
   return true;
 }
 
-#ifdef REACHES_LIBRARIES
-
 // MARK: Starting threads
 
 typedef struct {
@@ -241,4 +239,3 @@ int sched_yield(void) {
   us_swift.yield();
   return 0;
 }
-#endif

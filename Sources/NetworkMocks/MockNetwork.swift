@@ -32,6 +32,8 @@ public final class MockNetwork: Sendable {
       server.context.fail(
         "On watchOS, URLSession ignores a custom URLProtocol, so requests would reach the real "
           + "network. Use MockURLSession, or run this test on another platform.")
+    #else
+      _ = RealWork.run { ResumeSwizzler.problem }
     #endif
   }
 

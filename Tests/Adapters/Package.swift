@@ -7,7 +7,9 @@ import PackageDescription
 func targets(of kind: String, standIn: String, using more: [Target.Dependency] = []) -> [Target] {
   [
     .target(name: standIn, path: "StandIns/\(standIn)"),
-    .target(name: "\(kind)Seams", dependencies: [.target(name: standIn)]),
+    .target(
+      name: "\(kind)Seams",
+      dependencies: [.target(name: standIn)] + (kind == "Location" ? ["MapKit"] : [])),
     .target(
       name: "\(kind)Mocks",
       dependencies: [.target(name: "\(kind)Seams"), .target(name: standIn), "UnderstudyCore"] + more
@@ -24,6 +26,7 @@ let package = Package(
     .target(name: "UnderstudyCore", dependencies: ["DarwinStandIn"]),
     .testTarget(name: "CoreAdapterTests", dependencies: ["UnderstudyCore"]),
     .systemLibrary(name: "CUnderstudyZlib"),
+    .target(name: "MapKit", dependencies: ["CoreLocation"], path: "StandIns/MapKit"),
     .target(name: "TestSupport", dependencies: ["UnderstudyCore"]),
   ] + targets(of: "Location", standIn: "CoreLocation") + targets(of: "Timer", standIn: "Combine")
     + targets(of: "Network", standIn: "ObjectiveC", using: ["CUnderstudyZlib"])

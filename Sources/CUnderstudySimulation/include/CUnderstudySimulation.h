@@ -69,6 +69,84 @@ enum { US_TOOK_WORK = 1, US_TOOK_TIMER = 2, US_TOOK_OBJECT = 4, US_TOOK_FORWARDE
 /// A static that has taken something.
 typedef struct us_static us_static;
 
+/// What a swizzled method of Objective-C's is for.
+typedef US_ENUM {
+  US_DEFAULT_CENTER US_NAME(defaultCenter),
+  US_OBSERVE US_NAME(observe),
+  US_STANDARD_DEFAULTS US_NAME(standardDefaults),
+  US_SUITE US_NAME(suite),
+  US_COOKIES US_NAME(cookies),
+  US_CACHE US_NAME(cache),
+  US_SET_CACHE US_NAME(setCache),
+  US_SHARED_SESSION US_NAME(sharedSession),
+  US_MAKE_SESSION US_NAME(makeSession),
+  US_MAKE_TIMER US_NAME(makeTimer),
+  US_SCHEDULE_TIMER US_NAME(scheduleTimer),
+  US_ADD_TIMER US_NAME(addTimer),
+  US_PERFORM US_NAME(perform),
+  US_PERFORM_IN_MODES US_NAME(performInModes),
+  US_RUN US_NAME(run),
+  US_RUN_UNTIL US_NAME(runUntil),
+  US_RUN_ONCE US_NAME(runOnce),
+  US_SLEEP_FOR US_NAME(sleepFor),
+  US_SLEEP_UNTIL US_NAME(sleepUntil),
+  US_UPTIME US_NAME(uptime),
+  US_TAKE_LOCK US_NAME(takeLock),
+  US_TRY_LOCK US_NAME(tryLock),
+  US_UNLOCK US_NAME(unlock),
+  US_AWAIT_SIGNAL US_NAME(awaitSignal),
+  US_SIGNAL US_NAME(signal),
+  US_BROADCAST US_NAME(broadcast),
+  US_ADD_OPERATION US_NAME(addOperation),
+  US_ADD_OPERATIONS US_NAME(addOperations),
+  US_ADD_BLOCK US_NAME(addBlock),
+  US_START_OPERATION US_NAME(startOperation),
+  US_AWAIT_OPERATIONS US_NAME(awaitOperations),
+  US_MAKE_EXPECTATION US_NAME(makeExpectation),
+  US_FULFILL US_NAME(fulfill),
+  US_AWAIT_EXPECTATIONS US_NAME(awaitExpectations),
+  US_STAYS_REAL US_NAME(staysReal),
+} us_purpose;
+
+/// One call of such a method. Its numbers and its pointers are passed apart, each in their own order.
+typedef struct us_message {
+  us_purpose purpose;
+  const char *class_name, *selector;
+  void *receiver, *first, *second, *third, *fourth;
+  /// The one number that it takes, or that it returns.
+  double seconds;
+  void *result;
+  /// Calls the original with the arguments as they now are. One that schedules a timer only makes it.
+  void (*_Nonnull call_original)(struct us_message *_Nonnull);
+  void *method;
+} us_message;
+
+/// The replaced functions, for the Swift API that is written anew on top of them.
+typedef struct {
+  void (*async)(void *queue, void *block);
+  void (*group_async)(void *group, void *queue, void *block);
+  void (*after)(uint64_t time, void *queue, void *block);
+  void (*sync)(void *queue, void *block);
+  void (*barrier_sync)(void *queue, void *block);
+  void (*apply)(size_t count, void *queue, void *block);
+  void (*group_notify)(void *group, void *queue, void *block);
+  void (*item_notify)(void *item, void *queue, void *block);
+  void (*leave)(void *group);
+  long (*group_wait)(void *group, uint64_t time);
+  long (*item_wait)(void *item, uint64_t time);
+  long (*semaphore_wait)(void *semaphore, uint64_t time);
+  long (*signal)(void *semaphore);
+  void (*set_timer)(void *source, uint64_t start, uint64_t interval, uint64_t leeway);
+  void (*on_event)(void *source, void *block);
+  void (*on_cancel)(void *source, void *block);
+  void (*on_registration)(void *source, void *block);
+  uintptr_t (*data)(void *source);
+  void (*resume)(void *object);
+  void (*suspend)(void *object);
+  void (*activate)(void *object);
+  void (*cancel)(void *source);
+} us_dispatch_functions;
+
 /// Delays are in nanoseconds, and a negative one never passes.
 typedef struct {
   /// Returns whether the simulation will start the task, in place of the runtime. `ending` is the
@@ -154,6 +232,9 @@ typedef struct {
   void (*await_simulation)(long simulation);
   void (*did_trap)(void);
   bool (*has_ended)(void);
+
+  /// Returns false to have the original called.
+  bool (*receive)(us_message *_Nonnull message);
 } us_callbacks;
 
 /// What a thread knows of the simulation that it works for.
@@ -200,6 +281,11 @@ void us_watch(const void *key);
 void us_unwatch(const void *key);
 bool us_is_watched(const void *key);
 
+/// Each returns zero, or `EBUSY`.
+typedef int (*us_lock_function)(void *_Nonnull lock);
+/// Takes a lock for the caller's strand, and returns the C library's result. With no `take` it only tries.
+int us_acquire(void *lock, int64_t timeout, us_lock_function try_to_take, us_lock_function take, us_lock_function unlock);
+void us_did_unlock(const void *lock, bool wakes_all);
 /// The strand that holds a lock, or -1, and the four callers that took it.
 long us_holder_of(const void *lock, void **callers);
 void us_forget_locks(long simulation);
@@ -248,21 +334,33 @@ void *us_system_function(const char *symbol);
 const char *us_image_of(const void *address, uintptr_t *start);
 /// Swift cannot call a class's method through a pointer. `argument` is null or points at two words.
 void *us_call_class_method(void *method, void *type, const void *argument);
+/// A function that one of the app's images still calls for real, or null.
+const char *us_import_that_stays_real(void);
 /// Has `did_trap` called before a crash on a simulation's thread goes its usual way.
 void us_watch_for_traps(void);
 
+// MARK: Objective-C
+
+/// Returns false if the original must be called, since the caller's simulation does not take it.
+bool us_offer(us_message *_Nonnull message, bool is_from_app);
+/// The first method that is needed and was not found, or null.
+const char *us_missing_method(void);
+/// Whether an operation's class has a `start` of its own, which then is not the swizzled one.
+bool us_overrides_start(void *operation);
+
 // MARK: Dispatch
+
+/// Only where the system's libraries are out of reach.
+extern const us_dispatch_functions us_dispatch;
 
 void us_system_async(void *queue, void *block);
 /// Returns false if the block was unwound.
 bool us_system_sync(void *queue, void *block, bool is_barrier);
 long us_system_wait(void *semaphore_or_group, bool is_group, uint64_t time);
 void us_system_signal(void *semaphore);
-#ifdef __linux__
 void us_system_set_event_handler(void *source, void *block);
 uintptr_t us_system_source_data(void *source);
 void us_system_cancel(void *source);
-#endif
 /// Whether the block is that of a `DispatchWorkItem`, and then what holds for that.
 bool us_is_work_item(void *block);
 bool us_is_cancelled(void *block);

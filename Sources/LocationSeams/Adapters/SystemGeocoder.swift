@@ -2,16 +2,27 @@
   import CoreLocation
   import Foundation
 
-  /// The `Geocoder` for the app, over `CLGeocoder`.
+  /// The `Geocoder` for the app, over MapKit's requests or, before the systems numbered 26, `CLGeocoder`.
   ///
-  /// Each lookup has a `CLGeocoder` of its own, so several can run at once.
+  /// Several lookups can run at once.
   public struct SystemGeocoder: Geocoder {
     private let locale: Locale?
-    private let service: any GeocodingService = CoreLocationService()
+    private let service: any GeocodingService
 
     /// Creates a geocoder that answers in the given locale, or else in the user's.
     public init(locale: Locale? = nil) {
+      self.init(locale: locale, usesMapKit: true)
+    }
+
+    package init(locale: Locale?, usesMapKit: Bool) {
       self.locale = locale
+      #if compiler(>=6.2) && canImport(MapKit)
+        if #available(iOS 26, macOS 26, tvOS 26, watchOS 26, visionOS 26, *), usesMapKit {
+          service = MapKitService()
+          return
+        }
+      #endif
+      service = CoreLocationService()
     }
 
     /// Returns the places that match an address, the best first.
@@ -39,9 +50,9 @@
     }
   }
 
-  /// Stands between us and `CLGeocoder`, which is deprecated. Deprecated code may use it without a
+  /// Stands between us and what is deprecated. Deprecated code may use that without a
   /// warning, and a call through a protocol does not see that the method behind it is deprecated.
-  private protocol GeocodingService: Sendable {
+  protocol GeocodingService: Sendable {
     /// Starts a lookup, and returns what cancels it.
     @MainActor
     func start(

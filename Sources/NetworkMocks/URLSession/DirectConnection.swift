@@ -25,7 +25,9 @@ final class DirectConnection: Connection {
   init(
     _ loader: URLProtocol, route: Route, onClientThread: @escaping Scheduler
   ) {
-    settings = SessionSettings(cookies: route.server?.cookies)
+    settings = SessionSettings(
+      cookies: route.cookieStorage.flatMap { route.server?.cookies(in: $0) }
+        ?? route.server?.cookies)
     refusal = loader.task is URLSessionWebSocketTask ? Self.webSocketRefusal : nil
     request = loader.request
     self.onClientThread = onClientThread

@@ -23,7 +23,7 @@ class MockURLProtocol: URLProtocol, MockingProtocol {
       Route(server: ServerDirectory.server(of: self))
     }
 
-    private lazy var route: Route? = Self.route(for: request)
+    private lazy var route: Route? = task.flatMap(ResumedTasks.route) ?? Self.route(for: request)
   #endif
 
   // On Linux this runs in the task that sent the request, where its test is known.

@@ -9,6 +9,8 @@ struct Route: Sendable {
   var context: MockContext?
   var sender: Sender?
   var isSenderCancelled = false
+  /// The session's, where a protocol cannot ask for it.
+  var cookieStorage: HTTPCookieStorage?
   /// Makes a check of the requests wait for this one, until the route is released.
   var intake: Intake?
 

@@ -13,9 +13,11 @@ package final class Locked<Value>: @unchecked Sendable {
     mutex.initialize(to: pthread_mutex_t())
     var attributes = pthread_mutexattr_t()
     pthread_mutexattr_init(&attributes)
+    // By this setting a simulation knows the lock as one of ours, and never switches at it or inside it.
     #if os(Linux)
-      // By this kind a simulation knows the lock as one of ours, and never switches at it or inside it.
       pthread_mutexattr_settype(&attributes, Int32(PTHREAD_MUTEX_ADAPTIVE_NP))
+    #else
+      pthread_mutexattr_setprioceiling(&attributes, 77)
     #endif
     pthread_mutex_init(mutex, &attributes)
   }

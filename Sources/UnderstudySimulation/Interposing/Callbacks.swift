@@ -255,6 +255,8 @@ enum Callbacks {
         World.current?.objects.defaults.set(
           object(at: value) as NSObject?, forKey: string(key) ?? "", in: string(suite))
       }
+    #else
+      callbacks.receive = { Message($0).receive() }
     #endif
   }
 }

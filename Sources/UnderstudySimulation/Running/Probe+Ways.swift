@@ -180,6 +180,21 @@ extension Probe {
     return randomness.uuidCount == before + 1
   }
 
+  static func drawsSeededNumbers() -> Bool {
+    var (system, seeded) = (SystemRandomNumberGenerator(), SeededGenerator(seed: 0))
+    let expected = (0..<8).map { _ in UInt8(truncatingIfNeeded: seeded.next()) }
+    return withUnsafeBytes(of: system.next() as UInt64) { $0.elementsEqual(expected) }
+  }
+
+  #if canImport(Darwin)
+    static func scheduleSelector() -> () -> Void {
+      Timer.scheduledTimer(
+        timeInterval: 60, target: NSObject(), selector: NSSelectorFromString("description"),
+        userInfo: nil, repeats: false
+      ).invalidate
+    }
+  #endif
+
   private static let isInitializerSeen = us_is_in_initializer()
 
   static func seesStatics() -> Bool { isInitializerSeen && Member.current != nil }

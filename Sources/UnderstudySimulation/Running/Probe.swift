@@ -8,7 +8,7 @@ package struct Probe: Sendable, CustomStringConvertible {
   package let isSimulated: @Sendable (Timeline) async throws -> Bool
 
   /// None needs the main thread, which the first test to ask may be blocking.
-  package static let all: [Probe] = tasks + clocks + dispatch + foundation + reachedLibraries
+  package static let all: [Probe] = tasks + clocks + dispatch + foundation + platform
 
   private static let tasks: [Probe] = [
     owned("swift_task_create") { await Task.detached { Member.current is SimulatedTask }.value },
@@ -89,25 +89,27 @@ package struct Probe: Sendable, CustomStringConvertible {
     },
     sharing("URLSession.shared") { URLSession.shared },
     owned("swift_once") { seesStatics() },
+
+    counting("systemUptime") { ProcessInfo.processInfo.systemUptime },
+    checking("Calendar.isDateInToday") { Calendar.current.isDateInToday($0.now) },
+    blocking("Thread.sleep") { Thread.sleep(forTimeInterval: 0.001) },
+    blocking("NSCondition.wait") { block(on: NSCondition()) },
+    blocking("NSLock.lock") { block(on: NSLock()) },
+    blocking("RunLoop.run") { runLoopWithATimer() },
+    carried("OperationQueue") { OperationQueue().addOperation($0) },
   ]
 
   #if REACHES_LIBRARIES
-    private static let reachedLibraries: [Probe] = [
-      counting("systemUptime") { ProcessInfo.processInfo.systemUptime },
+    private static let platform: [Probe] = [
       checking("NSDate()") { abs(NSDate().timeIntervalSince($0.now)) < 1e-5 },
-      blocking("Thread.sleep") { Thread.sleep(forTimeInterval: 0.001) },
-      blocking("NSCondition.wait") { block(on: NSCondition()) },
-      blocking("NSLock.lock") { block(on: NSLock()) },
-      blocking("RunLoop.run") { runLoopWithATimer() },
+      owned("getrandom") { drawsSeededNumbers() },
       carried("Thread") { Thread.detachNewThread($0) },
-      carried("OperationQueue") { OperationQueue().addOperation($0) },
-      owned("getrandom") {
-        var (system, seeded) = (SystemRandomNumberGenerator(), SeededGenerator(seed: 0))
-        let expected = (0..<8).map { _ in UInt8(truncatingIfNeeded: seeded.next()) }
-        return withUnsafeBytes(of: system.next() as UInt64) { $0.elementsEqual(expected) }
-      },
+    ]
+  #elseif canImport(Darwin)
+    private static let platform: [Probe] = [
+      scheduling("a timer with a selector") { scheduleSelector() }
     ]
   #else
-    private static let reachedLibraries: [Probe] = []
+    private static let platform: [Probe] = []
   #endif
 }

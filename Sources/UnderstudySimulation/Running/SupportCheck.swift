@@ -42,6 +42,9 @@ enum SupportCheck {
     guard us_knows_dispatch(), SystemQueue(DispatchQueue(label: "probe")).label == "probe" else {
       return "this Dispatch lays its objects out in a new way"
     }
+    if let name = (us_missing_method() ?? us_import_that_stays_real()).map(String.init(cString:)) {
+      return "\(name) could not be replaced"
+    }
     return Callbacks.install()
   }()
 

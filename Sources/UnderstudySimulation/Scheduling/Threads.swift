@@ -77,7 +77,13 @@ final class CarrierThread: @unchecked Sendable {
   }
 
   private func serve() {
-    repeat { work.take()?() } while awaitWork()
+    repeat {
+      #if canImport(Darwin)
+        autoreleasepool { work.take()?() }
+      #else
+        work.take()?()
+      #endif
+    } while awaitWork()
   }
 
   /// A thread that sleeps for good would make every other test's wait for idle dearer.

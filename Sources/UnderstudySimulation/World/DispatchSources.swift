@@ -17,6 +17,9 @@ final class DispatchSources: Sendable {
     /// What has happened since the handler last ran, and what the handler that is running sees.
     var data = (pending: UInt(0), shown: UInt(0))
     var hasJob = false
+    var isReleased = { false }
+    /// Keeps another object from getting its address.
+    var reference: DispatchReference?
     var timer: (due: Duration, interval: Duration?, leeway: Duration, label: String)?
     var event: ScheduledEvent?
     var endRealWork: (@Sendable () -> Void)?
@@ -31,6 +34,19 @@ final class DispatchSources: Sendable {
     var isListening: Bool { isResumed && !isCancelled }
   }
 
+  /// Sendable because weak reads are atomic.
+  private final class ReleaseCheck: TimelineParticipant, @unchecked Sendable {
+    private weak var sources: DispatchSources?
+
+    init(_ sources: DispatchSources) { self.sources = sources }
+
+    func reconcile() {
+      for source in sources?.all.value.values.filter({ $0.isReleased() }) ?? [] {
+        sources?.change(source.address, by: .release)
+      }
+    }
+  }
+
   private let scheduler: Scheduler
   private let queues: Queues
   private let timeline: Timeline
@@ -40,17 +56,24 @@ final class DispatchSources: Sendable {
     (self.scheduler, self.queues, self.timeline) = (scheduler, queues, timeline)
   }
 
-  func add(_ address: UnsafeMutableRawPointer, on queue: SystemQueue, kind: us_source_kind) {
+  /// The source ends with `owner`, for a system on which nothing tells of its release.
+  func add(
+    _ address: UnsafeMutableRawPointer, on queue: SystemQueue, kind: us_source_kind,
+    owner: AnyObject? = nil
+  ) {
     let source = Source(address, queue: queue, kind: kind)
+    if !Scheduler.seesAllQueues { source.reference = DispatchReference(address) }
+    if let owner {
+      source.isReleased = { [weak owner] in owner == nil }
+      _ = timeline.participant { ReleaseCheck(self) }
+    }
     us_watch(address)
     all.withLock { $0[address] = source }
-    #if REACHES_LIBRARIES
-      guard kind == .file || kind == .otherEvents else { return }
-      scheduler.locked { scheduler.noteOutside("a dispatch source waits for real events") }
-      withBlock({ [self] in takeRealEvent(of: source) }) {
-        us_system_set_event_handler(address, $0)
-      }
-    #endif
+    guard kind == .file || kind == .otherEvents else { return }
+    scheduler.locked { scheduler.noteOutside("a dispatch source waits for real events") }
+    withBlock({ [self] in takeRealEvent(of: source) }) {
+      us_system_set_event_handler(address, $0)
+    }
   }
 
   func setTimer(
@@ -115,9 +138,7 @@ final class DispatchSources: Sendable {
   func end() {
     for source in all.replace(with: [:]).values {
       us_unwatch(source.address)
-      #if REACHES_LIBRARIES
-        if source.kind == .file || source.kind == .otherEvents { us_system_cancel(source.address) }
-      #endif
+      if source.kind == .file || source.kind == .otherEvents { us_system_cancel(source.address) }
       var handlers: [us_source_change: SubmittedBlock] = [:]
       update(source) { source in
         swap(&handlers, &source.handlers)
@@ -193,17 +214,15 @@ final class DispatchSources: Sendable {
     update(source) { $0.hasJob = false }
   }
 
-  #if REACHES_LIBRARIES
-    private func takeRealEvent(of source: Source) {
-      let handled = SystemSemaphore()
-      update(source) { source in
-        guard !source.isCancelled else { return handled.signal() }
-        // The end of a file is an event with no bytes.
-        (source.data.pending, source.realHandler) = (
-          max(us_system_source_data(source.address), 1), handled
-        )
-      }
-      _ = handled.wait(seconds: nil)
+  private func takeRealEvent(of source: Source) {
+    let handled = SystemSemaphore()
+    update(source) { source in
+      guard !source.isCancelled else { return handled.signal() }
+      // The end of a file is an event with no bytes.
+      (source.data.pending, source.realHandler) = (
+        max(us_system_source_data(source.address), 1), handled
+      )
     }
-  #endif
+    _ = handled.wait(seconds: nil)
+  }
 }

@@ -66,10 +66,16 @@ final class SharedObjects: Sendable {
       of: name, from: sender.map { $0 as AnyObject }, fileID: site.fileID, filePath: site.filePath,
       line: site.line
     ) { notification in
-      guard let queue, queue !== OperationQueue.current else { return block(notification) }
+      guard let queue, queue !== (MainThread.isCurrent ? .main : OperationQueue.current) else {
+        return block(notification)
+      }
       // The poster waits meanwhile.
-      let notification = UncheckedSendable(notification)
-      queue.addOperations([BlockOperation { block(notification.value) }], waitUntilFinished: true)
+      let (notification, done) = (UncheckedSendable(notification), DispatchSemaphore(value: 0))
+      queue.addOperation {
+        block(notification.value)
+        done.signal()
+      }
+      done.wait()
     }
     observations.withLock { $0.append(Observation(token: token)) }
     return { _ in withExtendedLifetime(token) {} }

@@ -11,12 +11,17 @@ final class VirtualClock: Sendable {
 
   /// Uptime goes on from the real one, so an instant from before the simulation is past.
   let uptimeAtStart = Duration.seconds(Duration.uptime.components.seconds + 1)
+  /// The same for Swift's two clocks, where those do not read the C library's.
+  let instantsAtStart: [any InstantProtocol] =
+    Scheduler.seesAllQueues ? [] : [ContinuousClock.now, SuspendingClock.now]
   private let timeline: Timeline
   private let state = Locked(State())
 
   init(_ timeline: Timeline) { self.timeline = timeline }
 
   var uptime: Duration { uptimeAtStart + timeline.elapsed + lateness }
+
+  var date: Date { timeline.wallClock.now + lateness.timeInterval }
 
   var sinceEpoch: Duration {
     // Whole seconds and the rest are kept apart, so that a `Date` that is made of them is the same.

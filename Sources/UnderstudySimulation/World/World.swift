@@ -92,6 +92,15 @@ final class World: SimulatedTest, TimelineOwner, @unchecked Sendable {
       """, calledFrom: us_static_of_task() == nil ? callers : [])
   }
 
+  func failBecauseReal(_ name: String) {
+    timeline.fail(
+      """
+      \(name) cannot be simulated on Apple's platforms, and would run in real time.
+
+      Inject it, as with timeline.dispatchScheduler or timeline.clock, or test this code outside a simulation.
+      """, calledFrom: CodeAddress.callers)
+  }
+
   /// Releases what the app has handed over. It is still part of the simulation.
   func endWork() {
     sources.end()

@@ -2,7 +2,7 @@
   import Foundation
   import ObjectiveC
 
-  /// The protocol of a session that was made during an interception.
+  /// The protocol of a session that was made during an interception or in a simulation.
   ///
   /// Such a session may be a lazy singleton, which later tests use too. Between interceptions its
   /// requests fail, so that they never reach the real network.
@@ -39,7 +39,7 @@
       // The runtime passes only the selectors that were installed, so the original is there.
       let original = unsafeBitCast(originals.withLock { $0[selector] }, to: Getter.self)
       let result = original(type, selector)
-      if Interception.isActive {
+      if Interception.isActive || Timeline.simulated != nil {
         let configuration = Unmanaged<URLSessionConfiguration>.fromOpaque(result)
           .takeUnretainedValue()
         configuration.protocolClasses =

@@ -16,6 +16,9 @@ class InterceptingProtocol: MockURLProtocol {
     #if canImport(ObjectiveC)
       ConfigurationSwizzler.install()
     #endif
+    #if canImport(ObjectiveC) && canImport(Darwin)
+      _ = ResumeSwizzler.problem
+    #endif
   }()
 
   #if canImport(FoundationNetworking)
@@ -43,6 +46,10 @@ class InterceptingProtocol: MockURLProtocol {
     }
   #else
     override class func canInit(with request: URLRequest) -> Bool { Interception.takes(request) }
+
+    override class func canInit(with task: URLSessionTask) -> Bool {
+      ResumedTasks.has(task) || task.currentRequest.map { canInit(with: $0) } == true
+    }
 
     override class func route(for request: URLRequest) -> Route {
       Interception.route(for: request)

@@ -31,7 +31,7 @@ package enum SimulatedSessions {
     #if canImport(FoundationNetworking)
       return PrivateDetails.problem()
     #else
-      return nil
+      return ResumeSwizzler.problem
     #endif
   }
 

@@ -27,4 +27,17 @@ enum Fences {
       return pools > 0 ? .poolBlocked : main > 0 ? .mainQueueBlocked : nil
     }
   }
+
+  /// Calls `action` once each of Dispatch's global queues has reached the work that it has now.
+  static func afterGlobalQueues(_ action: @escaping @Sendable () -> Void) {
+    let left = Locked(classes.count)
+    let pass: @Sendable () -> Void = {
+      let isLast = left.withLock { left in
+        left -= 1
+        return left == 0
+      }
+      if isLast { action() }
+    }
+    RealWork.run { for qos in classes { DispatchQueue.global(qos: qos).async(execute: pass) } }
+  }
 }

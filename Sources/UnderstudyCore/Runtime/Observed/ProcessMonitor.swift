@@ -50,13 +50,20 @@ package final class ProcessMonitor: @unchecked Sendable {
   package func whenQuiet(_ answer: @escaping @Sendable (_ isCertain: Bool) -> Void)
     -> @Sendable () -> Void
   {
-    let ticket = condition.withLock {
-      latestTicket += 1
-      quietQuestions[latestTicket] = answer
-      return latestTicket
+    let ticket = Locked<Int?>(0)
+    // What waits for a thread of Dispatch's will get one, so that must have begun first.
+    Fences.afterGlobalQueues { [self] in
+      condition.withLock {
+        latestTicket += 1
+        if ticket.replace(with: latestTicket) != nil { quietQuestions[latestTicket] = answer }
+        condition.signal()
+      }
     }
-    RealWork.run(condition.signal)
-    return { [self] in _ = condition.withLock { quietQuestions.removeValue(forKey: ticket) } }
+    return { [self] in
+      _ = condition.withLock {
+        ticket.replace(with: nil).flatMap { quietQuestions.removeValue(forKey: $0) }
+      }
+    }
   }
 
   private var isAsked: Bool { !questions.isEmpty || !quietQuestions.isEmpty }

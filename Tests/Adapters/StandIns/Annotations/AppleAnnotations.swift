@@ -5,6 +5,7 @@ import Foundation
 // Apple's Foundation is one module.
 @_exported import FoundationNetworking
 @_exported import FoundationXML
+import ObjectiveC
 
 // Apple's SDKs forbid these in asynchronous code. The bodies never run.
 
@@ -47,6 +48,25 @@ func CFRunLoopWakeUp(_ loop: CFRunLoop?) {}
 
 extension RunLoop {
   func getCFRunLoop() -> CFRunLoop { CFRunLoop() }
+}
+
+func autoreleasepool<Result>(invoking body: () throws -> Result) rethrows -> Result { try body() }
+
+// swift-format-ignore: AlwaysUseLowerCamelCase
+func NSSelectorFromString(_ name: String) -> ObjectiveC.Selector { sel_registerName(name) }
+
+extension NSObject {
+  func responds(to selector: ObjectiveC.Selector?) -> Bool { true }
+  func value(forKey key: String) -> Any? { nil }
+  func willChangeValue(forKey key: String) {}
+  func didChangeValue(forKey key: String) {}
+}
+
+extension Timer {
+  static func scheduledTimer(
+    timeInterval: TimeInterval, target: Any, selector: ObjectiveC.Selector, userInfo: Any?,
+    repeats: Bool
+  ) -> Timer { Timer(timeInterval: 1, repeats: false) { _ in } }
 }
 
 extension URLProtocol {

@@ -28,6 +28,10 @@ public func class_getClassMethod(_ cls: AnyClass?, _ name: Selector) -> Method? 
   }
 }
 
+public func class_getInstanceMethod(_ cls: AnyClass?, _ name: Selector) -> Method? {
+  class_getClassMethod(cls, name)
+}
+
 public func method_getImplementation(_ m: Method) -> IMP {
   StandInRuntime.lock.withLock { UnsafePointer<IMP>(m).pointee }
 }

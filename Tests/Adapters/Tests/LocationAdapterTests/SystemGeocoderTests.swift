@@ -4,16 +4,24 @@ import LocationSeams
 import Testing
 
 struct SystemGeocoderTests {
-  @Test func lookupsPassOnTheQuestionAndTheLocale() async throws {
-    #expect(try await SystemGeocoder().placemarks(for: "Rome").map(\.name) == ["Rome in default"])
-    let geocoder = SystemGeocoder(locale: Locale(identifier: "it_IT"))
+  @Test(arguments: [false, true]) func lookupsPassOnTheQuestionAndTheLocale(usesMapKit: Bool)
+    async throws
+  {
+    #expect(
+      try await SystemGeocoder(locale: nil, usesMapKit: usesMapKit).placemarks(for: "Rome").map(
+        \.name) == ["Rome in default"])
+    let geocoder = SystemGeocoder(locale: Locale(identifier: "it_IT"), usesMapKit: usesMapKit)
     let places = try await geocoder.placemarks(at: Coordinate(latitude: 1, longitude: 2))
     #expect(places.map(\.name) == ["1.0 2.0 in it_IT"])
   }
 
   @Test(arguments: [("offline", LocationError.network), ("empty", .geocodeFoundNoResult)])
   func errorsAreLocationErrors(address: String, error: LocationError) async {
-    await #expect(throws: error) { try await SystemGeocoder().placemarks(for: address) }
+    for usesMapKit in [false, true] {
+      await #expect(throws: error) {
+        try await SystemGeocoder(locale: nil, usesMapKit: usesMapKit).placemarks(for: address)
+      }
+    }
   }
 
   @Test func cancellingTheTaskCancelsItsLookupAlone() async throws {

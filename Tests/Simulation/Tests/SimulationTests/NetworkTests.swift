@@ -58,46 +58,44 @@ private func forecast() async throws -> String {
     #expect(HTTPCookieStorage.shared.cookies(for: url) ?? [] == [])
   }
 
-  #if os(Linux)
-    @Test func withNoNetworkTheTestFails() async throws {
-      let line = #line + 2
-      let found = try await failures {
-        try await Simulation.run { _ in _ = try? await forecast() }
-      }
-      found.expectOne(
-        """
-        GET \(url) was not sent, because the simulation has no network.
-
-        Make one inside the simulation, before the code sends its request:
-          let network = MockNetwork()
-          network.stub(.get, "\(url)").text("")
-        """, line: line)
+  @Test func withNoNetworkTheTestFails() async throws {
+    let line = #line + 2
+    let found = try await failures {
+      try await Simulation.run { _ in _ = try? await forecast() }
     }
+    found.expectOne(
+      """
+      GET \(url) was not sent, because the simulation has no network.
 
-    @Test func aSessionWithOtherProtocolsReachesNoHost() async throws {
-      let server = try LoopbackServer { _ in [.reply("200 OK")] }
-      let real = try #require(URL(string: server.base))
-      let found = try await failures {
-        try await Simulation.run { _ in
-          let configuration = URLSessionConfiguration.ephemeral
-          configuration.protocolClasses?.removeFirst()
-          _ = try? await URLSession(configuration: configuration).data(from: real)
-        }
-      }
-      #expect(
-        found.headlines == ["GET \(real) was not sent, because the simulation has no network."])
-      #expect(server.requests.isEmpty)
-    }
-
-    @Test func aCheckTakesInARequestThatWasJustResumed() async throws {
-      try await Simulation.run { _ in
+      Make one inside the simulation, before the code sends its request:
         let network = MockNetwork()
-        network.stub("/weather")
-        URLSession.shared.dataTask(with: url) { _, _, _ in }.resume()
-        network.expectRequest(.get, "/weather")
+        network.stub(.get, "\(url)").text("")
+      """, line: line)
+  }
+
+  @Test func aSessionWithOtherProtocolsReachesNoHost() async throws {
+    let server = try LoopbackServer { _ in [.reply("200 OK")] }
+    let real = try #require(URL(string: server.base))
+    let found = try await failures {
+      try await Simulation.run { _ in
+        let configuration = URLSessionConfiguration.ephemeral
+        configuration.protocolClasses?.removeFirst()
+        _ = try? await URLSession(configuration: configuration).data(from: real)
       }
     }
-  #endif
+    #expect(
+      found.headlines == ["GET \(real) was not sent, because the simulation has no network."])
+    #expect(server.requests.isEmpty)
+  }
+
+  @Test func aCheckTakesInARequestThatWasJustResumed() async throws {
+    try await Simulation.run { _ in
+      let network = MockNetwork()
+      network.stub("/weather")
+      URLSession.shared.dataTask(with: url) { _, _, _ in }.resume()
+      network.expectRequest(.get, "/weather")
+    }
+  }
 
   @Test func aHostThatTheTestNamesIsReachedWhileTimeStandsStill() async throws {
     let server = try LoopbackServer { _ in [.reply("200 OK", [], "real")] }
@@ -120,22 +118,19 @@ private func forecast() async throws -> String {
     #expect(found.headlines == ["No stub matches GET \(url)."])
   }
 
-  #if os(Linux)
-    // On Apple's systems nothing intercepts a request once its simulation has ended.
-    @Test func whatIsLeftAfterTheEndReachesNoHostAndFailsNothing() async throws {
-      let (parking, outcome) = (Parking(), Wait<URLError.Code?>())
-      let found = try await failures {
-        try await Simulation.run { _ in
-          Task {
-            await parking.park()
-            URLSession.shared.dataTask(with: url) { outcome.answer(($2 as? URLError)?.code) }
-              .resume()
-          }
+  @Test func whatIsLeftAfterTheEndReachesNoHostAndFailsNothing() async throws {
+    let (parking, outcome) = (Parking(), Wait<URLError.Code?>())
+    let found = try await failures {
+      try await Simulation.run { _ in
+        Task {
+          await parking.park()
+          URLSession.shared.dataTask(with: url) { outcome.answer(($2 as? URLError)?.code) }
+            .resume()
         }
-        parking.release()
-        #expect(try await outcome.outcome().get() == .unsupportedURL)
       }
-      #expect(found.isEmpty)
+      parking.release()
+      #expect(try await outcome.outcome().get() == .unsupportedURL)
     }
-  #endif
+    #expect(found.isEmpty)
+  }
 }

@@ -101,7 +101,7 @@ import UnderstudySimulation
         ])
     }
 
-    #if os(Linux)
+    #if REACHES_LIBRARIES
       // On Apple's systems time waits for the whole process.
       func testANeighboursLoopCountsForNothing() async throws {
         let isOver = Locked(false)

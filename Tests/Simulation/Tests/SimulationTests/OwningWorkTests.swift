@@ -42,7 +42,9 @@ import UnderstudySimulation
   private actor OnItsOwnThread {
     private final class Executor: SerialExecutor {
       func enqueue(_ job: UnownedJob) {
-        Thread.detachNewThread { job.runSynchronously(on: self.asUnownedSerialExecutor()) }
+        RealWork.run {
+          Thread.detachNewThread { job.runSynchronously(on: self.asUnownedSerialExecutor()) }
+        }
       }
 
       func asUnownedSerialExecutor() -> UnownedSerialExecutor { .init(ordinary: self) }
@@ -88,7 +90,7 @@ import UnderstudySimulation
     }
   }
 
-  #if os(Linux)
+  #if REACHES_LIBRARIES
     @Test func anOperationInASharedQueueRunsInTheSimulationThatAddedIt() async throws {
       let queue = OperationQueue()
       (queue.name, queue.maxConcurrentOperationCount) = ("shared", 1)
@@ -164,12 +166,7 @@ import UnderstudySimulation
           log.add(name + "2")
         }
       }
-      #if os(Linux)
-        DispatchQueue.global().async { log.add("block") }
-      #else
-        // Only the main queue's blocks are in a fixed order there.
-        DispatchQueue.main.async { log.add("block") }
-      #endif
+      DispatchQueue.global().async { log.add("block") }
       await timeline.settle()
     }
     #expect(log.lines == ["a1", "b1", "block", "a2", "b2"])
@@ -192,19 +189,16 @@ import UnderstudySimulation
     }
   }
 
-  #if os(Linux)
-    // On Apple's systems an operation runs outside the simulation.
-    @Test func aJobThatBlocksInAnotherWayLetsTheRestRunToo() async throws {
-      let log = Log()
-      try await Simulation.run { _ in
-        let queue = OperationQueue()
-        queue.addOperation { log.stamp("operation") }
-        blocking { queue.waitUntilAllOperationsAreFinished() }
-        log.stamp("test")
-      }
-      #expect(log.lines == ["0 s operation", "0 s test"])
+  @Test func aJobThatBlocksInAnotherWayLetsTheRestRunToo() async throws {
+    let log = Log()
+    try await Simulation.run { _ in
+      let queue = OperationQueue()
+      queue.addOperation { log.stamp("operation") }
+      blocking { queue.waitUntilAllOperationsAreFinished() }
+      log.stamp("test")
     }
-  #endif
+    #expect(log.lines == ["0 s operation", "0 s test"])
+  }
 
   @Test func whenItEndsItsTasksAreCancelledAndAllIsFreed() async throws {
     final class Model: Sendable {}
@@ -219,7 +213,7 @@ import UnderstudySimulation
           log.add("\(error) \(type(of: model))")
         }
       }
-      startTimer(1, repeats: true) { _ in _ = model }
+      if !keepsTimerBlocks { startTimer(1, repeats: true) { _ in _ = model } }
       DispatchQueue.main.asyncAfter(deadline: .now() + 60) { _ = model }
     }
     #expect(log.lines == ["CancellationError() Model"])

@@ -87,12 +87,7 @@ import UnderstudySimulation
       queue.async { log.add(DispatchQueue.getSpecific(key: key.value) ?? "elsewhere") }
       DispatchQueue.main.async { log.add("main \(MainThread.isCurrent)") }
       await timeline.settle()
-      #if os(Linux)
-        blocking { DispatchQueue.main.sync { log.stamp("sync") } }
-      #else
-        // There a block of `sync` on the main queue runs outside the simulation.
-        blocking { DispatchQueue.main.sync { log.add("0 s sync") } }
-      #endif
+      blocking { DispatchQueue.main.sync { log.stamp("sync") } }
     }
     #expect(log.lines == ["app", "main true", "0 s sync"])
   }

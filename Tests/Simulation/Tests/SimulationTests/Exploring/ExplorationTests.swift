@@ -60,25 +60,22 @@ private actor Till {
         """))
   }
 
-  #if os(Linux)
-    // On Apple's systems this limit would also end the wait for a turn at the shared session.
-    @Test func oneTaskGetsToRunFarAheadOfAnother() async {
-      // The limit only cuts short the search for fewer switches, of which there are none.
-      let (failure, report) = await explore(limits: .init(busy: .milliseconds(300))) { _ in
-        let counter = Counter()
-        let reader = Task { await counter.count }
-        Task {
-          for _ in 0..<20 {
-            await counter.add()
-            await Task.yield()
-          }
+  @Test func oneTaskGetsToRunFarAheadOfAnother() async {
+    // The limit only cuts short the search for fewer switches, of which there are none.
+    let (failure, report) = await explore(limits: .init(busy: .milliseconds(300))) { _ in
+      let counter = Counter()
+      let reader = Task { await counter.count }
+      Task {
+        for _ in 0..<20 {
+          await counter.add()
+          await Task.yield()
         }
-        return await reader.value < 20
       }
-      #expect(failure?.isRepeatable == true)
-      #expect(report.contains("task 2: ") && report.contains("task 3: "))
+      return await reader.value < 20
     }
-  #endif
+    #expect(failure?.isRepeatable == true)
+    #expect(report.contains("task 2: ") && report.contains("task 3: "))
+  }
 
   @Test func tasksThatWakeAtOneInstantRaceToo() async {
     let (failure, _) = await explore { _ in
@@ -97,7 +94,7 @@ private actor Till {
     #expect(failure?.departures.count == 2)
   }
 
-  #if os(Linux)
+  #if REACHES_LIBRARIES
     // On Apple's systems a session's callbacks and random numbers are not seeded.
     @Test func aSeedReplaysThroughAllFourKinds() async {
       var all: Set<String> = []

@@ -62,7 +62,7 @@ import UnderstudySimulation
       await Simulation.explore(seed: seed) { _ in here.append(UUID()) }
       await Simulation.explore(seed: seed) { _ in there.append(UUID()) }
     }
-    #expect(here[0] == here[2] && Set(here + there).count == 4)
+    #expect(here.first == here.last && Set(here + there).count == 4)
   }
 
   @Test func lastingStateIsNamedAsALikelyCause() async {

@@ -1,38 +1,39 @@
-#if REACHES_LIBRARIES
-  import Foundation
-  import TestSupport
-  import Testing
-  import UnderstudySimulation
+import Foundation
+import TestSupport
+import Testing
+import UnderstudySimulation
 
-  @Suite(.simulated) struct ClockTests {
-    @Test func everyWayToReadTheTimeAgrees() async throws {
-      func readings() -> [Double] {
-        var (spec, value) = (timespec(), timeval())
-        clock_gettime(CLOCK_REALTIME, &spec)
-        gettimeofday(&value, nil)
-        return [
-          Date().timeIntervalSince1970, NSDate().timeIntervalSince1970,
-          Date.timeIntervalSinceReferenceDate,
-          ProcessInfo.processInfo.systemUptime, Double(DispatchTime.now().uptimeNanoseconds) / 1e9,
-          Double(time(nil)), Double(spec.tv_sec), Double(value.tv_sec),
-        ]
-      }
-      let before = readings()
-      try await Task.sleep(for: .seconds(7200))
-      #expect(
-        zip(readings(), before).map { ($0 - $1).rounded() } == Array(repeating: 7200, count: 8))
-      #expect(
-        Calendar.current.isDateInToday(Simulation.timeline.now) && Date() == Simulation.timeline.now
-      )
+@Suite(.simulated) struct ClockTests {
+  @Test func everyWayToReadTheTimeAgrees() async throws {
+    func readings() -> [Double] {
+      var (spec, value) = (timespec(), timeval())
+      clock_gettime(CLOCK_REALTIME, &spec)
+      gettimeofday(&value, nil)
+      return [
+        Date().timeIntervalSince1970,
+        reachesLibraries ? NSDate().timeIntervalSince1970 : Date.now.timeIntervalSince1970,
+        Date.timeIntervalSinceReferenceDate,
+        ProcessInfo.processInfo.systemUptime, Double(DispatchTime.now().uptimeNanoseconds) / 1e9,
+        Double(time(nil)), Double(spec.tv_sec), Double(value.tv_sec),
+      ]
     }
+    let before = readings()
+    try await Task.sleep(for: .seconds(7200))
+    #expect(
+      zip(readings(), before).map { ($0 - $1).rounded() } == Array(repeating: 7200, count: 8))
+    #expect(
+      Calendar.current.isDateInToday(Simulation.timeline.now) && Date() == Simulation.timeline.now
+    )
+  }
 
-    @Test func settingTheDateMovesOnlyTheWallClock() {
-      let uptime = ProcessInfo.processInfo.systemUptime
-      Simulation.timeline.setDate(Date(timeIntervalSince1970: -5.25))
-      #expect(
-        Date().timeIntervalSince1970 == -5.25 && ProcessInfo.processInfo.systemUptime == uptime)
-    }
+  @Test func settingTheDateMovesOnlyTheWallClock() {
+    let uptime = ProcessInfo.processInfo.systemUptime
+    Simulation.timeline.setDate(Date(timeIntervalSince1970: -5.25))
+    #expect(
+      Date().timeIntervalSince1970 == -5.25 && ProcessInfo.processInfo.systemUptime == uptime)
+  }
 
+  #if REACHES_LIBRARIES
     @Test(arguments: [0, 1, 2]) func aFileHasTheDateAtWhichItWasWritten(way: Int) async throws {
       let file = FileManager.default.temporaryDirectory.appendingPathComponent(UUID().uuidString)
       defer { try? FileManager.default.removeItem(at: file) }
@@ -43,33 +44,33 @@
         try FileManager.default.attributesOfItem(atPath: file.path)[.modificationDate] as? Date
       #expect(written == Timeline.defaultStart + 5)
     }
+  #endif
 
-    @Test(arguments: [0.1, 0.3, 0.7, 1 / 3, 86_400.001] as [Double])
-    func sleepsAndRunLoopsEndOnTimeDespiteRounding(seconds: Double) async {
-      await MainActor.run {
-        for _ in 0..<50 {
-          Thread.sleep(forTimeInterval: seconds)
-          RunLoop.current.run(until: Date() + seconds)
-        }
+  @Test(arguments: [0.1, 0.3, 0.7, 1 / 3, 86_400.001] as [Double])
+  func sleepsAndRunLoopsEndOnTimeDespiteRounding(seconds: Double) async {
+    await MainActor.run {
+      for _ in 0..<50 {
+        Thread.sleep(forTimeInterval: seconds)
+        RunLoop.current.run(until: Date() + seconds)
       }
-      #expect(abs(Simulation.timeline.elapsed.timeInterval - 100 * seconds) < 1e-4)
     }
-
-    @Test func aLongSleepBesideATickerIsNoEndlessRepeat() async throws {
-      Simulation.timeline.limits.events = 100
-      Task { while true { try await Task.sleep(for: .seconds(1)) } }
-      try await Task.sleep(for: .seconds(1000))
-      #expect(Simulation.timeline.elapsed == .seconds(1000))
-    }
-
-    @Test func aCookieExpiresOnTheTimeline() async throws {
-      let (network, site) = (MockNetwork(), try #require(URL(string: "https://example.com/")))
-      network.stub("example.com").header("Set-Cookie", "a=1; Max-Age=60").then()
-      for _ in 1...3 {
-        _ = try await URLSession.shared.data(from: site)
-        try await Task.sleep(for: .seconds(40))
-      }
-      #expect(network.requests.map { $0.value(forHTTPHeaderField: "Cookie") } == [nil, "a=1", nil])
-    }
+    #expect(abs(Simulation.timeline.elapsed.timeInterval - 100 * seconds) < 1e-4)
   }
-#endif
+
+  @Test func aLongSleepBesideATickerIsNoEndlessRepeat() async throws {
+    Simulation.timeline.limits.events = 100
+    Task { while true { try await Task.sleep(for: .seconds(1)) } }
+    try await Task.sleep(for: .seconds(1000))
+    #expect(Simulation.timeline.elapsed == .seconds(1000))
+  }
+
+  @Test func aCookieExpiresOnTheTimeline() async throws {
+    let (network, site) = (MockNetwork(), try #require(URL(string: "https://example.com/")))
+    network.stub("example.com").header("Set-Cookie", "a=1; Max-Age=60").then()
+    for _ in 1...3 {
+      _ = try await URLSession.shared.data(from: site)
+      try await Task.sleep(for: .seconds(40))
+    }
+    #expect(network.requests.map { $0.value(forHTTPHeaderField: "Cookie") } == [nil, "a=1", nil])
+  }
+}

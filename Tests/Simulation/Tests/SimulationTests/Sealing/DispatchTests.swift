@@ -75,12 +75,10 @@ import UnderstudySimulation
   }
 
   @Test func preconditionsHold() async {
-    var queues = [
+    let queues = [
       DispatchQueue.global(), .global(qos: .utility), .main, DispatchQueue(label: "own"),
+      DispatchQueue(label: "on main", target: .main),
     ]
-    #if REACHES_LIBRARIES
-      queues.append(DispatchQueue(label: "on main", target: .main))
-    #endif
     for queue in queues {
       queue.async { [log] in
         dispatchPrecondition(condition: .onQueue(queue))
@@ -134,7 +132,12 @@ import UnderstudySimulation
   }
 
   @MainActor @Test func anObserverOnTheMainQueueHearsTheMainActorAndAnyOtherThread() async {
-    for center in [NotificationCenter(), .default] {
+    #if REACHES_LIBRARIES
+      let centers = [NotificationCenter(), .default]
+    #else
+      let centers = [NotificationCenter.default]
+    #endif
+    for center in centers {
       let token = center.addObserver(forName: .init("active"), object: nil, queue: .main) {
         [log] _ in
         log.add("\(MainThread.isCurrent)")

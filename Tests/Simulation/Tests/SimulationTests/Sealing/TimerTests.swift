@@ -43,7 +43,7 @@ import UnderstudySimulation
       withExtendedLifetime(source) { timeline.expectNothingScheduled() }
     }
     #expect(
-      found.flatMap { $0.message.components(separatedBy: "\n\n")[1...2] } == [
+      found.flatMap { $0.message.components(separatedBy: "\n\n").dropFirst().prefix(2) } == [
         "Pending:\n  4 s  timer     repeating 2 s timer source\n  6 s  timer     repeating 3 s timer",
         "Transcript:\n  2 s  timer     repeating 2 s timer source fired\n  3 s  timer     repeating 3 s timer fired",
       ])
@@ -81,7 +81,7 @@ import UnderstudySimulation
       await timeline.advance(by: .seconds(60))
       timer.invalidate()
       await timeline.settle()
-      #expect(captured == nil)
+      #expect(captured == nil || keepsTimerBlocks)
     }
     #expect(log.lines == ["0.25 s fired", "10.25 s fired"])
   }
@@ -103,30 +103,30 @@ import UnderstudySimulation
       found.headlines == [
         "A Timer was added to a run loop that no thread of the simulation runs, so it would never fire."
       ])
-    #if DEBUG && os(Linux)
+    #if DEBUG && REACHES_LIBRARIES
       #expect(found.map { (Poller.line...Poller.line + 1).contains($0.line) } == [true])
     #endif
   }
 
+  @Test func aSourceThatIsReleasedStops() async throws {
+    try await Simulation.run { timeline in
+      _ = source(every: 1)
+      await timeline.settle()
+      #expect(timeline.pendingCount == 0)
+    }
+  }
+
+  @Test func aSourceFromBeforeFailsTheTestThatSchedulesIt() async throws {
+    let source = DispatchSource.makeTimerSource()
+    source.activate()
+    let found = try await failuresOfSimulation { _ in source.schedule(deadline: .now() + 1) }
+    #expect(
+      found.headlines == [
+        "A dispatch timer source that was made before the simulation was scheduled in it, and cannot fire in virtual time."
+      ])
+  }
+
   #if REACHES_LIBRARIES
-    @Test func aSourceThatIsReleasedStops() async throws {
-      try await Simulation.run { timeline in
-        _ = source(every: 1)
-        await timeline.settle()
-        #expect(timeline.pendingCount == 0)
-      }
-    }
-
-    @Test func aSourceFromBeforeFailsTheTestThatSchedulesIt() async throws {
-      let source = DispatchSource.makeTimerSource()
-      source.activate()
-      let found = try await failuresOfSimulation { _ in source.schedule(deadline: .now() + 1) }
-      #expect(
-        found.headlines == [
-          "A dispatch timer source that was made before the simulation was scheduled in it, and cannot fire in virtual time."
-        ])
-    }
-
     @Test func aDataSourceMergesWhatComesBeforeItsHandler() async throws {
       try await Simulation.run { timeline in
         let source = DispatchSource.makeUserDataAddSource()
@@ -158,23 +158,23 @@ import UnderstudySimulation
       #expect(
         log.lines == ["1 s block false", "1 s main true", "5 s timer true", "5 s nothing left"])
     }
-
-    @MainActor @Test func aBlockThatRunsTheMainRunLoopGetsTimersButNotTheMainQueue() async throws {
-      try await Simulation.run { [log] _ in
-        DispatchQueue.main.async { log.stamp("block") }
-        startTimer(1, repeats: false) { _ in log.stamp("timer") }
-        blocking { RunLoop.main.run(until: Date() + 2) }
-      }
-      #expect(log.lines == ["1 s timer", "2 s block"])
-    }
-
-    @MainActor @Test func aBusyRunLoopSkipsTheTicksThatItMissed() async throws {
-      try await Simulation.run { [log] timeline in
-        startTimer(1, repeats: true) { _ in log.stamp("tick") }
-        usleep(3_500_000)
-        await timeline.advance(to: .seconds(4))
-      }
-      #expect(log.lines == ["3.5 s tick", "4 s tick"])
-    }
   #endif
+
+  @MainActor @Test func aBlockThatRunsTheMainRunLoopGetsTimersButNotTheMainQueue() async throws {
+    try await Simulation.run { [log] _ in
+      DispatchQueue.main.async { log.stamp("block") }
+      startTimer(1, repeats: false) { _ in log.stamp("timer") }
+      blocking { RunLoop.main.run(until: Date() + 2) }
+    }
+    #expect(log.lines == ["1 s timer", "2 s block"])
+  }
+
+  @MainActor @Test func aBusyRunLoopSkipsTheTicksThatItMissed() async throws {
+    try await Simulation.run { [log] timeline in
+      startTimer(1, repeats: true) { _ in log.stamp("tick") }
+      usleep(3_500_000)
+      await timeline.advance(to: .seconds(4))
+    }
+    #expect(log.lines == ["3.5 s tick", "4 s tick"])
+  }
 }

@@ -1,4 +1,5 @@
-#if canImport(XCTest) && REACHES_LIBRARIES
+// On Linux, XCTest itself waits for each `setUp` in a way that only a reach into it can see.
+#if canImport(XCTest) && (REACHES_LIBRARIES || canImport(Darwin))
   import TestSupport
   import UnderstudySimulation
   import XCTest

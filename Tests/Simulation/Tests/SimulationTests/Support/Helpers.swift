@@ -64,3 +64,17 @@ func onAQueue(_ work: @escaping @Sendable () -> Void) async {
 #else
   let isDebugBuild = false
 #endif
+
+/// Foundation on Linux does, unless a simulation can reach into it.
+#if REACHES_LIBRARIES || canImport(Darwin)
+  let keepsTimerBlocks = false
+#else
+  let keepsTimerBlocks = true
+#endif
+
+/// False on Apple's systems, and where Linux uses only their ways.
+#if REACHES_LIBRARIES
+  let reachesLibraries = true
+#else
+  let reachesLibraries = false
+#endif

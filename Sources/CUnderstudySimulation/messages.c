@@ -1,0 +1,176 @@
+// Swizzles the methods of Objective-C that a simulation replaces on Apple's systems.
+//
+// One function fits all of them: pointers and numbers travel in separate registers, and none takes
+// more than four of the first or one of the second.
+
+#include "internal.h"
+
+#ifndef REACHES_LIBRARIES
+
+static unsigned taken_by(us_purpose purpose) {
+  switch (purpose) {
+  case US_DEFAULT_CENTER: case US_COOKIES: case US_CACHE: return US_TOOK_OBJECT;
+  case US_STANDARD_DEFAULTS: case US_SUITE: return US_TOOK_OBJECT;
+  case US_SHARED_SESSION: case US_MAKE_SESSION: return US_TOOK_FORWARDER;
+  case US_SCHEDULE_TIMER: case US_ADD_TIMER: return US_TOOK_TIMER;
+  case US_PERFORM: case US_PERFORM_IN_MODES: case US_ADD_OPERATION: case US_ADD_OPERATIONS: case US_ADD_BLOCK: return US_TOOK_WORK;
+  default: return 0;
+  }
+}
+
+bool us_offer(us_message *message, bool is_from_app) {
+  if (is_from_app) us_take(taken_by(message->purpose));
+  if (!us_is_in_use || us_this.outside) return false;
+  us_own.frame = *(void ***)__builtin_frame_address(0);
+  switch (message->purpose) {
+  // The system calls these, and any thread may wake a simulation.
+  case US_START_OPERATION: case US_MAKE_EXPECTATION: case US_FULFILL: case US_AWAIT_EXPECTATIONS: case US_SIGNAL: case US_BROADCAST:
+    return us_swift.receive(message);
+  // What Apple's frameworks do for themselves outlives a simulation, and so stays out of it.
+  default: return is_from_app && us_member() && us_swift.receive(message);
+  }
+}
+
+#endif
+
+#ifdef __APPLE__
+
+typedef struct {
+  const char *class_name, *selector;
+  us_purpose purpose;
+  void *original;
+} method;
+
+// A class method begins with "+". One that schedules a timer is followed by the one that only makes it.
+static method methods[] = {
+    {"NSNotificationCenter", "+defaultCenter", US_DEFAULT_CENTER},
+    {"NSNotificationCenter", "addObserverForName:object:queue:usingBlock:", US_OBSERVE},
+    {"NSUserDefaults", "+standardUserDefaults", US_STANDARD_DEFAULTS},
+    {"NSUserDefaults", "initWithSuiteName:", US_SUITE},
+    {"NSHTTPCookieStorage", "+sharedHTTPCookieStorage", US_COOKIES},
+    {"NSURLCache", "+sharedURLCache", US_CACHE},
+    {"NSURLCache", "+setSharedURLCache:", US_SET_CACHE},
+    {"NSURLSession", "+sharedSession", US_SHARED_SESSION},
+    {"NSURLSession", "+sessionWithConfiguration:", US_MAKE_SESSION},
+    {"NSURLSession", "+sessionWithConfiguration:delegate:delegateQueue:", US_MAKE_SESSION},
+    {"NSTimer", "+scheduledTimerWithTimeInterval:repeats:block:", US_SCHEDULE_TIMER},
+    {"NSTimer", "+timerWithTimeInterval:repeats:block:", US_MAKE_TIMER},
+    {"NSTimer", "+scheduledTimerWithTimeInterval:target:selector:userInfo:repeats:", US_SCHEDULE_TIMER},
+    {"NSTimer", "+timerWithTimeInterval:target:selector:userInfo:repeats:", US_MAKE_TIMER},
+    {"NSRunLoop", "addTimer:forMode:", US_ADD_TIMER},
+    {"NSRunLoop", "performBlock:", US_PERFORM},
+    {"NSRunLoop", "performInModes:block:", US_PERFORM_IN_MODES},
+    {"NSRunLoop", "run", US_RUN},
+    {"NSRunLoop", "runUntilDate:", US_RUN_UNTIL},
+    {"NSRunLoop", "runMode:beforeDate:", US_RUN_ONCE},
+    {"NSThread", "+sleepForTimeInterval:", US_SLEEP_FOR},
+    {"NSThread", "+sleepUntilDate:", US_SLEEP_UNTIL},
+    {"NSProcessInfo", "systemUptime", US_UPTIME},
+    {"NSLock", "lock", US_TAKE_LOCK},
+    {"NSLock", "lockBeforeDate:", US_TAKE_LOCK},
+    {"NSLock", "tryLock", US_TRY_LOCK},
+    {"NSLock", "unlock", US_UNLOCK},
+    {"NSRecursiveLock", "lock", US_TAKE_LOCK},
+    {"NSRecursiveLock", "lockBeforeDate:", US_TAKE_LOCK},
+    {"NSRecursiveLock", "tryLock", US_TRY_LOCK},
+    {"NSRecursiveLock", "unlock", US_UNLOCK},
+    {"NSCondition", "lock", US_TAKE_LOCK},
+    {"NSCondition", "unlock", US_UNLOCK},
+    {"NSCondition", "wait", US_AWAIT_SIGNAL},
+    {"NSCondition", "waitUntilDate:", US_AWAIT_SIGNAL},
+    {"NSCondition", "signal", US_SIGNAL},
+    {"NSCondition", "broadcast", US_BROADCAST},
+    {"NSOperationQueue", "addOperation:", US_ADD_OPERATION},
+    {"NSOperationQueue", "addOperations:waitUntilFinished:", US_ADD_OPERATIONS},
+    {"NSOperationQueue", "addOperationWithBlock:", US_ADD_BLOCK},
+    {"NSOperationQueue", "waitUntilAllOperationsAreFinished", US_AWAIT_OPERATIONS},
+    {"NSOperation", "waitUntilFinished", US_AWAIT_OPERATIONS},
+    {"NSOperation", "start", US_START_OPERATION},
+    {"XCTestExpectation", "initWithDescription:", US_MAKE_EXPECTATION},
+    {"XCTestExpectation", "fulfill", US_FULFILL},
+    {"XCTWaiter", "waitForExpectations:timeout:enforceOrder:", US_AWAIT_EXPECTATIONS},
+    {"NSThread", "start", US_STAYS_REAL},
+    {"NSThread", "+detachNewThreadWithBlock:", US_STAYS_REAL},
+    {"NSThread", "+detachNewThreadSelector:toTarget:withObject:", US_STAYS_REAL},
+    {"NSObject", "performSelector:withObject:afterDelay:", US_STAYS_REAL},
+    {"NSConditionLock", "lock", US_STAYS_REAL},
+    {"NSConditionLock", "lockWhenCondition:", US_STAYS_REAL},
+    {"NSOperationQueue", "addBarrierBlock:", US_STAYS_REAL},
+    {"NSNotificationQueue", "enqueueNotification:postingStyle:", US_STAYS_REAL},
+    {"CADisplayLink", "addToRunLoop:forMode:", US_STAYS_REAL},
+    {"NSTask", "+launchedTaskWithExecutableURL:arguments:error:terminationHandler:", US_STAYS_REAL},
+    {"NSConcreteTask", "launchAndReturnError:", US_STAYS_REAL},
+};
+
+/// The two registers in which a pointer and a number come back. Only Swift's convention returns both.
+typedef struct { void *pointer; double number; } results;
+typedef SWIFT results (*implementation)(void *, void *, void *, void *, void *, void *, double);
+
+void *objc_getClass(const char *name);
+void *object_getClass(void *object);
+void *sel_registerName(const char *name);
+void *class_getInstanceMethod(void *type, void *selector);
+void *class_getMethodImplementation(void *type, void *selector);
+void *method_getImplementation(void *method);
+void *method_setImplementation(void *method, void *implementation);
+
+static void *selectors[sizeof methods / sizeof *methods];
+static const char *missing;
+
+static void call(method *called, us_message *message) {
+  results back = ((implementation)called->original)(message->receiver, selectors[called - methods], message->first, message->second,
+                                                    message->third, message->fourth, message->seconds);
+  message->result = back.pointer, message->seconds = back.number;
+}
+
+static void call_original(us_message *message) {
+  call((method *)message->method + (message->purpose == US_SCHEDULE_TIMER), message);
+}
+
+#define HAS_ROOM(index) (index < sizeof methods / sizeof *methods)
+#define REPLACEMENT(index)                                                                                             \
+  static SWIFT results replacement_##index(void *self, void *selector, void *a, void *b, void *c, void *d, double x) { \
+    method *called = &methods[HAS_ROOM(0##index) ? 0##index : 0];                                                      \
+    us_message message = {called->purpose, called->class_name, called->selector, self, a, b, c, d, x, NULL, call_original, called}; \
+    bool may_matter = us_is_in_use || us_own.initializers;                                                             \
+    if (!may_matter || !us_offer(&message, (us_own.initializers || us_member()) && us_is_in_app_image(CALLER))) call(called, &message); \
+    return (results){message.result, message.seconds};                                                                 \
+  }
+#define NAME(index) replacement_##index,
+// The indices are octal.
+#define EIGHT(make, high) make(high##0) make(high##1) make(high##2) make(high##3) make(high##4) make(high##5) make(high##6) make(high##7)
+#define ALL(make) EIGHT(make, 0) EIGHT(make, 1) EIGHT(make, 2) EIGHT(make, 3) EIGHT(make, 4) EIGHT(make, 5) EIGHT(make, 6) EIGHT(make, 7)
+
+ALL(REPLACEMENT)
+static const implementation replacements[] = {ALL(NAME)};
+_Static_assert(sizeof methods / sizeof *methods <= sizeof replacements / sizeof *replacements, "too few replacements");
+
+__attribute__((constructor)) static void swizzle(void) {
+  for (size_t index = 0; HAS_ROOM(index); index++) {
+    method *each = &methods[index];
+    bool is_of_class = *each->selector == '+';
+    // A framework that the tests do not link has no classes.
+    void *type = objc_getClass(each->class_name);
+    selectors[index] = sel_registerName(each->selector + is_of_class);
+    void *found = type ? class_getInstanceMethod(is_of_class ? object_getClass(type) : type, selectors[index]) : NULL;
+    if (type && !found && each->purpose != US_STAYS_REAL) missing = each->selector;
+    if (!found) continue;
+    each->original = method_getImplementation(found);
+    method_setImplementation(found, replacements[index]);
+  }
+}
+
+const char *us_missing_method(void) { return missing; }
+
+bool us_overrides_start(void *operation) {
+  void *start = sel_registerName("start");
+  return class_getMethodImplementation(object_getClass(operation), start) !=
+         class_getMethodImplementation(objc_getClass("NSOperation"), start);
+}
+
+#else
+
+const char *us_missing_method(void) { return NULL; }
+bool us_overrides_start(void *operation) { return false; }
+
+#endif

@@ -1,0 +1,63 @@
+#if !REACHES_LIBRARIES
+  import CUnderstudySimulation
+  import Foundation
+
+  /// Leads the methods of `NSLock`, `NSRecursiveLock` and `NSCondition` to a simulation's waits.
+  enum SwizzledLocks {
+    static func receive(_ message: Message, in world: World) -> Bool {
+      let (purpose, lock) = (message.raw.pointee.purpose, message.raw.pointee.receiver)
+      // A condition is waited for at another key than its lock.
+      guard let signalKey = lock.map({ UnsafeRawPointer($0 + 1) }) else { return false }
+      if purpose == .signal || purpose == .broadcast {
+        world.scheduler.wake(signalKey, all: purpose == .broadcast)
+        return false
+      }
+      guard Carrier.onThisThread != nil else { return false }
+      let timeout = message.selector.hasSuffix("Date:") ? message.delay(until: \.first) : nil
+      switch purpose {
+      case .takeLock:
+        return message.answer(
+          isTrue: us_acquire(lock, timeout?.nanoseconds ?? -1, tryToTake, take, release) == 0)
+      case .tryLock:
+        return message.answer(isTrue: us_acquire(lock, -1, tryToTake, nil, release) == 0)
+      case .unlock:
+        message.callOriginal()
+        us_did_unlock(lock, false)
+        return true
+      default:
+        // A thread outside may signal as soon as the lock is free, so it is let go only once this waits.
+        var isWaiting = false
+        us_did_unlock(lock, false)
+        let outcome = world.waits.block(on: .condition, key: signalKey, timeout: timeout) {
+          defer { isWaiting = true }
+          if !isWaiting { _ = lock.map { release($0) } }
+          return isWaiting
+        }
+        _ = us_acquire(lock, -1, tryToTake, take, release)
+        return message.answer(isTrue: outcome != .timedOut)
+      }
+    }
+
+    private static let tryToTake: us_lock_function = { pointer in
+      RealWork.run {
+        let lock = SwizzledLocks.lock(at: pointer)
+        // A condition cannot be tried. It is free, or soon will be, unless a strand holds it.
+        let isTaken =
+          (lock as? NSLock)?.try() ?? (lock as? NSRecursiveLock)?.try()
+          ?? (us_holder_of(pointer, nil) < 0 && lock?.lock() != nil)
+        return isTaken ? 0 : EBUSY
+      }
+    }
+
+    private static let take: us_lock_function = { pointer in
+      RealWork.run { SwizzledLocks.lock(at: pointer)?.lock() } == nil ? EINVAL : 0
+    }
+    private static let release: us_lock_function = { pointer in
+      RealWork.run { SwizzledLocks.lock(at: pointer)?.unlock() } == nil ? EINVAL : 0
+    }
+
+    private static func lock(at pointer: UnsafeMutableRawPointer) -> (any NSLocking)? {
+      Unmanaged<AnyObject>.fromOpaque(pointer).takeUnretainedValue() as? any NSLocking
+    }
+  }
+#endif

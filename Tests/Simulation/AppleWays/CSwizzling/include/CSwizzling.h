@@ -1,0 +1,1 @@
+// It only has work to do at load time.
