@@ -17,26 +17,29 @@ jobs:
       - run: git config --global --add safe.directory '*'
       - run: bash .ci/run
 
-  older-swift:
+  other-swift:
     runs-on: ubuntu-latest
     container: swift:${{ matrix.swift }}
     timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
-        swift: ["6.0", "6.1", "6.2"]
+        swift: ["6.0", "6.1", "6.2", "6.4"]
     steps:
       - uses: actions/checkout@v4
       - run: bash .ci/prepare
       - run: bash .ci/test
 
   macos:
-    runs-on: macos-15
+    runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
-        xcode: ["16.4", "26.3"]
+        include:
+          - { xcode: "16.4", runner: macos-15 }
+          - { xcode: "26.3", runner: macos-15 }
+          - { xcode: "27.0", runner: macos-26 }
     env:
       DEVELOPER_DIR: /Applications/Xcode_${{ matrix.xcode }}.app/Contents/Developer
     steps:
@@ -47,22 +50,21 @@ jobs:
       - run: bash .ci/installation --without-simulation
 
   ios:
-    runs-on: macos-15
+    runs-on: ${{ matrix.runner }}
     timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
-        xcode: ["16.4", "26.3"]
+        include:
+          - { xcode: "16.4", runner: macos-15 }
+          - { xcode: "26.3", runner: macos-15 }
+          - { xcode: "27.0", runner: macos-26 }
     env:
       DEVELOPER_DIR: /Applications/Xcode_${{ matrix.xcode }}.app/Contents/Developer
     steps:
       - uses: actions/checkout@v4
       - name: Test on an iPhone simulator of this Xcode's iOS
-        run: |
-          runtime=com.apple.CoreSimulator.SimRuntime.iOS-$(xcrun --sdk iphonesimulator --show-sdk-version | tr . -)
-          device=$(xcrun simctl list devices available --json |
-            jq -er --arg runtime "$runtime" '[.devices[$runtime][] | select(.name | startswith("iPhone"))][0].udid')
-          xcodebuild test -scheme Understudy-Package -destination "id=$device"
+        run: xcodebuild test -scheme Understudy-Package -destination "id=$(bash .ci/simulator)"
 
   other-apple-platforms:
     runs-on: macos-15
@@ -79,13 +81,16 @@ jobs:
 
   # The simulation is experimental on Apple's platforms, so a failure here fails no other job.
   experimental-simulation:
-    runs-on: macos-15
+    runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     continue-on-error: true
     strategy:
       fail-fast: false
       matrix:
-        xcode: ["16.4", "26.3"]
+        include:
+          - { xcode: "16.4", runner: macos-15 }
+          - { xcode: "26.3", runner: macos-15 }
+          - { xcode: "27.0", runner: macos-26 }
     env:
       DEVELOPER_DIR: /Applications/Xcode_${{ matrix.xcode }}.app/Contents/Developer
     steps:
@@ -94,3 +99,18 @@ jobs:
           fetch-depth: 0
       - run: bash .ci/test Tests/Simulation Samples/Simulated
       - run: bash .ci/installation
+
+  experimental-host-app:
+    runs-on: macos-26
+    timeout-minutes: 45
+    continue-on-error: true
+    env:
+      DEVELOPER_DIR: /Applications/Xcode_27.0.app/Contents/Developer
+    steps:
+      - uses: actions/checkout@v4
+      - run: brew install xcodegen
+      - name: Test an app with a dynamic framework, from inside that app
+        working-directory: Tests/HostApp
+        run: |
+          xcodegen
+          xcodebuild test -scheme Host -destination "id=$(bash ../../.ci/simulator)"

@@ -157,6 +157,10 @@ EITHER(upper_timer_schedule_wall_seconds,
 
 ALIAS(upper_precondition, "$s8Dispatch25_dispatchPreconditionTestySbAA0A9PredicateOF")
 
+// MARK: Tasks
+
+ALIAS(upper_task_cancel, "$sScT6cancelyyF")
+
 // MARK: Clocks
 
 ALIAS(upper_dispatch_now, "$s8Dispatch0A4TimeV3nowACyFZ")

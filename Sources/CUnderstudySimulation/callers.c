@@ -144,7 +144,7 @@ bool us_is_called_by_app(void) { return true; }
 #endif
 
 void us_offer_switch(void) {
-  if (!us_this.is_explored || !HAS_TURN || us_own.own_locks || us_own.initializers || !us_is_called_by_app()) return;
+  if (!us_this.is_explored || !HAS_TURN || us_this.is_cancelling || us_own.own_locks || us_own.initializers || !us_is_called_by_app()) return;
   void **frame = us_own.frame;
   us_swift.may_switch();
   us_own.frame = frame;

@@ -249,6 +249,8 @@ typedef struct {
   bool is_guest;
   /// A task from outside that it is running, and the `SimulatedTask` that stands for that.
   void *stranger, *strangers_owner;
+  /// Set while it is inside a lock of the runtime's that cannot be seen, where no run may switch.
+  bool is_cancelling;
   /// Set while a task is sent to the gate only to get it off the thread.
   bool drops_task;
   /// The queue that it acts as, where that cannot really be entered.

@@ -25,6 +25,13 @@
       private static let knownCalls: Calls? = nil
     #endif
 
+    /// `read`, `accept`, `accept4` and `recvfrom`, and where there is one, the older `poll`.
+    #if arch(x86_64)
+      private static let (untimedCalls, oldPoll) = ([0, 43, 288, 45], 7)
+    #else
+      private static let (untimedCalls, oldPoll) = ([63, 202, 242, 207], -1)
+    #endif
+
     private let calls: Calls
     private let mainThreadID = getpid()
     /// Idle Dispatch workers wait on semaphores in the library's own static data.
@@ -61,9 +68,10 @@
       // "-1" is a thread that waits outside any call, for a page of memory.
       guard let first = text.first, first >= 48, first <= 57 else { return nil }
       let call = Int(truncatingIfNeeded: number(radix: 10))
-      func blocked(argumentsBeforeTimeout count: Int) -> Place {
+      func blocked(argumentsBeforeTimeout count: Int, never: UInt32 = 0) -> Place {
         for _ in 0..<count { _ = number(radix: 16) }
-        return index < text.count && number(radix: 16) == 0 ? .blockedUntilWoken : .blocked
+        return index < text.count && UInt32(truncatingIfNeeded: number(radix: 16)) == never
+          ? .blockedUntilWoken : .blocked
       }
       if call == calls.futex {
         let (address, _, value) = (number(radix: 16), number(radix: 16), number(radix: 16))
@@ -75,6 +83,8 @@
         return threadID == mainThreadID ? .mainRunLoop : blocked(argumentsBeforeTimeout: 2)
       }
       if call == calls.select { return blocked(argumentsBeforeTimeout: 4) }
+      if call == Self.oldPoll { return blocked(argumentsBeforeTimeout: 2, never: .max) }
+      if Self.untimedCalls.contains(call) { return .blockedUntilWoken }
       if call == calls.suspend { return .awaitingSignal }
       return calls.epoll.contains(call) ? .idle : .blocked
     }

@@ -146,7 +146,7 @@ import UnderstudySimulation
       await onAQueue { center.post(name: .init("active"), object: nil) }
       center.removeObserver(token)
     }
-    #expect(log.lines == Array(repeating: "true", count: 4))
+    #expect(log.lines == Array(repeating: "true", count: 2 * centers.count))
   }
 
   #if compiler(>=6.2) && REACHES_LIBRARIES
