@@ -68,10 +68,20 @@ final class SimulatedTask: Strand, @unchecked Sendable {
   /// Whether it has yet to be given the test's task-local values.
   var isDetached = false
   var isYielding = false
-  /// Whether it is leaving an actor, which lets go only when the next has the task in its queue.
-  var isLeavingActor = false
+  /// Whether nothing can overtake it on the way to its next actor.
+  var keepsItsPlace = false
+  /// The actors that it has called others from, and will come back to.
+  private var callers: [Int] = []
 
   var isStranger: Bool { ending == nil }
+
+  /// An actor lets go of a task only when the next has it in its queue, so calls arrive in their order.
+  /// The order in which they come back is up to the priorities that their tasks happen to have.
+  func move(from current: Executor, to next: Executor) {
+    let isBack = callers.last == next.id
+    if isBack { callers.removeLast() } else { callers = callers.suffix(15) + [current.id] }
+    (home, keepsItsPlace) = (next, current.id != 0 && (!isBack || next.isMain || current.isMain))
+  }
 
   func pass(_ place: CodeAddress) {
     if places.count == (scheduler.isExplored ? 4096 : 64) { places.removeFirst(places.count / 2) }

@@ -64,7 +64,7 @@ final class Tasks: @unchecked Sendable {
       scheduler.noteInLog(task, entering: executor, withinStep: hasLane)
       guard !hasLane, current.id != executor.id || carrier?.job?.strand === task && executor.id == 0
       else { return .direct }
-      (task.home, task.isLeavingActor) = (executor, current.id != 0)
+      task.move(from: current, to: executor)
       return .gated
     }
   }
@@ -83,8 +83,8 @@ final class Tasks: @unchecked Sendable {
       if isFromOutside { scheduler.noteOutside("a task was woken by another thread") }
       if task.isYielding { scheduler.noteYield() }
       if isForMain { task.home = .main }
-      queue(task, as: entry, isQueued: task.isLeavingActor || isForMain)
-      (task.isYielding, task.isLeavingActor) = (false, false)
+      queue(task, as: entry, isQueued: task.keepsItsPlace || isForMain)
+      (task.isYielding, task.keepsItsPlace) = (false, false)
     }
   }
 

@@ -4,7 +4,8 @@ import Foundation
 enum Guarantee: CaseIterable, Sendable {
   case mainActorTasksStartInOrder, aHopToMainComesAfterWhatIsQueued, actorTasksStartInOrder
   case aSerialQueueKeepsItsOrder, syncComesAfterAsync, aCallWithinAnActorDoesNotSuspend
-  case aWakeUpOnMainComesAfterWhatIsQueued, pollingEnds, callsFromTheMainActorReachAnActorInOrder
+  case aWakeUpOnMainComesAfterWhatIsQueued, pollingEnds
+  case callsFromTheMainActorReachAnActorInOrder, callsFromAnActorReachAnotherInOrder
 
   /// Sendable because `lock` guards `numbers`.
   private final class Order: @unchecked Sendable {
@@ -25,6 +26,10 @@ enum Guarantee: CaseIterable, Sendable {
 
     func add(_ number: Int, to order: Order) { order.add(number) }
 
+    func call(_ other: Box, _ order: Order) -> [Task<Void, Never>] {
+      (0..<3).map { number in Task { await other.add(number + value, to: order) } }
+    }
+
     func start(_ order: Order) -> [Task<Void, Never>] {
       (0..<3).map { number in Task { order.add(number + value) } }
     }
@@ -44,6 +49,8 @@ enum Guarantee: CaseIterable, Sendable {
     case .callsFromTheMainActorReachAnActorInOrder:
       let tasks = (0..<3).map { number in Task { @MainActor in await box.add(number, to: order) } }
       for task in tasks { await task.value }
+    case .callsFromAnActorReachAnotherInOrder:
+      for task in await box.call(Box(), order) { await task.value }
     case .actorTasksStartInOrder: for task in await box.start(order) { await task.value }
     case .aSerialQueueKeepsItsOrder:
       for number in 0..<3 { queue.async { order.add(number) } }
