@@ -1,6 +1,7 @@
 /// What has happened on a timeline: events of every kind, in order, with their virtual times.
 ///
-/// It holds no real times or addresses, so a test can compare it with fixed text.
+/// It holds no real times or addresses, so a test can compare it with fixed text. It keeps at least
+/// its last 500,000 lines.
 public struct Transcript: Sendable, Equatable, CustomStringConvertible {
   /// One line of a transcript.
   public struct Entry: Sendable, Equatable {

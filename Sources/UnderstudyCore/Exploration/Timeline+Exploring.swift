@@ -6,6 +6,7 @@ extension Timeline {
   /// The first run is the plain one. Time jumps whenever `body` waits, as in `run`. At the first
   /// failed assertion or thrown error, exploration stops, shrinks the case to the fewest and
   /// smallest departures from the plain run, and reports it once. Make every mock inside `body`.
+  /// Shrinking stops after 2,000 runs or 30 s of real time, and says so.
   ///
   /// The environment variable `UNDERSTUDY_SEED` overrides the seeds: a number replays that run, and
   /// `fresh` tries new ones. To vary the order of tasks too, use `Simulation.explore`.

@@ -208,7 +208,8 @@ public final class Timeline: Sendable {
   ///
   /// Events due together fire in the order they were scheduled, on the calling thread, save that
   /// what belongs to the main thread fires there. This does not wait for tasks. In an `async` test,
-  /// await it so that woken tasks run too. In a simulation they always do.
+  /// await it so that woken tasks run too. In a simulation they always do. Outside one, nor does it
+  /// wait for a stub's own closure, so call `waitForRequest` first if a delay follows that.
   public func advance(
     by duration: Duration,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line

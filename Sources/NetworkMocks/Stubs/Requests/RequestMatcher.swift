@@ -71,7 +71,8 @@ public struct RequestMatcher: Sendable {
 
   /// Requires that a closure accepts the request, whose `httpBody` is filled in.
   ///
-  /// The closure may run on any thread, and more than once for a request.
+  /// The closure may run on any thread, and more than once for a request. So it cannot use a model
+  /// that is isolated to the main actor: match that with `json`.
   ///
   /// - Parameters:
   ///   - label: What failure messages call the condition.

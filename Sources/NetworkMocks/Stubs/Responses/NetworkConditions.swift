@@ -1,4 +1,6 @@
 /// How slow a network is: the wait before a response, and the rate at which bodies travel.
+///
+/// The rate does not apply to a live stream, whose pieces arrive when the test sends them.
 public struct NetworkConditions: Hashable, Sendable {
   /// The wait that is added to a stub's delay. `Timeline.explore` draws it from this range, and
   /// elsewhere it is the lower bound.
