@@ -1,3 +1,5 @@
+import Foundation
+
 /// A model of Core Location on a device that the test controls.
 ///
 /// What the app asks for is answered later, never inside its call: when the timeline next moves,
@@ -180,5 +182,318 @@ public final class MockLocationFetcher: LocationFetcher {
   /// Tells the delegate whether the device is in a region, or that this is unknown.
   public func requestState(for region: CircularRegion) {
     device.change(by: .request) { $0.requestState(of: region, for: client) }
+  }
+
+  // MARK: Permission
+
+  /// What the user lets the app do. Set it to play a change in Settings, or a restricted device.
+  ///
+  /// Off the main thread and without a timeline, call `deliverCallbacks()` before reading the
+  /// outcome of a prompt.
+  public var authorization: LocationAuthorization {
+    get { device.read { $0.permissions.authorization } }
+    set { device.change(by: .test) { $0.changePermissions { $0.authorization = newValue } } }
+  }
+
+  /// The Precise Location switch. Set it to play a change in Settings, or in the first prompt.
+  public var accuracyAuthorization: AccuracyAuthorization {
+    get { device.read { $0.permissions.accuracy } }
+    set { device.change(by: .test) { $0.changePermissions { $0.accuracy = newValue } } }
+  }
+
+  /// The switch for the whole device. While it is off, `authorization` reads `.denied`.
+  public var locationServicesEnabled: Bool {
+    get { device.read { $0.permissions.servicesEnabled } }
+    set { device.change(by: .test) { $0.changePermissions { $0.servicesEnabled = newValue } } }
+  }
+
+  /// How the user answers each prompt from now on. A prompt fails the test while this is nil.
+  public var promptAnswer: PromptAnswer? {
+    get { device.read { $0.prompts.answer } }
+    set { device.change(by: .setUp) { $0.prompts.answer = newValue } }
+  }
+
+  /// Whether Info.plist has the usage descriptions. Without them, no prompt appears.
+  public var hasUsageDescriptions: Bool {
+    get { device.read { $0.prompts.hasUsageDescription } }
+    set { device.change(by: .setUp) { $0.prompts.hasUsageDescription = newValue } }
+  }
+
+  /// The prompts that the user has been shown, in order.
+  public var prompts: [LocationPrompt] { device.read { $0.prompts.shown } }
+
+  /// The prompt that is waiting for an answer, if any.
+  ///
+  /// Off the main thread this needs a timeline or `.noAnswerYet`, or the main queue may have
+  /// answered already.
+  public var visiblePrompt: LocationPrompt? { device.read { $0.prompts.visible } }
+
+  /// Answers the prompt that `.noAnswerYet` left on the screen. The test fails if there is none.
+  public func answerPrompt(
+    _ answer: PromptAnswer,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    device.change(by: .test, at: site) { device in
+      guard device.prompts.visible == nil else { return device.answerPrompt(answer) }
+      device.fail(
+        """
+        No prompt is showing, so there is none to answer. The authorization is \
+        \(device.permissions.authorization), after \
+        \(Wording.count(device.prompts.shown.count, "prompt")).
+
+        Make the fetcher with authorization: .notDetermined, set promptAnswer = .noAnswerYet, and \
+        let the app ask first.
+        """, at: site)
+    }
+  }
+
+  /// Sends the app to the background.
+  ///
+  /// No prompt appears there. Unless the app keeps background updates going, it is no longer in
+  /// use: only "always" gives it events, and "Allow Once" and temporary accuracy run out.
+  public func enterBackground(
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    device.change(by: .test, at: CallSite(fileID, filePath, line)) { $0.setForeground(false) }
+  }
+
+  /// Brings the app back to the foreground, where its updates go on.
+  public func enterForeground(
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    device.change(by: .test, at: CallSite(fileID, filePath, line)) { $0.setForeground(true) }
+  }
+
+  // MARK: Fixes
+
+  /// Answers each request for one fix, in place of the device's position.
+  ///
+  /// An error that it throws goes to the app. It is not called without authorization or signal.
+  /// Continuous updates and regions do not use it: they need `move(to:)`.
+  public var handleRequestLocation: (@Sendable () throws -> Location)? {
+    get { device.read { $0.receiver.handler } }
+    set {
+      // The old closure must be released outside the lock.
+      withExtendedLifetime(handleRequestLocation) {
+        device.change(by: .setUp) { $0.receiver.handler = newValue }
+      }
+    }
+  }
+
+  /// Puts the device at a location, in one jump, and gives running updates a fix.
+  ///
+  /// A location that was made without a timestamp gets the time at which it is measured.
+  public func move(
+    to location: Location,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    if accepts(location, at: site) { device.change(by: .test, at: site) { $0.jump(to: location) } }
+  }
+
+  /// Puts the device at a coordinate, in one jump, and gives running updates an exact fix.
+  public func move(
+    to coordinate: Coordinate,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    move(to: Location(coordinate: coordinate), fileID: fileID, filePath: filePath, line: line)
+  }
+
+  /// Sets the time from each request, or start of updates, to its first fix.
+  public func delayFirstFix(
+    by delay: Duration,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    delayFirstFix(by: delay...delay, fileID: fileID, filePath: filePath, line: line)
+  }
+
+  /// Lets exploration pick each time to a first fix. Outside exploration it is the lower bound.
+  public func delayFirstFix(
+    by range: ClosedRange<Duration>,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    guard device.context.accepts(range, as: "delay", at: site) else { return }
+    device.change(by: .setUp, at: site) { $0.receiver.timeToFix = range }
+  }
+
+  /// Holds back the first fix of each later request, and start of updates, until it is released.
+  ///
+  /// So the app can ask first. The fix is measured at the release, so `move(to:)` can come between.
+  public func hold() -> AnswerHold {
+    let hold = AnswerHold()
+    device.change(by: .setUp) { $0.receiver.hold = hold }
+    return hold
+  }
+
+  /// Lets a request wait this much longer for a signal, or for the accuracy that it wants.
+  ///
+  /// After that it gives the worse fix, or `locationUnknown`. By default it does so at once.
+  public func timeOutRequests(
+    after timeout: Duration,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    guard device.context.accepts(timeout, as: "timeout", at: site) else { return }
+    device.change(by: .setUp, at: site) { $0.receiver.requestTimeout = timeout }
+  }
+
+  /// Leaves an old fix in the system's cache. Updates deliver it first, until there is a new one.
+  public func cache(
+    _ location: Location, age: Duration,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    guard accepts(location, at: site), device.context.accepts(age, as: "age", at: site) else {
+      return
+    }
+    device.change(by: .setUp, at: site) { device in
+      device.receiver.cachedFix = location
+      device.receiver.cachedFix?.timestamp = device.now - age.timeInterval
+    }
+  }
+
+  /// Scatters fixes evenly within `metres` of the true place, and makes their accuracy say so.
+  ///
+  /// The same seed gives the same fixes. Regions go by the true place.
+  public func addNoise(
+    upTo metres: Double, seed: UInt64 = 0,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    guard (0...1e6).contains(metres) else {
+      return device.context.fail(
+        "The noise must be from 0 to 1,000,000 m, not \(metres).", at: site)
+    }
+    device.change(by: .setUp, at: site) {
+      $0.receiver.noise = metres > 0 ? (metres, SeededGenerator(seed: seed)) : nil
+    }
+  }
+
+  /// Cuts the signal. Updates report `locationUnknown` once, requests fail, and regions wait.
+  public func loseSignal(
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    device.change(by: .test, at: CallSite(fileID, filePath, line)) { $0.setSignal(false) }
+  }
+
+  /// Lets exploration turn each fix into `locationUnknown`. Outside exploration none is lost.
+  public func mayLoseSignal(
+    probability: Double,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    guard device.context.accepts(probability: probability, at: site) else { return }
+    device.change(by: .setUp, at: site) { $0.receiver.lossProbability = probability }
+  }
+
+  /// Restores the signal. Updates and regions catch up with where the device is now.
+  public func regainSignal(
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    device.change(by: .test, at: CallSite(fileID, filePath, line)) { $0.setSignal(true) }
+  }
+
+  /// Reports an error, such as `LocationError.network`, to whatever is running.
+  ///
+  /// That ends a request, while updates go on. The test fails if nothing is running. To fail
+  /// a request off the main thread, use a timeline: without one, it may have been answered already.
+  public func fail(
+    _ error: any Error,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    device.change(by: .interruption, at: site) { device in
+      guard !device.failServices(with: error) else { return }
+      device.fail(
+        """
+        Nothing can fail with \(describe(error)): no updates are running, and no request is waiting.
+
+        Let the app start first. To fail its next request, throw from fetcher.handleRequestLocation.
+        """, at: site)
+    }
+  }
+
+  /// Reports one of Core Location's errors, such as `.network`, to whatever is running.
+  public func fail(
+    _ error: LocationError,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    fail(error as any Error, fileID: fileID, filePath: filePath, line: line)
+  }
+
+  private func accepts(_ location: Location, at site: CallSite) -> Bool {
+    guard let problem = location.problem else { return true }
+    device.context.fail(problem, at: site)
+    return false
+  }
+
+  // MARK: Headings
+
+  /// Points the device in a direction.
+  ///
+  /// - Parameters:
+  ///   - degrees: The direction, clockwise from true north.
+  ///   - declination: How far east of true north magnetic north lies, in degrees.
+  ///   - accuracy: The compass's error in degrees. A negative one marks the heading as invalid.
+  ///   - fileID: The caller's file.
+  ///   - filePath: The caller's path.
+  ///   - line: The caller's line.
+  public func turn(
+    to degrees: Double, declination: Double = 0, accuracy: Double = 0,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let site = CallSite(fileID, filePath, line)
+    guard (degrees - declination).isFinite else {
+      return device.context.fail(
+        "The heading \(degrees - declination) is not a direction. Pass a number of degrees.",
+        at: site)
+    }
+    func onCompass(_ degrees: Double) -> Double {
+      let rest = degrees.truncatingRemainder(dividingBy: 360)
+      return rest < 0 ? (rest + 360).truncatingRemainder(dividingBy: 360) : rest
+    }
+    let heading = Heading(
+      magneticHeading: onCompass(degrees - declination), trueHeading: onCompass(degrees),
+      headingAccuracy: accuracy)
+    device.change(by: .test, at: site) { $0.turn(to: heading) }
+  }
+
+  // MARK: Routes
+
+  private static let fixLimit = 10_000_000
+
+  /// Puts the device at the start of a route, and moves it along as the timeline advances.
+  ///
+  /// Fixes carry the timeline's time. A region that the route crosses between two points is
+  /// reported with the later one. Without a timeline, the whole route plays inside this call.
+  /// Another route, `move(to:)` or `stopMoving()` ends it.
+  ///
+  /// With `interval`, fixes come that often and at the end of each segment, interpolated along the
+  /// way. Otherwise they come at the route's own points, and until the next one the device stays
+  /// at the last: a request between two points gets the earlier.
+  public func follow(
+    _ route: Route, every interval: Duration? = nil,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    let (context, site) = (device.context, CallSite(fileID, filePath, line))
+    guard context.accepts(route.duration, as: "route's duration", at: site) else { return }
+    if let interval {
+      guard context.accepts(interval, as: "interval", at: site) else { return }
+      guard interval > .zero, route.duration / interval <= Double(Self.fixLimit) else {
+        return context.fail(
+          "A fix every \(interval.readable) for \(route.duration.readable) makes more than "
+            + "10 million fixes. Pass a longer interval.", at: site)
+      }
+    }
+    device.follow(RouteCursor(route, interval: interval), at: site)
+  }
+
+  /// Ends the route, and leaves the device standing at the last point that it reached.
+  public func stopMoving(
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    device.change(by: .setUp, at: CallSite(fileID, filePath, line)) { $0.endRoute() }
   }
 }
