@@ -31,7 +31,8 @@ bool us_is_systems_path(const char *path) {
   for (size_t index = 0; index < sizeof names / sizeof *names; index++) {
     if (begins(name, names[index])) return true;
   }
-  return !strcmp(name, "Testing") || begins(path, "/usr/lib/") || begins(path, "/System/") || strstr(path, "/RuntimeRoot/");
+  return !strcmp(name, "Testing") || begins(path, "/usr/lib/") || begins(path, "/System/") || strstr(path, "/RuntimeRoot/") ||
+         strstr(path, ".app/Contents/Developer/");
 }
 
 void us_visit_system_imports(const void *header, void (*visit)(const char *name, void **pointer)) {

@@ -66,6 +66,7 @@ static method methods[] = {
     {"NSThread", "+sleepForTimeInterval:", US_SLEEP_FOR},
     {"NSThread", "+sleepUntilDate:", US_SLEEP_UNTIL},
     {"NSProcessInfo", "systemUptime", US_UPTIME},
+    {"_NSSwiftProcessInfo", "systemUptime", US_UPTIME},
     {"NSLock", "lock", US_TAKE_LOCK},
     {"NSLock", "lockBeforeDate:", US_TAKE_LOCK},
     {"NSLock", "tryLock", US_TRY_LOCK},

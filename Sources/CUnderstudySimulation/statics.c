@@ -71,14 +71,20 @@ static void end(making *mine) {
   us_wake(mine->token, true);
 }
 
+static void nothing(void *context) {}
+void swift_once(intptr_t *token, initializer make, void *context);
+
 #ifdef __APPLE__
-#define IS_MADE(token) (__atomic_load_n(token, __ATOMIC_ACQUIRE) == -1)
+// On arm64 a token first holds a generation, ending in the bits 10, and only a later call makes it -1.
+static bool is_made(intptr_t *token) {
+  intptr_t value = __atomic_load_n(token, __ATOMIC_ACQUIRE);
+  if ((value & 3) == 2) SYSTEM(swift_once)(token, nothing, NULL);
+  return value == -1 || (value & 3) == 2;
+}
+#define IS_MADE(token) is_made(token)
 #else
 #define IS_MADE(token) (__atomic_load_n((int32_t *)token, __ATOMIC_ACQUIRE) < 0)
 #endif
-
-static void nothing(void *context) {}
-void swift_once(intptr_t *token, initializer make, void *context);
 
 /// Whether the static is right for the caller as it is.
 static bool is_usable(us_static *record, long simulation) {
@@ -130,8 +136,8 @@ static void make_for_caller(intptr_t *token, initializer make, void *context) {
     us_thread *maker = begin(mine);
     if (!maker) {
       record = record_of(token, NULL);
-      bool is_made = IS_MADE(token) || (record && record->simulation != owner);
-      if (!is_made) return run(mine, make, context, simulation);
+      bool is_ready = IS_MADE(token) || (record && record->simulation != owner);
+      if (!is_ready) return run(mine, make, context, simulation);
       end(mine);
     } else if (maker == &us_this) {
       // An initializer that reads its own static ends as it would without a simulation.

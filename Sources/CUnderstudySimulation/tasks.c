@@ -13,11 +13,11 @@ enum {
 enum { IS_CHILD = 1 << 8, COPIES_LOCALS = 1 << 10, START_AT_ONCE = 1 << 12 };
 enum { FIRST_EXECUTOR = 0, GROUP = 1, PREFERRED_EXECUTOR = 5, OWNED_PREFERRED_EXECUTOR = 6 };
 
-typedef struct option {
+typedef struct task_option {
   size_t kind;
-  struct option *next;
+  struct task_option *next;
   us_executor executor;
-} option;
+} task_option;
 typedef struct { void *task, *frame; } new_task;
 /// How an async function is passed: the distance to its code, and the size of its frame.
 typedef struct { int32_t distance; uint32_t frame_size; } async_function;
@@ -184,12 +184,12 @@ static bool prefers_an_executor(void) {
   return is_known > 0 && SYSTEM(swift_task_getPreferredTaskExecutor)().identity;
 }
 
-SWIFT new_task swift_task_create(size_t flags, option *options, void *type, async_function *function, void *captures) {
+SWIFT new_task swift_task_create(size_t flags, task_option *options, void *type, async_function *function, void *captures) {
   bool is_member = us_member(), is_statics = us_own.initializers && !us_this.outside;
   if (!is_member && !is_statics) return SYSTEM(swift_task_create)(flags, options, type, function, captures);
   us_executor executor = {0};
   bool is_child = flags & IS_CHILD, has_preference = false;
-  for (option *each = options; each; each = each->next) {
+  for (task_option *each = options; each; each = each->next) {
     uint8_t kind = each->kind;
     if (kind == FIRST_EXECUTOR) executor = each->executor;
     is_child |= kind == GROUP;
@@ -212,7 +212,7 @@ SWIFT new_task swift_task_create(size_t flags, option *options, void *type, asyn
 }
 
 // The runtime makes this kind of task by itself, so the hook above adopts it.
-SWIFT void swift_asyncLet_begin(void *storage, option *options, void *type, async_function *function, void *captures,
+SWIFT void swift_asyncLet_begin(void *storage, task_option *options, void *type, async_function *function, void *captures,
                                 void *result) {
   async_let = us_member() ? function : NULL;
   SYSTEM(swift_asyncLet_begin)(storage, options, type, function, captures, result);

@@ -1,6 +1,10 @@
 import CUnderstudySimulation
 import Foundation
 
+#if canImport(Darwin) && canImport(XCTest)
+  import XCTest
+#endif
+
 // The ways in which the table shows that a function is replaced.
 extension Probe {
   static let tick = Duration.milliseconds(1)
@@ -180,6 +184,18 @@ extension Probe {
     return randomness.uuidCount == before + 1
   }
 
+  static func hearsAPost() -> Bool {
+    let (center, name, isInside) = (
+      NotificationCenter.default, Notification.Name("Understudy.Probe"), Locked(false)
+    )
+    let token = center.addObserver(forName: name, object: nil, queue: nil) { _ in
+      isInside.replace(with: Member.current != nil)
+    }
+    center.post(name: name, object: nil)
+    center.removeObserver(token)
+    return isInside.value
+  }
+
   static func drawsSeededNumbers() -> Bool {
     var (system, seeded) = (SystemRandomNumberGenerator(), SeededGenerator(seed: 0))
     let expected = (0..<8).map { _ in UInt8(truncatingIfNeeded: seeded.next()) }
@@ -187,6 +203,14 @@ extension Probe {
   }
 
   #if canImport(Darwin)
+    static func waitForAnExpectation() {
+      #if canImport(XCTest)
+        _ = XCTWaiter().wait(for: [XCTestExpectation()], timeout: 0.001)
+      #else
+        usleep(1000)
+      #endif
+    }
+
     static func scheduleSelector() -> () -> Void {
       Timer.scheduledTimer(
         timeInterval: 60, target: NSObject(), selector: NSSelectorFromString("description"),

@@ -80,6 +80,7 @@ package struct Probe: Sendable, CustomStringConvertible {
     scheduling("RunLoop.add") { addTimer() },
     sharing("NotificationCenter.default") { NotificationCenter.default },
     sharing("UserDefaults.standard") { UserDefaults.standard },
+    owned("an observer of the default center") { hearsAPost() },
     owned("UserDefaults(suiteName:)") {
       UserDefaults(suiteName: "Understudy.Probe") is SimulatedDefaults
     },
@@ -107,7 +108,8 @@ package struct Probe: Sendable, CustomStringConvertible {
     ]
   #elseif canImport(Darwin)
     private static let platform: [Probe] = [
-      scheduling("a timer with a selector") { scheduleSelector() }
+      scheduling("a timer with a selector") { scheduleSelector() },
+      blocking("XCTWaiter") { waitForAnExpectation() },
     ]
   #else
     private static let platform: [Probe] = []

@@ -21,20 +21,29 @@ enum ResumedTasks {
   static func note(
     _ task: URLSessionTask, asking protocols: [AnyClass], cookies: HTTPCookieStorage?
   ) -> Bool {
-    guard let request = task.originalRequest, !MockURLProtocol.isLocal(request), !has(task) else {
+    // A stream task has no request, and no protocol is asked for it.
+    let isStream = task is URLSessionStreamTask
+    guard
+      let request = task.originalRequest
+        ?? (isStream ? URL(string: "tcp://stream-task").map { URLRequest(url: $0) } : nil),
+      !MockURLProtocol.isLocal(request), !has(task)
+    else {
       return true
     }
     let mock: AnyClass? = protocols.first { $0 is MockURLProtocol.Type }
     let injected = protocols.lazy.compactMap(ServerDirectory.server).first
     guard var route = injected.map(Route.init(fromCallerTo:)) ?? Interception.route(for: request)
     else { return true }
-    guard mock != nil, !(task is URLSessionWebSocketTask) else {
-      route.refuse(
-        ReceivedRequest(request),
-        because: mock != nil
-          ? DirectConnection.webSocketRefusal
-          : "Its session is out of reach: make it inside the test, with a default or an ephemeral configuration."
-      )
+    let refusal =
+      isStream
+      ? "A stream task cannot be mocked."
+      : task is URLSessionWebSocketTask
+        ? DirectConnection.webSocketRefusal
+        : mock == nil
+          ? "Its session is out of reach: make it inside the test, with a default or an ephemeral configuration."
+          : nil
+    if let refusal {
+      route.refuse(ReceivedRequest(request), because: refusal)
       return false
     }
     // Another protocol that is asked first may take the request, and then no check must wait for it.

@@ -53,8 +53,9 @@
     var selector: String { String(cString: raw.pointee.selector) }
 
     func object<Object>(_ part: Part) -> Object? {
-      raw.pointee[keyPath: part].map { Unmanaged<AnyObject>.fromOpaque($0).takeUnretainedValue() }
-        as? Object
+      raw.pointee[keyPath: part].flatMap {
+        Unmanaged<AnyObject>.fromOpaque($0).takeUnretainedValue() as? Object
+      }
     }
 
     func delay(until part: Part) -> Duration? {
