@@ -39,6 +39,11 @@ void CFRunLoopAddTimer(void *loop, void *timer, void *mode) {
   us_swift.add_timer(key_of(loop), us_is_app(CALLER) ? NULL : context.info);
 }
 
+void CFRunLoopAddObserver(void *loop, void *observer, void *mode) {
+  NOTE_CALLER();
+  us_member() ? us_swift.did_add_observer() : SYSTEM(CFRunLoopAddObserver)(loop, observer, mode);
+}
+
 void CFRunLoopTimerInvalidate(void *timer) {
   timer_context context = {0};
   if (us_member()) CFRunLoopTimerGetContext(timer, &context);

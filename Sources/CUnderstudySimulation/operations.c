@@ -14,9 +14,11 @@ static bool is_for_operation(void) { return us_is_in_use && us_is_called_from("1
 // DispatchWorkItem(qos:flags:block:), whose arguments fill four registers.
 SWIFT void *make_item(long, long, long, long, SELF void *) __asm__(MAKE_ITEM);
 SWIFT void *make_item(long a, long b, long c, long d, SELF void *self) {
-  void *item = SYSTEM_AS(make_item, MAKE_ITEM)(a, b, c, d, self);
   NOTE_CALLER();
-  if (us_member() && is_for_operation()) us_swift.did_add_operation(item);
+  // The block holds a Swift closure, whose captures come after two words of its own.
+  void **captures = us_member() && is_for_operation() ? ((void ***)d)[5] + 2 : NULL;
+  void *item = SYSTEM_AS(make_item, MAKE_ITEM)(a, b, c, d, self);
+  if (captures) us_swift.did_add_operation(item, captures);
   return item;
 }
 

@@ -67,15 +67,12 @@ public enum Simulation {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ body: (Timeline) throws -> Value
   ) throws -> Value {
-    let (site, testRun) = (CallSite(fileID, filePath, line), TestRun())
+    let site = CallSite(fileID, filePath, line)
     if let problem = SupportCheck.problem { throw stop(problem, at: site) }
-    defer { testRun.end(as: .simulation) }
     var result: Value?
-    let (run, ending) = TestRun.$scoped.withValue(testRun) {
-      let run = SimulatedRun(start: start, limits: limits, choices: nil, at: site)
-      return (run, run.perform(inPlace: { result = try body(run.timeline) }))
-    }
-    try conclude(run, ending, at: site)
+    let run = performInPlace(start: start, limits: limits, at: site) { result = try body($0) }
+    if let message = run.cause { throw stop(message, at: site) }
+    if let error = run.thrown { throw error }
     guard let result else { throw CancellationError() }
     return result
   }
@@ -109,6 +106,20 @@ public enum Simulation {
       start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
     if let problem = SupportCheck.problem { return explorer.refuse(problem) }
     return await explorer.explore(seed: seed)
+  }
+
+  /// Returns the run once it has ended.
+  static func performInPlace(
+    start: Date = Timeline.defaultStart, limits: Limits = Limits(), at site: CallSite,
+    _ body: (Timeline) throws -> Void
+  ) -> SimulatedRun {
+    let testRun = TestRun()
+    defer { testRun.end(as: .simulation) }
+    return TestRun.$scoped.withValue(testRun) {
+      let run = SimulatedRun(start: start, limits: limits, choices: nil, at: site)
+      _ = run.perform(inPlace: { try body(run.timeline) })
+      return run
+    }
   }
 
   static func perform(

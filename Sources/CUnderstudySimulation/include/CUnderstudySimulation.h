@@ -190,8 +190,9 @@ typedef struct {
   /// Returns whether it has run the block.
   bool (*sync)(void *queue, void *block, bool is_barrier);
   void (*apply)(size_t count, void *block);
-  /// These two are also called outside a simulation.
-  void (*did_add_operation)(void *work_item);
+  /// One of the item's two captures is its operation.
+  void (*did_add_operation)(void *work_item, void **captures);
+  /// It is also called outside a simulation.
   void (*start_operation)(void *work_item, void *queue);
 
   void (*did_make_source)(void *source, void *queue, us_source_kind kind);
@@ -214,6 +215,7 @@ typedef struct {
   /// The main run loop is passed as null.
   void (*did_ask_for_run_loop)(void *loop);
   void (*add_timer)(void *loop, void *timer);
+  void (*did_add_observer)(void);
   void (*did_invalidate_timer)(void *timer);
   void (*perform)(void *loop, void *block);
   bool (*has_run_loop_work)(void *loop);

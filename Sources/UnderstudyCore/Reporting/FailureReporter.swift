@@ -44,7 +44,11 @@ package final class FailureReporter: Sendable {
 
   /// Runs `work` on this thread, as part of the mock's test unless the thread has one.
   package func inTest(_ work: @escaping () -> Void) {
-    guard Test.current == nil, let scope = test.scope else { return work() }
+    // A simulation lends its threads the test, but not what the mock's maker knew, such as its known issues.
+    let isOnlyLent = { [self] in
+      Test.current?.id == test.test?.id && withUnsafeCurrentTask { $0 == nil }
+    }
+    guard Test.current == nil || isOnlyLent(), let scope = test.scope else { return work() }
     scope.run(work)
   }
 

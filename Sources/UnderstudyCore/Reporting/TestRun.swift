@@ -47,6 +47,16 @@ package final class TestRun: Sendable {
     return texts.isEmpty ? nil : texts.joined(separator: "\n\n")
   }
 
+  /// The same for the console, where a long one would bury the failure.
+  package var shortTranscripts: String? {
+    transcripts.map { text in
+      let lines = text.split(separator: "\n", omittingEmptySubsequences: false)
+      return lines.count <= 200
+        ? text
+        : (["The last 200 of \(lines.count) lines:"] + lines.suffix(200)).joined(separator: "\n")
+    }
+  }
+
   func add(_ participant: any Participant, transcript: (@Sendable () -> String?)? = nil) {
     guard isTest else { return }
     state.withLock { state in

@@ -39,7 +39,7 @@
       defer {
         if hasFailed.value, let text = transcripts {
           // The console shows only an attachment's name.
-          print("Transcript of \(test.name):\n\(text)")
+          print("Transcript of \(test.name):\n\(shortTranscripts ?? text)")
           #if compiler(>=6.2)
             Attachment.record(text, named: "Transcript.txt", sourceLocation: test.sourceLocation)
           #endif

@@ -52,6 +52,9 @@ package protocol Runtime: TestRun.Participant {
   /// Whether the next event of this instant fires before the work that the last one has woken.
   func overlapsWork(ofEvent label: String, choices: Choices) -> Bool
 
+  /// A list of the work that waits, where that is known.
+  var blockedWork: String? { get }
+
   /// Says why a `run` with nothing scheduled cannot go on. `facts` is a clause about the events.
   func explainStuck(at time: Duration, facts: String, after timeout: WaitTimeout) -> Diagnosis
 }

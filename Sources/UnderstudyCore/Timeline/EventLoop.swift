@@ -213,7 +213,10 @@ final class EventLoop: WaitingLoop, @unchecked Sendable {
 
   @discardableResult
   private func fail(_ diagnosis: Diagnosis) -> Wait<Void>? {
-    end(.failed(timeline.diagnosis(diagnosis.cause, fix: diagnosis.fix)))
+    end(
+      .failed(
+        timeline.diagnosis(
+          Wording.paragraphs(diagnosis.cause, runtime.blockedWork), fix: diagnosis.fix)))
   }
 
   @discardableResult

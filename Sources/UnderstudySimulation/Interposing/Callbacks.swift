@@ -129,6 +129,9 @@ enum Callbacks {
       World.current?.queues.submit(to: SystemQueue($0), isBarrier: $2, SubmittedBlock($1).run)
     }
     callbacks.after = {
+      #if REACHES_LIBRARIES
+        if VirtualClock.delay(nanoseconds: $0) == XCTestWaits.delayOfEndlessWatchdog { return }
+      #endif
       World.current?.queues.submit(
         SubmittedBlock($2), to: SystemQueue($1), after: VirtualClock.delay(nanoseconds: $0))
     }
@@ -150,7 +153,7 @@ enum Callbacks {
     }
     callbacks.did_add_operation = {
       if let item: DispatchWorkItem = object(at: $0), let member = Member.current {
-        Operations.didAdd(item, by: member)
+        Operations.didAdd(item, capturing: $1, by: member)
       }
     }
     callbacks.start_operation = {
@@ -222,6 +225,7 @@ enum Callbacks {
         if let loop = $0 { World.current?.runLoops.didAsk(for: loop) }
       }
       callbacks.add_timer = { World.current?.runLoops.add(object(at: $1) as Timer?, to: $0) }
+      callbacks.did_add_observer = { World.current?.runLoops.refuseObserver() }
       callbacks.did_invalidate_timer = {
         if let timer = $0 { World.current?.runLoops.didInvalidate(timer) }
       }
@@ -238,7 +242,8 @@ enum Callbacks {
         guard let world = World.current else { return RunLoops.Ending.finished.rawValue }
         let timeLeft = XCTestWaits.timeLeft(on: world.timeline)
         return world.runLoops.run(
-          for: timeLeft ?? VirtualClock.delay(seconds: seconds), returnsAfterWork: returnsAfterWork,
+          for: timeLeft ?? VirtualClock.delay(seconds: seconds),  // XCTest would find that the time has run out for its wait with no end, and pass the test.
+          returnsAfterWork: returnsAfterWork && timeLeft != .some(nil),
           runsWhenEmpty: hasRealSources || timeLeft != nil
         ).rawValue
       }

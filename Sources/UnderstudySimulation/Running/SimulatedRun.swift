@@ -208,7 +208,7 @@ final class SimulatedRun: ExploredRun, WorldRun {
       else { return }
       let (cause, fix) = world.runtime.explainStuck(
         at: timeline.elapsed, facts: "time cannot move", after: timeout)
-      stop(because: Wording.paragraphs(cause, fix))
+      stop(because: Wording.paragraphs(cause, world.runtime.blockedWork, fix))
     }
   }
 
@@ -229,7 +229,7 @@ final class SimulatedRun: ExploredRun, WorldRun {
     windDown()
   }
 
-  /// The failure for a test whose thread cannot be got back.
+  /// Why it could not go on, if it could not.
   var cause: String? {
     if case .cannotGoOn(let message) = state.withLock({ $0.ending }) { message } else { nil }
   }

@@ -64,6 +64,7 @@ enum SupportCheck {
               missing.withLock { $0.removeAll { $0 == probe.description } }
             }
             try await Probe.findSleepHops()
+            Operations.findCapture()
           }
         }
       }

@@ -14,6 +14,8 @@ final class Lane {
     (self.id, self.queue, isSerial) = (id, queue, queue?.isSerial ?? true)
   }
 
+  var waitingCount: Int { waiting.count }
+
   var isMainThread: Bool { id == Lanes.mainThreadID }
 
   fileprivate func needsWhole(_ job: Job) -> Bool {

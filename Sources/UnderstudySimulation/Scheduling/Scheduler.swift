@@ -133,7 +133,9 @@ final class Scheduler: @unchecked Sendable {
   /// - Parameter isQueued: Whether the real runtime would have it in its lane's queue already. A task
   ///   that is only on its way there may be held up for any time, and so can be overtaken.
   func add(_ job: Job, isQueued: Bool = true) {
-    if phase >= .unwinding, let fallback = job.fallback { return Self.runOutside(fallback) }
+    if phase >= .unwinding, !takesLeftovers, let fallback = job.fallback {
+      return Self.runOutside(fallback)
+    }
     guard phase < .unwinding || takesLeftovers || phase == .closed && job.waiter != nil else {
       return
     }

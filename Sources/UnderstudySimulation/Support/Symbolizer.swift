@@ -51,7 +51,10 @@ enum Symbolizer {
     // A private name stands in brackets with its file's hash.
     guard
       let text = demangle(symbol)?.replacingOccurrences(
-        of: #"\((\w+) in _[0-9A-F]+\)"#, with: "$1", options: .regularExpression)
+        of: #"\((\w+) in _[0-9A-F]+\)"#, with: "$1", options: .regularExpression
+      )
+      .replacingOccurrences(
+        of: #"\(extension in (\w+)\):\w+\."#, with: "$1.", options: .regularExpression)
     else { return nil }
     // Of "(1) suspend resume partial function for closure #1 () in App.Cache.load(id: Int) -> Data",
     // only "Cache.load" and "closure in" tell the reader something.
@@ -60,7 +63,7 @@ enum Symbolizer {
       $0.contains(".") && !$0.hasPrefix("_")
     }
     let path = (named ?? inner).replacingOccurrences(
-      of: #"^static |\(extension in \w+\):|<[^()]*>"#, with: "", options: .regularExpression
+      of: #"^static |<[^()]*>"#, with: "", options: .regularExpression
     ).prefix { $0 != "(" && $0 != " " }.split(separator: ".")
     guard let module = path.first, path.count > 1 else { return nil }
     let isClosure = inner.contains("closure #")
@@ -69,14 +72,17 @@ enum Symbolizer {
     let isOurs =
       module.hasPrefix("Understudy") || place.contains("/UnderstudySimulation/")
       || module.hasSuffix("Mocks") || module.hasSuffix("Seams")
-      || ["Swift", "Foundation", "Synchronization", "Dispatch", "XCTest", "Testing"].contains(
+      || [
+        "Foundation", "FoundationNetworking", "Swift", "_Concurrency", "Synchronization",
+        "Dispatch", "XCTest", "Testing",
+      ].contains(
         module)
     return CodeAddress.Description(
       function: (isClosure ? "closure in " : "") + path.dropFirst().joined(separator: "."),
       site: line > 0
         ? CallSite(module: String(module), path: parts[0] + ".swift", line: line) : nil,
       isUsers: !isOurs && !text.contains("thunk") && !text.contains("forwarder")
-        && !text.contains("protocol witness"))
+        && !text.contains("protocol witness") && !place.contains("@__swiftmacro"))
   }
 
   private static func demangle(_ symbol: String) -> String? {

@@ -98,6 +98,12 @@ final class RunLoops: Sendable {
     if !enqueue(work, on: address) { fail(Self.blockNeverRuns, at: CodeAddress.callers) }
   }
 
+  func refuseObserver() {
+    fail(
+      "A NotificationQueue, or another observer of a run loop, cannot be simulated.\n\nPost to the center from RunLoop.perform or DispatchQueue.async.",
+      at: CodeAddress.callers)
+  }
+
   func hasWork(_ address: Address) -> Bool {
     address == nil || loops.withLock { $0[address]?.hasWork == true }
   }

@@ -112,11 +112,11 @@ final class SimulatedRuntime: Runtime {
     return choices.fault(among: [name], probability: 0.5, for: label) != nil
   }
 
+  var blockedWork: String? { world.map(WaitingWork.list) }
+
   func explainStuck(at time: Duration, facts: String, after timeout: WaitTimeout) -> Diagnosis {
     (
-      Wording.paragraphs(
-        "The simulation is deadlocked at \(time.readable): every task waits, and \(facts).",
-        world.map(WaitingWork.list)),
+      "The simulation is deadlocked at \(time.readable): every task waits, and \(facts).",
       "Look for a continuation that is never resumed, a signal that never comes, or tasks that wait for each other."
         + (timeout.cause == .deadlock
           ? "" : "\nGave up after \(timeout.limit.readable) of real time (timeline.limits.stuck).")

@@ -16,6 +16,9 @@ enum WaitingWork {
         Entry(
           number: waiter.job.strand.number,
           text: "\(waiter.job.strand.title) waits for \(waiter.obstacle.noun)",
+          queuedBehind: waiter.job.path.first {
+            $0.holders.first === waiter.job && $0.queue != nil && $0.waitingCount > 0
+          }.map { ($0.waitingCount, $0.queue?.label ?? "") },
           places: waiter.callers,
           holders: holders(of: waiter, in: world).map { (title($0.strand), $0.callers) })
       }
@@ -37,6 +40,7 @@ enum WaitingWork {
   private struct Entry {
     let number: Int
     let text: String
+    var queuedBehind: (count: Int, queue: String)?
     var isSuspended = false
     let places: [CodeAddress]
     var holders: [(title: String, places: [CodeAddress])] = []
@@ -49,7 +53,10 @@ enum WaitingWork {
         "\n    \(holder.title) "
           + (CodeAddress.firstOfUsers(in: holder.places).map { "took it in \($0.text)" } ?? "has it")
       }
-      return text + (place ?? "") + held.joined()
+      let behind = queuedBehind.map {
+        "\n    it holds up \(Wording.count($0.count, "job")) on the queue \"\($0.queue)\""
+      }
+      return text + (place ?? "") + held.joined() + (behind ?? "")
     }
   }
 

@@ -103,6 +103,7 @@ final class World: SimulatedTest, TimelineOwner, @unchecked Sendable {
 
   /// Releases what the app has handed over. It is still part of the simulation.
   func endWork() {
+    Operations.cancelAll(in: scheduler)
     sources.end()
     queues.end()
     objects.end()

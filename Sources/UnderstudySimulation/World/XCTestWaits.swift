@@ -30,6 +30,9 @@
       return .some(length < forever ? ends.last.map { max($0.end - timeline.elapsed, .zero) } : nil)
     }
 
+    /// The delay of XCTest's own watchdog for such a wait, which would end it and so pass the test.
+    static let delayOfEndlessWatchdog = forever + .milliseconds(250)
+
     /// For a thread that was unwound out of a wait.
     static func forget() {
       for key in [managerKey, endsKey] { Thread.current.threadDictionary[key] = nil }

@@ -30,6 +30,10 @@
       guard PrivateDetails.missing.isEmpty, !isOnSessionsQueue else { return false }
       // The getter waits its turn on the one serial queue that all sessions share.
       _ = idleTask.priority
+      #if compiler(>=6.4)
+        // There a cancellation is two hops away from its protocol.
+        _ = idleTask.priority
+      #endif
       return true
     }
   }

@@ -50,12 +50,12 @@ import Foundation
       } else {
         XCTFail("\(failure.location): \(failure.message)", file: site.filePath, line: site.line)
       }
+      guard runningTest == nil else { return true }
       #if compiler(>=6.4)
-        // XCTest itself passes on what belongs to no test of its own.
-        return true
-      #else
-        return runningTest != nil
+        // Both frameworks may lower a failure that belongs to no test to a warning, or drop it.
+        printNote("\(failure.location): \(failure.message)")
       #endif
+      return false
     }
 
     /// Passes on every failure that XCTest records until the running test ends.
@@ -78,7 +78,7 @@ import Foundation
 
     func testCaseDidFinish(_ testCase: XCTestCase) {
       let run = currentRun
-      if testCase.testRun?.totalFailureCount ?? 0 > 0, let text = run.transcripts {
+      if testCase.testRun?.totalFailureCount ?? 0 > 0, let text = run.shortTranscripts {
         print("Transcript of \(testCase.name):\n\(text)")
       }
       for handler in state.replace(with: State(run: run)).onFinish { handler() }

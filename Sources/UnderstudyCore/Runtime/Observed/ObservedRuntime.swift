@@ -109,6 +109,8 @@ final class ObservedRuntime: Runtime {
 
   func overlapsWork(ofEvent label: String, choices: Choices) -> Bool { false }
 
+  var blockedWork: String? { nil }
+
   func explainStuck(at time: Duration, facts: String, after timeout: WaitTimeout) -> Diagnosis {
     (
       "The timeline is stuck at \(time.readable): run is still waiting, and \(facts).",

@@ -59,8 +59,11 @@
       }
       guard isOwned else { return false }
       let target = queue === main ? DispatchQueue.main : queue?.underlyingQueue ?? .global()
-      world.queues.submit(
-        to: SystemQueue(target), fallback: { RealWork.run(operation.start) }, operation.start)
+      let finish = {
+        operation.cancel()
+        RealWork.run(operation.start)
+      }
+      world.queues.submit(to: SystemQueue(target), fallback: finish, operation.start)
       return true
     }
 

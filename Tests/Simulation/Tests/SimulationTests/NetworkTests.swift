@@ -108,6 +108,15 @@ private func forecast() async throws -> String {
     }
   }
 
+  @Test func aMocksFailureCanBeAKnownIssue() async throws {
+    try await Simulation.run { _ in
+      await withKnownIssue {
+        _ = MockNetwork()
+        _ = try? await URLSession.shared.data(from: url)
+      }
+    }
+  }
+
   @Test func aRequestThatTheTestLeavesBehindFailsItIfItHasNoStub() async throws {
     let found = try await failures {
       try await Simulation.run { _ in

@@ -69,6 +69,25 @@ import UnderstudySimulation
       XCTAssertNotNil(value)
     }
 
+    func testAHangBesideATickerShowsWhatWaits() async throws {
+      let found = try await failuresOfSimulation(limits: .init(events: 10)) { _ in
+        startTimer(1, repeats: true) { _ in }
+        await Parking().park()
+      }
+      XCTAssertEqual(found.map { $0.message.contains("Waiting:\n  task 1") }, [true])
+    }
+
+    func testADeadlockNamesTheQueueThatItHoldsUp() async throws {
+      let found = try await failuresOfSimulation(limits: .init(stuck: .milliseconds(50))) { _ in
+        let (queue, signal) = (DispatchQueue(label: "store"), DispatchSemaphore(value: 0))
+        queue.async { signal.wait() }
+        queue.async { signal.signal() }
+        await Parking().park()
+      }
+      XCTAssertEqual(
+        found.map { $0.message.contains("it holds up 1 job on the queue \"store\"") }, [true])
+    }
+
     func testAnEndlessLoopFails() async throws {
       let isOver = Locked(false)
       let found = try await failures {

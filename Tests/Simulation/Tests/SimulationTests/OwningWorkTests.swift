@@ -91,6 +91,23 @@ import UnderstudySimulation
   }
 
   #if REACHES_LIBRARIES
+    @Test func theOperationsThatAreLeftNeitherRunNorBlockTheirQueue() async throws {
+      let (queue, log) = (OperationQueue(), Log())
+      queue.maxConcurrentOperationCount = 1
+      for _ in 1...2 {
+        try await Simulation.run { timeline in
+          for name in ["first", "second"] {
+            queue.addOperation {
+              log.add(name)
+              sleep(10)
+            }
+          }
+          await timeline.advance(by: .seconds(1))
+        }
+      }
+      #expect(log.lines == ["first", "first"])
+    }
+
     @Test func anOperationInASharedQueueRunsInTheSimulationThatAddedIt() async throws {
       let queue = OperationQueue()
       (queue.name, queue.maxConcurrentOperationCount) = ("shared", 1)

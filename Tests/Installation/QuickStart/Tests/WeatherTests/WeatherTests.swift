@@ -16,7 +16,9 @@ func forecast() async throws -> String {
   try await Simulation.run { timeline in
     MockNetwork().stub("/weather").neverRespond().then().text("sunny")
 
-    #expect(try await forecast() == "sunny")
+    let text = try await forecast()
+
+    #expect(text == "sunny")
     #expect(timeline.elapsed == .seconds(62))  // A timeout of 60 s and the wait, in no real time.
   }
 }

@@ -47,7 +47,9 @@ import UnderstudySimulation
   @MainActor @Test func aDeadlockGivesTheThreadBack() throws {
     let found = try failures {
       try Simulation.run(limits: .init(stuck: .milliseconds(50))) { _ in
-        DispatchSemaphore(value: 0).wait()
+        let signal = DispatchSemaphore(value: 0)
+        DispatchQueue.main.async { signal.signal() }
+        signal.wait()
         Issue.record("It went on.")
       }
     }

@@ -127,6 +127,17 @@ import UnderstudySimulation
   }
 
   #if REACHES_LIBRARIES
+    @MainActor @Test func aNotificationQueueFailsByName() async throws {
+      let found = try await failuresOfSimulation { _ in
+        NotificationQueue(notificationCenter: .default).enqueue(
+          Notification(name: .init("a")), postingStyle: .asap)
+      }
+      #expect(
+        found.headlines == [
+          "A NotificationQueue, or another observer of a run loop, cannot be simulated."
+        ])
+    }
+
     @Test func aDataSourceMergesWhatComesBeforeItsHandler() async throws {
       try await Simulation.run { timeline in
         let source = DispatchSource.makeUserDataAddSource()

@@ -90,6 +90,14 @@
       XCTAssertEqual(elapsed, .milliseconds(1100))
     }
 
+    func testAnAsyncTestMayTakeLongerThanXCTestWaits() async throws {
+      Simulation.timeline.expectNothingScheduled()
+      addTeardownBlock { XCTAssertEqual(Simulation.timeline.elapsed, .seconds(7_776_001)) }
+      try await Task.sleep(for: .seconds(45 * 86_400))
+      await MainActor.run {}
+      try await Task.sleep(for: .seconds(45 * 86_400))
+    }
+
     func testAnExplorationInside() async {
       let found = await failures {
         await Simulation.explore(runs: 3) { _ in await MainActor.run { XCTFail("inside") } }
@@ -97,4 +105,19 @@
       XCTAssertEqual(found.headlines, ["failed - inside"])
     }
   }
+
+  #if os(Linux)
+    final class StuckTestCaseTests: XCTestCase {
+      func testAnAsyncTestThatHangsFails() throws {
+        let hang = asyncTest { (_: SimulatedTestCase) in { await Parking().park() } }
+        let stuck = SimulatedTestCase(name: "stuck") {
+          try hang(XCTUnwrap($0 as? SimulatedTestCase))()
+        }
+        let found = failures { stuck.invokeTest() }
+        XCTAssertEqual(
+          found.headlines,
+          ["The simulation is deadlocked at 0 s: every task waits, and nothing is scheduled."])
+      }
+    }
+  #endif
 #endif
