@@ -40,7 +40,7 @@ static void **top_of_stack(void) {
 #endif
 }
 
-int us_callers(void **addresses, int count) {
+static int follow_frames(void **addresses, int count) {
   void **top = top_of_stack(), **below = __builtin_frame_address(0), **frame = us_own.frame;
   int found = 0;
   // Code that keeps no frame pointer ends the list early.
@@ -54,6 +54,7 @@ int us_callers(void **addresses, int count) {
 
 #ifdef REACHES_LIBRARIES
 #include <link.h>
+#include <unwind.h>
 
 typedef enum { OTHER, APP, RUNTIME, DISPATCH_OVERLAY } image_kind;
 static struct { uintptr_t start, end; image_kind kind; } images[64];
@@ -94,6 +95,25 @@ static image_kind kind_of(const void *code) {
 
 bool us_is_app(const void *code) { return kind_of(code) == APP; }
 bool us_is_runtime(const void *code) { return kind_of(code) == RUNTIME; }
+
+typedef struct { void **addresses; int found, count; } search;
+
+static _Unwind_Reason_Code note_frame(struct _Unwind_Context *frame, void *pointer) {
+  search *state = pointer;
+  void *address = (void *)_Unwind_GetIP(frame);
+  // The frames before the noted caller's are this package's own.
+  if (state->found || address == state->addresses[0]) state->addresses[state->found++] = address;
+  return state->found < state->count ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+int us_callers(void **addresses, int count) {
+  int found = follow_frames(addresses, count);
+  if (count < 2 || !found || kind_of(addresses[0]) != DISPATCH_OVERLAY) return found;
+  // Dispatch's Swift API keeps no frame pointers, so its caller takes the slow way to find.
+  search state = {addresses, 0, count};
+  OUTSIDE(_Unwind_Backtrace(note_frame, &state));
+  return state.found ?: found;
+}
 
 /// Looking a symbol up takes as long as a thousand locks, so the answers are kept.
 static const char *symbol_at(void *code) {
@@ -136,6 +156,8 @@ bool us_is_called_by_app(void) {
   return false;
 }
 #else
+int us_callers(void **addresses, int count) { return follow_frames(addresses, count); }
+
 // Only the app calls the replacements.
 bool us_is_app(const void *code) { return true; }
 bool us_is_runtime(const void *code) { return false; }

@@ -20,6 +20,8 @@ final class Job: @unchecked Sendable {
   var path: [Lane] = []
   var heldLanes = 0
   var isBarrier = false
+  /// Where `sync` was called for it.
+  var callers: [CodeAddress] = []
   /// Its place in an actor's queue.
   var priority = 0
   /// Set while it goes on from a wait, on the thread that it blocked.

@@ -126,7 +126,8 @@ final class Queues: Sendable {
     guard !queue.leadsToMain else { return syncOnMain(queue, work) }
     let job = Job(.inPlace, of: strand)
     scheduler.locked { (job.path, job.isBarrier) = (scheduler.path(to: queue), isBarrier) }
-    let waiter = Waiter(carrier, job: job, for: .queue(job), callers: CodeAddress.callers)
+    job.callers = CodeAddress.callers
+    let waiter = Waiter(carrier, job: job, for: .queue(job), callers: job.callers)
     guard scheduler.enterLanes(of: job, waiter: waiter) else { return waits.stop(carrier) != .left }
     let hasReturned = queue.sync(isBarrier: isBarrier, work)
     scheduler.leaveLanes(of: job)

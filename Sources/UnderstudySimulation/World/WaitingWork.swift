@@ -71,6 +71,8 @@ enum WaitingWork {
       let strand = us_holder_of(waiter.key, &callers)
       return strand < 0
         ? [] : [(strand, callers.filter { $0 != nil }.map(CodeAddress.init(returningTo:)))]
+    case .queue(let job) where job.nextLane != nil:
+      return job.nextLane?.holders.map { ($0.strand.number, $0.callers) } ?? []
     default: return waiter.holders.map { ($0, []) }
     }
   }

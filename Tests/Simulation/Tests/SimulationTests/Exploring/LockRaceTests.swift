@@ -20,6 +20,18 @@ import UnderstudySimulation
   }
 
   #if DEBUG && REACHES_LIBRARIES
+    @Test func aQueueThatWaitsForItselfIsReportedWithBothLines() async throws {
+      let (queue, line) = (DispatchQueue(label: "store"), #line + 2)
+      let found = try await failuresOfSimulation { _ in
+        queue.sync {
+          queue.sync {}
+        }
+      }
+      let entry =
+        #"waits for the queue "store" in .*:\#(line + 1)\)\n +task 1 took it in .*:\#(line)\)"#
+      #expect(found.first?.message.range(of: entry, options: .regularExpression) != nil, "\(found)")
+    }
+
     @Test func aDeadlockSaysWhoHoldsWhatAndLetsGoOfIt() async {
       let locks = [NSLock(), NSLock()]
       let line = #line + 4
