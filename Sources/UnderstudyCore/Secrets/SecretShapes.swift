@@ -5,14 +5,15 @@ enum SecretShapes {
   /// In each, the one capturing group is the secret. What stands around it stays readable.
   private static let table = [
     #"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----\s*+(?:[\w-]++: [^\n]*+\s*+){0,4}([\w+/=][\w+/=\s]*[\w+/=])"#,
-    #"eyJ[\w-]{4,}+\.[\w-]*+\.([\w-]*+(?:\.[\w-]++){0,2})"#,  // A JWT's signature, or a JWE's content
+    #"eyJ[\w-]{4,}+\.[\w-]*+\.([\w-]*+(?:\.[\w-]++){0,2})"#,  // JWT and JWE
     #"(?i:Bearer) ((?=[\w.~+/|-]{0,64}?(?:\d|[a-z][A-Z]))[\w.~+/|-]{12,}+=*+)"#,
     #"Basic ((?=[A-Za-z]{0,64}?(?:[\d+/=]|[a-z][A-Z]))[A-Za-z\d+/]{7,}+=*+)"#,
     #"[a-z][a-z\d+]{1,20}://[^\s/:@"'<>\\]{0,200}+:([^\s/@"'<>\\]{1,500}+)@"#,  // A URL's password
     #"[sr]k_(?:live|test|prod)_(\w{10,}+)"#,  // Stripe, Clerk
     #"whsec_([\w+/=]{16,}+)"#,  // Stripe, Svix
     #"(?:pi|seti|cs)_[A-Za-z\d]{10,}+_secret_(\w{10,}+)"#,  // Stripe
-    #"sk-(?:proj-|svcacct-|admin-|or-v1-|ant-\w{3,8}-)?+((?=[\w-]{0,40}?[\dA-Z])[\w-]{20,}+)"#,  // OpenAI, Anthropic
+    // OpenAI, Anthropic
+    #"sk-(?:proj-|svcacct-|admin-|or-v1-|ant-\w{3,8}-)?+((?=[\w-]{0,40}?[\dA-Z])[\w-]{20,}+)"#,
     #"(?:gh[pousr]|github_pat)_(\w{20,}+)"#,  // GitHub
     #"gl(?:pat|rt|dt|ptt|oas|cbt)-([\w.-]{16,}+)"#,  // GitLab
     #"(?:xox[abeprs]|xapp)-([\w-]{10,}+)"#,  // Slack

@@ -255,7 +255,6 @@ public final class Timeline: Sendable {
   /// Fires one event after the other until `condition` holds, without waiting for tasks.
   ///
   /// The test fails if `within` passes first, or if no event is left.
-  @_disfavoredOverload  // Or an `async` test would get this one for a condition that awaits nothing.
   public func advance(
     until condition: () -> Bool, within limit: Duration? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
@@ -325,6 +324,19 @@ public final class Timeline: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async {
     await drive(toward: .idle, at: CallSite(fileID, filePath, line))
+  }
+
+  /// Moves time until a `condition` that awaits nothing holds at an idle moment.
+  public func advance(
+    until condition: () -> Bool, within limit: Duration? = nil,
+    isolation: isolated (any Actor)? = #isolation,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) async {
+    func holds() async -> Bool {
+      _ = isolation  // Capturing it keeps the function on the caller's actor.
+      return condition()
+    }
+    await advance(until: holds, within: limit, fileID: fileID, filePath: filePath, line: line)
   }
 
   /// Moves time from event to event, and stops at the first idle moment at which `condition` holds.

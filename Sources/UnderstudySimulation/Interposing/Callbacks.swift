@@ -241,8 +241,9 @@ enum Callbacks {
       callbacks.run_loop = { seconds, returnsAfterWork, hasRealSources in
         guard let world = World.current else { return RunLoops.Ending.finished.rawValue }
         let timeLeft = XCTestWaits.timeLeft(on: world.timeline)
+        // Back from its wait with no end, XCTest could find that time has run out, and pass the test.
         return world.runLoops.run(
-          for: timeLeft ?? VirtualClock.delay(seconds: seconds),  // XCTest would find that the time has run out for its wait with no end, and pass the test.
+          for: timeLeft ?? VirtualClock.delay(seconds: seconds),
           returnsAfterWork: returnsAfterWork && timeLeft != .some(nil),
           runsWhenEmpty: hasRealSources || timeLeft != nil
         ).rawValue

@@ -71,7 +71,8 @@ final class DispatchSources: Sendable {
     all.withLock { $0[address] = source }
     guard kind == .file || kind == .otherEvents else { return }
     scheduler.locked { scheduler.noteOutside("a dispatch source waits for real events") }
-    withBlock({ [self] in takeRealEvent(of: source) }) {
+    let handler = { [self] in takeRealEvent(of: source) }
+    withBlock(handler) {
       us_system_set_event_handler(address, $0)
     }
   }

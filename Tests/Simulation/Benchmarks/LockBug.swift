@@ -1,1 +1,1 @@
-../Tests/SimulationTests/Support/LockBug.swift
+../Tests/SimulationTests/Exploring/LockBug.swift

@@ -1,1 +1,1 @@
-../Tests/SimulationTests/Support/RandomProgram.swift
+../Tests/SimulationTests/Exploring/RandomProgram.swift

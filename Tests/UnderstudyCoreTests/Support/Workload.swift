@@ -49,8 +49,13 @@ enum Workload: CaseIterable, Sendable {
       for _ in 0..<50 { await Task.yield() }
     case .computation:
       // This clock is real in a simulation too.
-      let end = Duration.uptime + .milliseconds(2)
-      while Duration.uptime < end {}
+      func workTime() -> Int {
+        var time = timespec()
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time)
+        return time.tv_sec * 1_000_000_000 + time.tv_nsec
+      }
+      let end = workTime() + 2_000_000
+      while workTime() < end {}
     }
   }
 }

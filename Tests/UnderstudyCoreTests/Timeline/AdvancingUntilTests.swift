@@ -24,7 +24,8 @@ import Testing
     #expect(timeline.elapsed == .seconds(3))
     await timeline.advance(until: { model.ticks >= 3 }, within: .seconds(5))
     #expect(timeline.elapsed == .seconds(3))
-    await timeline.advance(until: { model.ticks == 8 }, within: .seconds(5))
+    await timeline.advance(
+      until: { [model] in MainThread.isCurrent && model.ticks == 8 }, within: .seconds(5))
     #expect(timeline.elapsed == .seconds(8))
   }
 

@@ -31,10 +31,10 @@
         wait(for: expectations, limit: limit, in: world)
       } else {
         // `fulfillment(of:)` waits on a thread of XCTest's own.
-        guard
-          counts.withLock({ counts in expectations.contains { counts[ObjectIdentifier($0)] != nil }
-            })
-        else { return false }
+        let known = counts.value
+        guard expectations.contains(where: { known[ObjectIdentifier($0)] != nil }) else {
+          return false
+        }
         let invitation = world.scheduler.invite("thread", by: nil, isOnMain: MainThread.isCurrent)
         invitation.carrier.attach {
           if world.scheduler.enter(invitation) { wait(for: expectations, limit: limit, in: world) }

@@ -175,7 +175,7 @@ enum LockBug: CaseIterable, Sendable {
       await withTaskCancellationHandler {
         await withCheckedContinuation { done in
           guard !Task.isCancelled else { return done.resume() }
-          stored.change { isFixed && Task.isCancelled ? done.resume() : ($0 = done) }
+          stored.change { if isFixed, Task.isCancelled { done.resume() } else { $0 = done } }
         }
       } onCancel: {
         stored.change { $0.take() }?.resume()
