@@ -67,8 +67,12 @@ package struct TestIdentity: Sendable {
 
   /// Whether this is another test's own task or a child of it, and so no worker that serves any test.
   package func isPartOfOtherTest(than other: TestIdentity) -> Bool {
+    task?.isChild == true && wasStartedByOtherTest(than: other)
+  }
+
+  package func wasStartedByOtherTest(than other: TestIdentity) -> Bool {
     guard let test, let otherTest = other.test, !test.isSuite else { return false }
-    return task?.isChild == true && test.id != otherTest.id
+    return test.id != otherTest.id
   }
 
   /// Takes over what another view of the same test knows of its end.

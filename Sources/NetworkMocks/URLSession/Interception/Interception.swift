@@ -22,7 +22,7 @@ final class Interception: Sendable {
   /// Whether a request that the caller sends must stay off the real network.
   static func takes(_ request: URLRequest) -> Bool {
     !MockURLProtocol.isLocal(request) && !Upstream.isSending
-      && (Timeline.simulated != nil || turnOfCaller != nil)
+      && (Timeline.simulated != nil || turnOfCaller(sending: request) != nil)
   }
 
   /// Nil for a request that stays real.
@@ -31,23 +31,29 @@ final class Interception: Sendable {
     if let timeline = Timeline.simulated {
       return SimulatedSessions.route(for: request, in: timeline)
     }
-    guard let (turn, isOwn) = turnOfCaller else { return nil }
+    guard let (turn, isOwn) = turnOfCaller(sending: request) else { return nil }
     let server = SimulatedSessions.server(of: turn.server.context.timeline) ?? turn.server
     // Another test's work must not be taken for the network's user.
     return isOwn ? Route(fromCallerTo: server) : Route(server: server)
   }
 
-  private static var turnOfCaller: (turn: Interception, isOwn: Bool)? {
+  private static func turnOfCaller(sending request: URLRequest) -> (
+    turn: Interception, isOwn: Bool
+  )? {
     let (current, active) = (current, line.withLock { $0.active })
     if let current, let last = active.last, active.contains(where: { $0 === current }) {
       return (last, true)
     }
     // A task that outlasts its closure stays with it, unless it may be working for a later test.
     if let current, active.isEmpty || current.test.isOver != true { return (current, false) }
-    guard let last = active.last, !TestIdentity.ofCaller().isPartOfOtherTest(than: last.test) else {
-      return nil
-    }
-    return (last, false)
+    let caller = TestIdentity.ofCaller()
+    guard let last = active.last, !caller.isPartOfOtherTest(than: last.test) else { return nil }
+    // A task that another test has started may be a worker that all share. If it calls this machine,
+    // and no stub is for that, it is rather that test talking to its own server.
+    let isLocal = ["localhost", "127.0.0.1", "::1"].contains(request.url?.host)
+    guard isLocal, caller.wasStartedByOtherTest(than: last.test) else { return (last, false) }
+    var stubs = last.server.state.value.stubs.candidates(for: ReceivedRequest(request))
+    return stubs.next() == nil ? nil : (last, false)
   }
 
   /// Ends when it is this one's turn, or when it has failed the test by waiting too long.
