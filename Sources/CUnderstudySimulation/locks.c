@@ -307,12 +307,16 @@ static bool take_word(_Atomic uint32_t *word) {
   return is_taken;
 }
 
+// Foundation calls it as a thread ends, when Thread Sanitizer has already forgotten that thread.
+__attribute__((disable_sanitizer_instrumentation))
 long syscall(long number, long a, long b, long c, long d, long e, long f) {
   // The standard library gets its random bytes through this function too.
   if (number == SYS_getrandom && us_member() && us_swift.fill_random((void *)a, b)) return b;
   long operation = number == SYS_futex && us_is_in_use ? b & FUTEX_CMD_MASK : -1;
   if (operation == FUTEX_LOCK_PI) NOTE_CALLER();
-  if (operation == FUTEX_LOCK_PI && HAS_TURN && take_word((void *)a)) return 0;
+  // The runtime has such locks too, which it takes inside any of this package's own.
+  bool is_mutex = operation == FUTEX_LOCK_PI && HAS_TURN && us_is_called_from("12_MutexHandleV", 1);
+  if (is_mutex && take_word((void *)a)) return 0;
   long result = SYSTEM(syscall)(number, a, b, c, d, e, f);
   if (operation == FUTEX_UNLOCK_PI && HAS_TURN) note_released((void *)a);
   if (operation == FUTEX_UNLOCK_PI) us_wake((void *)a, false);

@@ -83,7 +83,13 @@ static bool is_made(intptr_t *token) {
 }
 #define IS_MADE(token) is_made(token)
 #else
-#define IS_MADE(token) (__atomic_load_n((int32_t *)token, __ATOMIC_ACQUIRE) < 0)
+// Under Thread Sanitizer a token holds 1 in place of -1, so that each read goes where it can be seen.
+#define IS_MADE(token)                                                   \
+  ({                                                                     \
+    int32_t value = __atomic_load_n((int32_t *)token, __ATOMIC_ACQUIRE); \
+    if (value > 0) SYSTEM(swift_once)(token, nothing, NULL);             \
+    value != 0;                                                          \
+  })
 #endif
 
 /// Whether the static is right for the caller as it is.

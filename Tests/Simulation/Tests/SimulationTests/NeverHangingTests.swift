@@ -13,8 +13,14 @@ import UnderstudySimulation
     private static let short = Timeline.Limits(busy: .milliseconds(50))
 
     #if os(Linux)
+      /// A deadlock is certain only if no thread will wake by itself, and the sanitizer keeps one that does.
+      private func skipUnderThreadSanitizer() throws {
+        try XCTSkipIf(isUnderThreadSanitizer)
+      }
+
       // On Apple's systems a deadlock shows only after `limits.stuck`.
       func testADeadlockFailsAtOnceAndListsWhatWaits() async throws {
+        try skipUnderThreadSanitizer()
         let parking = Parking()
         let line = #line + 2
         let found = try await failures {
@@ -38,11 +44,9 @@ import UnderstudySimulation
           XCTAssertTrue(lines[4].contains("last seen in Parking.park (Helpers.swift:"), lines[4])
         #endif
       }
-    #endif
 
-    #if os(Linux)
-      // On Apple's systems a deadlock shows only after `limits.stuck`.
       func testAWaitThatNothingCanAnswerFailsAtOnceInItsOwnWords() async throws {
+        try skipUnderThreadSanitizer()
         let found = try await failures {
           try await Simulation.run(limits: Self.noLimit) { _ in
             _ = try await MockNetwork().nextRequest()
@@ -167,6 +171,7 @@ import UnderstudySimulation
     #if os(Linux)
       // On Apple's systems a deadlock shows only after `limits.stuck`.
       func testADeadlockAndALostContinuationAreFindings() async throws {
+        try skipUnderThreadSanitizer()
         for isAwaited in [true, false] {
           var result: Exploration?
           let found = await failures {

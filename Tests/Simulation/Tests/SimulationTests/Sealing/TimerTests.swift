@@ -127,7 +127,9 @@ import UnderstudySimulation
   }
 
   #if REACHES_LIBRARIES
-    @MainActor @Test func aNotificationQueueFailsByName() async throws {
+    // Foundation frees the queue as its thread ends, too late for the sanitizer, which then crashes.
+    @Test(.disabled(if: isUnderThreadSanitizer))
+    @MainActor func aNotificationQueueFailsByName() async throws {
       let found = try await failuresOfSimulation { _ in
         NotificationQueue(notificationCenter: .default).enqueue(
           Notification(name: .init("a")), postingStyle: .asap)

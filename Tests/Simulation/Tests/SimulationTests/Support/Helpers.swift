@@ -78,3 +78,5 @@ func onAQueue(_ work: @escaping @Sendable () -> Void) async {
 #else
   let reachesLibraries = false
 #endif
+
+let isUnderThreadSanitizer = dlsym(dlopen(nil, RTLD_NOW), "__tsan_init") != nil
