@@ -2,8 +2,8 @@
 #include "internal.h"
 
 void *us_system_function(const char *symbol) {
-#if __has_feature(thread_sanitizer) && defined(__linux__)
-  // Thread Sanitizer replaces many of these functions too, and must still see every call.
+#if (__has_feature(thread_sanitizer) || __has_feature(address_sanitizer)) && defined(__linux__)
+  // A sanitizer replaces many of these functions too, and must still see every call.
   char name[256] = "__interceptor_";
   for (size_t from = 0, to = sizeof "__interceptor_" - 1; symbol[from] && to < 255;) name[to++] = symbol[from++];
   void *interceptor = dlsym(RTLD_DEFAULT, name);
@@ -40,7 +40,8 @@ static void **top_of_stack(void) {
 #endif
 }
 
-static int follow_frames(void **addresses, int count) {
+// The last frame that it reads may be none, and lie anywhere on the stack.
+__attribute__((no_sanitize("address"))) static int follow_frames(void **addresses, int count) {
   void **top = top_of_stack(), **below = __builtin_frame_address(0), **frame = us_own.frame;
   int found = 0;
   // Code that keeps no frame pointer ends the list early.
