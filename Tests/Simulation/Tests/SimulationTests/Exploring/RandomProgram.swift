@@ -84,7 +84,7 @@ struct RandomProgram: Sendable, CustomStringConvertible {
     }
   }
 
-  /// What only one of the two shows. The real runtime is tried until it has shown all, with random pauses.
+  /// What only one of the two shows. Each is tried for longer if it lacks a result of the other's.
   func differences(runs: Int = 400, tries: Int = 3000) async -> [String] {
     var (simulated, real) = (Set<String>(), Set<String>())
     await Simulation.explore(runs: runs) { _ in simulated.formUnion(await run {}) }
@@ -92,6 +92,9 @@ struct RandomProgram: Sendable, CustomStringConvertible {
     for count in 0..<tries where count < 20 || !simulated.isSubset(of: real) {
       real.formUnion(
         await run { usleep(random.withLock { [0, 0, 0, 100, 400, 1500][Int($0.next() % 6)] }) })
+    }
+    if !real.isSubset(of: simulated) {
+      await Simulation.explore(runs: tries) { _ in simulated.formUnion(await run {}) }
     }
     return simulated.subtracting(real).map { "only simulated: \($0)" }
       + real.subtracting(simulated).map { "only real: \($0)" }
