@@ -94,6 +94,8 @@ int usleep(useconds_t length) {
 
 unsigned sleep(unsigned length) {
   NOTE_CALLER();
+  // That is how Core Foundation spins on a lock, which another test may hold for a moment.
+  if (!length && !us_is_app(CALLER)) return SYSTEM(sleep)(0);
   return sleep_for(length, 0, CALLER) ? 0 : SYSTEM(sleep)(length);
 }
 

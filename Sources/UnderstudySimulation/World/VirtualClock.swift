@@ -54,14 +54,15 @@ final class VirtualClock: Sendable {
     }
   }
 
-  /// Loops such as `Thread.sleep` wait again for what rounding has left, so the next reading of a
-  /// clock is a microsecond late.
-  func didEndEmptyWait() { state.withLock { $0.isLate = true } }
+  /// Loops such as `Thread.sleep` wait again and again for what rounding has left. Once that shows,
+  /// the next reading of a clock at this instant is a microsecond late.
+  func didEndEmptyWait() { state.withLock { $0.isLate = $0.emptyWaits.count > 5 } }
 
   private var lateness: Duration {
-    state.withLock { state in
+    let waitedAt = state.withLock { state -> Duration? in
       defer { state.isLate = false }
-      return state.isLate ? .microseconds(1) : .zero
+      return state.isLate ? state.emptyWaits.at : nil
     }
+    return waitedAt != nil && waitedAt == timeline.elapsed ? .microseconds(1) : .zero
   }
 }

@@ -57,6 +57,28 @@ import UnderstudySimulation
     #expect(abs(Simulation.timeline.elapsed.timeInterval - 100 * seconds) < 1e-4)
   }
 
+  @Test func aWaitOfNoTimeLeavesTheClockExact() async throws {
+    usleep(0)
+    try await Task.sleep(for: .seconds(2))
+    #expect(Simulation.timeline.elapsed == .seconds(2))
+  }
+
+  #if REACHES_LIBRARIES
+    @Test func foundationsLocksTakeNoTimeWhileAnotherTestUsesThem() {
+      let isOver = Locked(false)
+      defer { isOver.replace(with: true) }
+      @Sendable func useLocks() {
+        _ = (Bundle.main.bundleIdentifier, RunLoop.main, NSLocale.current)
+      }
+      RealWork.run { Thread.detachNewThread { while !isOver.value { useLocks() } } }
+      let log = Log()
+      DispatchQueue.global().async { log.stamp("a block ran") }
+      for _ in 0..<5000 { useLocks() }
+      #expect(log.lines == [])
+      #expect(Simulation.timeline.elapsed == .zero)
+    }
+  #endif
+
   @Test func aLongSleepBesideATickerIsNoEndlessRepeat() async throws {
     Simulation.timeline.limits.events = 100
     Task { while true { try await Task.sleep(for: .seconds(1)) } }
