@@ -27,6 +27,8 @@ final class Inbox: Sendable {
   /// Counts the times that requests were accepted.
   var round: Int { state.withLock { $0.round } }
 
+  var hasRequestsDue: Bool { state.withLock { !$0.due.isEmpty } }
+
   func add(_ arrival: Arrival) {
     let key = Self.sortable(arrival.key)
     state.withLock { $0.arrived.append((key, arrival)) }

@@ -95,7 +95,10 @@ final class ObservedRuntime: Runtime {
     watch(turnedOver, for: .queuedWork { count.value }).whenEnded { [self] _ in
       isCuttingStepShort.replace(with: false)
       // If the step has ended meanwhile, the requests that wait now have limits of their own.
-      if inbox.round == round { acceptAllRequests() }
+      guard inbox.round == round else { return }
+      acceptRequests()
+      // One that runs a closure of the user's goes on elsewhere, and the next must not overtake it.
+      if inbox.hasRequestsDue { cutStepShort() }
     }
     Task.detached { [inbox] in
       while count.value < Self.turnovers, inbox.round == round, !turnedOver.hasEnded {
