@@ -31,10 +31,10 @@ public final class MockGeocoder: Geocoder {
   /// What the app has looked up, in order.
   public var lookups: [GeocodingQuery] { state.withLock { $0.lookups } }
 
-  /// Whether the network is down, so that every lookup fails with `LocationError.network`.
+  /// Whether the network is down. Setting it is the same as `goOffline()` or `goOnline()`.
   public var isOffline: Bool {
     get { state.withLock { $0.isOffline } }
-    set { arrange(at: nil) { $0.isOffline = newValue } }
+    set { if newValue { goOffline() } else { goOnline() } }
   }
 
   /// How long the geocoder's waits may last. With a timeline, these are the timeline's.
@@ -47,7 +47,7 @@ public final class MockGeocoder: Geocoder {
   ///
   /// Those are still recorded, but use up no stub.
   public func goOffline() {
-    isOffline = true
+    arrange(at: nil) { $0.isOffline = true }
     context.note("went offline")
     let pending = state.withLock { $0.pending }.sorted { $0.key < $1.key }
     for (_, lookup) in pending { lookup.end(with: .failure(LocationError.network)) }
@@ -55,7 +55,7 @@ public final class MockGeocoder: Geocoder {
 
   /// Lets lookups through again after `goOffline()`.
   public func goOnline() {
-    isOffline = false
+    arrange(at: nil) { $0.isOffline = false }
     context.note("went online")
   }
 

@@ -34,16 +34,17 @@ struct LookupControlTests {
     #expect(found.value == [house])
   }
 
-  @Test func goingOfflineFailsLookupsUnderWayAndUsesUpNoStub() async throws {
+  @Test(arguments: [false, true])
+  func goingOfflineFailsLookupsUnderWayAndUsesUpNoStub(byProperty: Bool) async throws {
     let geocoder = MockGeocoder(timeline: Timeline())
     geocoder.stub("Work").delay(.seconds(5))
     geocoder.stub("Home", house).times(1)
     let lookup = Task { try await geocoder.placemarks(for: "Work") }
     try await geocoder.nextLookup()
-    geocoder.goOffline()
+    if byProperty { geocoder.isOffline = true } else { geocoder.goOffline() }
     await #expect(throws: LocationError.network) { try await lookup.value }
     await #expect(throws: LocationError.network) { try await geocoder.placemarks(for: "Home") }
-    geocoder.goOnline()
+    if byProperty { geocoder.isOffline = false } else { geocoder.goOnline() }
     #expect(try await geocoder.placemarks(for: "Home") == [house])
   }
 
