@@ -22,14 +22,11 @@ extension [CallbackQueue] {
   private func runOnMainThread(
     for context: MockContext, at site: CallSite?, _ action: @escaping () -> Void
   ) -> Bool {
-    // Inside a callback, the main thread might in turn wait for that callback to return.
-    guard !contains(where: { $0.isRunningHere || $0.hasGivenUpOnMainThread.value }) else {
-      return false
-    }
+    guard allSatisfy(\.mayAwaitMainThread) else { return false }
     guard case .givenUp(let timeout) = context.runtime.onMainThread(action).block() else {
       return true
     }
-    for queue in self { queue.hasGivenUpOnMainThread.replace(with: true) }
+    for queue in self { queue.giveUpOnMainThread() }
     let mock = first?.mockName ?? "mock"
     context.fail(
       """

@@ -1,10 +1,8 @@
-import Foundation
-
 /// Plays the part of a run loop: it holds callbacks, and runs them later, in order, one at a time.
 ///
 /// "Later" is the next move of the timeline. It is also the next turn of the main queue, unless
 /// that could race with a synchronous test on another thread. Whichever comes first does the work.
-// Unchecked because `lock` guards every variable.
+// Unchecked because only the thread that is running the callbacks uses `depth`.
 final class CallbackQueue: @unchecked Sendable {
   enum Affinity {
     /// Runs on whichever thread drives the mock.
@@ -20,88 +18,103 @@ final class CallbackQueue: @unchecked Sendable {
     case request, updates, significantChanges, heading
   }
 
-  private struct Callback {
-    let service: Service?
-    /// The length of the chain of callbacks, each set off by the last, that led to this one.
-    let depth: Int
-    var action: (() -> Void)?
+  private struct State {
+    var affinity: Affinity
+    var event: ScheduledEvent?
+    var isOnMainQueue = false
+    var hasGivenUpOnMainThread = false
+    /// Gives the callbacks to the main queue if nothing has run them within the limit.
+    var fallback: Wait<Void>?
+    /// The threads that wait for another to finish the callbacks.
+    var waitingThreads: [Wait<Void>] = []
+
+    var mayRunHere: Bool { affinity == .anyThread || MainThread.isCurrent }
+
+    mutating func endRun() {
+      event.take()?.cancel()
+      fallback.take()?.answer(())
+      while let thread = waitingThreads.popLast() { thread.answer(()) }
+    }
   }
 
   /// What a failure calls the mock.
   let mockName: String
-  /// Set once a wait for the main thread has failed the test, so that no other is begun.
-  let hasGivenUpOnMainThread = Locked(false)
   private let context: MockContext
-  private let lock = Locked(())
-  private var affinity: Affinity
-  private var callbacks: ArraySlice<Callback> = []
-  private var runner: (thread: Thread, depth: Int)?
-  private var event: ScheduledEvent?
-  private var isOnMainQueue = false
-  /// Answered when the callbacks next begin to run.
-  private var nextRun: Wait<Void>?
-  /// Under way while they run.
-  private let running = WorkCount()
+  private let callbacks: Sequenced<State>
+  /// The length of the chain of callbacks, each set off by the last, that led to the running one.
+  private var depth = 0
 
   init(of mockName: String, context: MockContext, affinity: Affinity) {
     self.mockName = mockName
     self.context = context
-    self.affinity = affinity
+    callbacks = Sequenced(State(affinity: affinity))
   }
 
-  deinit {
-    event?.cancel()
-    nextRun?.cancel()
-  }
+  deinit { callbacks.stage { state, _ in state.endRun() } }
 
-  var needsMainThread: Bool { lock.run { affinity != .anyThread } }
+  var needsMainThread: Bool { callbacks.read { $0.affinity != .anyThread } }
 
   /// Whether callbacks wait for the main thread, or are running there.
   var awaitsMainThread: Bool {
-    lock.run { affinity != .anyThread && (runner != nil || !callbacks.isEmpty) }
+    callbacks.stage { $0.affinity != .anyThread && ($1.isRunning || !$1.isEmpty) }
   }
 
-  /// Whether the caller is inside one of the callbacks.
-  var isRunningHere: Bool { lock.run { runner?.thread === Thread.current } }
+  /// Whether the caller may block until the main thread has run the callbacks.
+  ///
+  /// Inside a callback it may not, since the main thread might wait for that callback to return.
+  var mayAwaitMainThread: Bool {
+    callbacks.stage { !$0.hasGivenUpOnMainThread && !$1.isRunningHere }
+  }
+
+  /// Notes that a wait for the main thread has failed the test, so that no other is begun.
+  func giveUpOnMainThread() {
+    callbacks.stage { state, _ in state.hasGivenUpOnMainThread = true }
+  }
 
   func bindToMainThread() {
-    lock.run { if affinity == .anyThread { affinity = .main } }
+    callbacks.stage { state, _ in if state.affinity == .anyThread { state.affinity = .main } }
   }
 
   /// Adds a callback and calls nothing, so it is safe under a lock. Follow with `runLater` or `run`.
   ///
   /// A step that only leads to a callback does not count toward the limit on endless loops.
   func add(for service: Service? = nil, counts: Bool = true, _ action: @escaping () -> Void) {
-    lock.run {
-      let before = runner.map { $0.thread === Thread.current ? $0.depth : 0 } ?? 0
-      let depth = before + (counts ? 1 : 0)
-      callbacks.append(Callback(service: service, depth: depth, action: action))
+    callbacks.stage { _, queue in
+      let depth = (queue.isRunningHere ? self.depth : 0) + (counts ? 1 : 0)
+      queue.append(tag: service.map(AnyHashable.init)) { [unowned self] in
+        self.depth = depth
+        guard let (cause, fix) = RepeatGuard.judge(chain: depth, limits: context.limits) else {
+          return action()
+        }
+        context.fail(Wording.paragraphs(cause, fix))
+      }
     }
   }
 
   func withdraw(_ service: Service) {
-    lock.run { callbacks.removeAll { $0.service == service } }
+    callbacks.stage { $1.withdraw(service) }
   }
 
   /// Sees to it that the callbacks run, but not inside this call.
   func runLater() {
-    lock.run {
-      guard !callbacks.isEmpty, runner?.thread !== Thread.current else { return }
-      if context.timeline != nil, event == nil {
-        let options: EventOptions = affinity == .anyThread ? .silent : [.silent, .onMain]
-        event = context.schedule(after: .zero, label: "callbacks to deliver", options: options) {
-          [weak self] in self?.run { $0.event = nil }
-        }
+    callbacks.stage { state, queue in
+      guard !queue.isEmpty, !queue.isRunningHere else { return }
+      if context.timeline != nil, state.event == nil {
+        let options: EventOptions = state.affinity == .anyThread ? .silent : [.silent, .onMain]
+        state.event = context.schedule(
+          after: .zero, label: "callbacks to deliver", options: options
+        ) { [weak self] in self?.run { $0.event = nil } }
       }
-      let cannotRace = affinity == .mainAtOnce || (affinity == .main && MainThread.isCurrent)
+      let cannotRace =
+        state.affinity == .mainAtOnce || (state.affinity == .main && MainThread.isCurrent)
       if context.timeline == nil || cannotRace {
-        guard !isOnMainQueue else { return }
-        isOnMainQueue = true
+        guard !state.isOnMainQueue else { return }
+        state.isOnMainQueue = true
         MainThread.enqueue { self.run { $0.isOnMainQueue = false } }
-      } else if nextRun == nil {
+      } else if state.fallback == nil {
         // A test that awaits a callback and never moves its timeline is slow, but does not hang.
-        nextRun = context.runtime.watch(Wait(), for: .answer())
-        nextRun?.whenEnded { [weak self] outcome in
+        state.fallback = context.runtime.watch(Wait(), for: .answer())
+        state.fallback?.whenEnded { [weak self] outcome in
           if case .givenUp = outcome { MainThread.enqueue { self?.run() } }
         }
       }
@@ -111,57 +124,31 @@ final class CallbackQueue: @unchecked Sendable {
   /// Runs the callbacks now if this thread may, and otherwise later.
   func run() { run { _ in } }
 
-  private func run(after prepare: (CallbackQueue) -> Void) {
-    guard beginRun(after: prepare) else { return runLater() }
-    while let callback = next() {
-      if let (cause, fix) = RepeatGuard.judge(chain: callback.depth, limits: context.limits) {
-        context.fail(Wording.paragraphs(cause, fix))
-        continue
-      }
-      callback.action?()
+  private func run(after prepare: (inout State) -> Void) {
+    let mayRun = callbacks.stage { state, queue in
+      prepare(&state)
+      let hasWork = queue.isRunning || !queue.isEmpty || state.event != nil || state.fallback != nil
+      return hasWork && state.mayRunHere && !queue.isRunningHere
     }
-    // Something is left if a callback bound the queue to the main thread.
+    // The caller counts on the callbacks being over, also those that another thread has begun.
+    while mayRun, !callbacks.runEffects(while: { $0.mayRunHere }, finish: { $0.endRun() }) {
+      guard waitForOtherThread() else { break }
+    }
+    // Something is left if the callbacks need the main thread.
     runLater()
   }
 
-  private var mayRunHere: Bool { affinity == .anyThread || MainThread.isCurrent }
-
-  private func beginRun(after prepare: (CallbackQueue) -> Void) -> Bool {
-    let (isTaken, otherRun) = lock.run { () -> (Bool, Wait<Void>?) in
-      prepare(self)
-      let hasWork = runner != nil || !callbacks.isEmpty || event != nil || nextRun != nil
-      guard hasWork, mayRunHere, runner?.thread !== Thread.current else { return (false, nil) }
-      guard runner == nil else { return (false, running.finished()) }
-      runner = (Thread.current, 0)
-      running.begin()
-      nextRun?.answer(())
-      nextRun = nil
-      return (true, nil)
+  /// Returns false if the other thread has not finished within the limit.
+  private func waitForOtherThread() -> Bool {
+    let finished = Wait<Void>()
+    let isRunning = callbacks.stage { state, queue in
+      if queue.isRunning { state.waitingThreads.append(finished) }
+      return queue.isRunning
     }
-    // The caller counts on the callbacks being over, also those that another thread has begun.
-    guard let otherRun, case .answered = context.runtime.watch(otherRun, for: .answer()).block()
-    else {
-      return isTaken
+    guard isRunning else { return true }
+    guard case .answered = context.runtime.watch(finished, for: .answer()).block() else {
+      return false
     }
-    return beginRun { _ in }
-  }
-
-  /// Takes the next callback, or else ends the running.
-  private func next() -> Callback? {
-    lock.run {
-      if mayRunHere, let callback = callbacks.first {
-        runner?.depth = callback.depth
-        // A slice keeps what it drops, and would release the user's closure later, under the lock.
-        callbacks[callbacks.startIndex].action = nil
-        callbacks.removeFirst()
-        if callbacks.isEmpty { callbacks = [] }
-        return callback
-      }
-      runner = nil
-      event?.cancel()
-      event = nil
-      running.end()
-      return nil
-    }
+    return true
   }
 }
