@@ -10,6 +10,22 @@ struct HeaderFields: Sendable, Equatable {
 
   init(of response: HTTPURLResponse) {
     fields = Field.list(response.allHeaderFields as? [String: String] ?? [:])
+      .flatMap(Self.separatingCookies)
+  }
+
+  /// Foundation joins `Set-Cookie` headers with commas, which also occur in their dates.
+  private static func separatingCookies(_ field: Field) -> [Field] {
+    guard field.name.equalsIgnoringCase("Set-Cookie") else { return [field] }
+    var values: [String] = []
+    for piece in field.value.components(separatedBy: ",") {
+      let (name, value) = piece.utf8Bytes.drop(while: \.isWhitespace).cut(at: "=")
+      if let last = values.last, value == nil || !name.text.isHTTPToken {
+        values[values.count - 1] = last + "," + piece
+      } else {
+        values.append(piece.trimmingCharacters(in: .whitespaces))
+      }
+    }
+    return values.map { Field(name: field.name, value: $0) }
   }
 
   /// The value that a client sees, with repeats joined by commas. Setting it replaces them all.
@@ -70,6 +86,11 @@ extension String {
   var isHTTPToken: Bool { !isEmpty && strspn(self, Self.tokenCharacters) == utf8.count }
 
   func equalsIgnoringCase(_ other: String) -> Bool { strcasecmp(self, other) == 0 }
+
+  /// The items of a header whose value is a list.
+  var headerItems: [String] {
+    split(separator: ",").map { $0.trimmingCharacters(in: .whitespaces) }
+  }
 
   /// The value of a parameter in a header such as `form-data; name="photo"`.
   func headerParameter(_ name: String) -> String? {

@@ -173,15 +173,22 @@ final class Socket: UpgradableConnection, DroppableSocket {
   func upgrade(after handshake: Handshake) {
     guard let endpoint = handshake.upgrade as? SocketEndpoint else { return }
     let peer = WebSocketPeer(self, request: handshake.request)
+    let chosen = handshake.response.value(forHTTPHeaderField: "Sec-WebSocket-Protocol")
     state.change { state, effects in
       guard case .connecting = state.phase else { return }
-      (state.phase, state.response) = (
-        .open(handshake.forSocket, endpoint.rules), handshake.response
-      )
+      state.response = handshake.response
+      // A client must refuse such a server. See RFC 6455, section 4.1.
+      if let chosen, !handshake.offeredProtocols.contains(chosen) {
+        effects.append { [self] in
+          context.note(
+            "\(summary) failed: the subprotocol \(chosen.quoted) was not offered",
+            raceKey: handshake.raceKey)
+        }
+        return end("was refused", with: error(.badServerResponse), &state, &effects)
+      }
+      state.phase = .open(handshake.forSocket, endpoint.rules)
       effects.append { [self, server = state.server, observer = state.observer] in
-        observer?(
-          .opened(
-            protocolName: handshake.response.value(forHTTPHeaderField: "Sec-WebSocket-Protocol")))
+        observer?(.opened(protocolName: chosen))
         server?.addSocket(self)
         endpoint.greet(peer, in: context)
       }
@@ -387,7 +394,7 @@ final class Socket: UpgradableConnection, DroppableSocket {
     case .close(let code, let reason):
       state.close = (code, reason)
       let cause = "was closed by the server with \(code.rawValue)"
-      end(cause, with: error(.networkConnectionLost), &state, &effects)
+      end(cause, with: POSIXError(.ENOTCONN), &state, &effects)
     }
   }
 
@@ -420,6 +427,10 @@ final class Socket: UpgradableConnection, DroppableSocket {
 }
 
 extension Handshake {
+  fileprivate var offeredProtocols: [String] {
+    request.value(forHTTPHeaderField: "Sec-WebSocket-Protocol")?.headerItems ?? []
+  }
+
   /// Without the endpoint, which holds the socket.
   fileprivate var forSocket: Handshake {
     var handshake = self

@@ -70,6 +70,8 @@ public struct WebSocketPeer: Sendable {
 
   /// Closes the socket. The client reads what was sent before, and then finds the code.
   ///
+  /// Its calls then fail with the POSIX error `ENOTCONN`, which is 57 on Apple's platforms.
+  ///
   /// A code or a reason that no server can send fails the test.
   public func close(
     _ code: URLSessionWebSocketTask.CloseCode = .normalClosure, reason: Data? = nil,

@@ -26,7 +26,7 @@ import Testing
     }
   }
 
-  enum Ending: CaseIterable { case server, client, drop, refusal }
+  enum Ending: CaseIterable { case server, client, drop, refusal, otherSubprotocol }
 
   @Test(arguments: Ending.allCases)
   func aDelegateHearsOfOpeningAndClosing(_ ending: Ending) async throws {
@@ -35,7 +35,9 @@ import Testing
     chat.handshake.header("Sec-WebSocket-Protocol", "v2")
     if ending == .refusal { chat.refuse() }
     let session: any WebSocketSessionProtocol = network.webSocketSession
-    let task = session.webSocketTask(with: request("wss://example.com/chat"), delegate: log)
+    let offer = ["Sec-WebSocket-Protocol": ending == .otherSubprotocol ? "v1, v22" : "v1, v2"]
+    let task = session.webSocketTask(
+      with: request("wss://example.com/chat", headers: offer), delegate: log)
     task.resume()
     var expected = ["failed"]
     switch ending {
@@ -49,7 +51,7 @@ import Testing
     case .drop:
       try await chat.nextConnection().drop()
       expected = ["opened v2", "failed"]
-    case .refusal: break
+    case .refusal, .otherSubprotocol: break
     }
     try await log.completed.awaited()
     #expect(log.calls.value == expected)

@@ -22,12 +22,15 @@ extension WebSocketTaskProtocol {
       if case .string(let text) = try await receive() { return text }
       return "data"
     } catch {
+      if (error as? POSIXError)?.code == .ENOTCONN { return notConnected }
       return (error as? URLError).map { "error \($0.code.rawValue)" } ?? "\(type(of: error))"
     }
   }
 
   fileprivate var status: Int? { (response as? HTTPURLResponse)?.statusCode }
 }
+
+private let notConnected = "not connected"
 
 private func failure(_ code: URLError.Code) -> String { "error \(code.rawValue)" }
 
@@ -95,7 +98,7 @@ private func failure(_ code: URLError.Code) -> String { "error \(code.rawValue)"
     await timeline.settle()
     try await task.send(.string("go"))
     let texts = await [next, task.next(), task.next()]
-    #expect(texts == ["a", "b", failure(.networkConnectionLost)])
+    #expect(texts == ["a", "b", notConnected])
   }
 
   @Test(arguments: [NetworkFailure.htmlBody, .emptyBody, .cutOffBody, nil])
@@ -145,7 +148,7 @@ private func failure(_ code: URLError.Code) -> String { "error \(code.rawValue)"
 
     let heard = try await timeline.run { await [task.next(), task.next(), task.next()] }
 
-    #expect(heard == ["data", "later", failure(.networkConnectionLost)])
+    #expect(heard == ["data", "later", notConnected])
     #expect(task.status == 101 && task.closeCode == .goingAway)
     #expect(task.closeReason == Data("bye".utf8) && !peer.isOpen)
     #expect(peer.request.value(forHTTPHeaderField: "X-Room") == "7")
