@@ -60,7 +60,7 @@ final class CookieJar: Sendable {
     let now = context.timeline?.wallClock.now ?? Date()
     let expiry =
       attributes["max-age"].flatMap(Double.init).flatMap { $0.isFinite ? now + $0 : nil }
-      ?? attributes["expires"].flatMap { Self.date($0, for: url) }.map {
+      ?? attributes["expires"].flatMap(Date.init(httpText:)).map {
         now + $0.timeIntervalSince(sent ?? now)
       }
     let domain = attributes["domain"]?.lowercased().drop { $0 == "." } ?? ""
@@ -104,12 +104,6 @@ final class CookieJar: Sendable {
       state.withLock { _ = $0.expiredPairs.insert(cookie.pair) }
       storage.deleteCookie(cookie)
     }
-  }
-
-  /// Reads a date as HTTP writes it.
-  static func date(_ text: String, for url: URL) -> Date? {
-    HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": "a=b; Expires=\(text)"], for: url)
-      .first?.expiresDate
   }
 }
 

@@ -9,14 +9,12 @@ extension HAREntry {
     var plan = ResponsePlan(
       statusCode: status, headers: response.headers, contentType: response.content?.mimeType,
       body: try body(in: har))
-    if response.headers["Set-Cookie"] != nil, let url = URL(string: request.url) {
-      // The server's clock set the cookies' dates. A recording's own date may be a timeline's.
-      plan.recordingDate =
-        response.headers["Date"].flatMap { CookieJar.date($0, for: url) } ?? startDate
+    if ["Set-Cookie", "Cache-Control", "Expires"].contains(where: { response.headers[$0] != nil }) {
+      plan.recordingDate = serverDate
     }
     let isHead = HTTPMethod(request.method) == .head
     // Browsers keep no body of a redirect, and a client that follows it reads none.
-    let needsBody = !isHead && status != 204 && !(300..<400).contains(status)
+    let needsBody = !isHead && status != 204 && status != 205 && !(300..<400).contains(status)
     if wasCutOff {
       plan.ending = .dropped(afterBytes: .max)
     } else if needsBody, !har.isOwn {
@@ -28,6 +26,9 @@ extension HAREntry {
     if !isHead { plan.headers["Content-Length"] = nil }
     return plan
   }
+
+  /// When the server answered, by its own clock if it said. `startDate` may be a timeline's.
+  var serverDate: Date? { response.headers["Date"].flatMap(Date.init(httpText:)) ?? startDate }
 
   static let missingBody = HARFault(
     "response.content.text",

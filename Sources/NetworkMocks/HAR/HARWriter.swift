@@ -70,8 +70,7 @@ enum HARWriter {
         request: .init(
           url: url.text, headers: Field.list(request.allHTTPHeaderFields ?? [:]),
           body: record.request.body),
-        response: .init(
-          headers: HeaderFields(of: response).fields.flatMap(separateCookies), body: data))
+        response: .init(headers: HeaderFields(of: response).fields, body: data))
     case .failure(let error as URLError) where error.code == .cancelled: return nil
     case .failure(let error):
       throw HARError(
@@ -81,21 +80,6 @@ enum HARWriter {
     case nil:
       throw HARError(file, "It was not written, because \(record.request.summary) never finished.")
     }
-  }
-
-  /// Foundation joins `Set-Cookie` headers with commas, which also occur in their dates.
-  private static func separateCookies(_ field: Field) -> [Field] {
-    guard field.name.equalsIgnoringCase("Set-Cookie") else { return [field] }
-    var values: [String] = []
-    for piece in field.value.components(separatedBy: ",") {
-      let (name, value) = piece.utf8Bytes.drop(while: \.isWhitespace).cut(at: "=")
-      if let last = values.last, value == nil || !name.text.isHTTPToken {
-        values[values.count - 1] = last + "," + piece
-      } else {
-        values.append(piece.trimmingCharacters(in: .whitespaces))
-      }
-    }
-    return values.map { Field(name: field.name, value: $0) }
   }
 
   private static func json(_ entry: Entry, order: Int) -> [String: Any] {
@@ -123,10 +107,14 @@ enum HARWriter {
     response["redirectURL"] = HeaderFields(entry.response.headers)["Location"] ?? ""
     response["content"] = content(of: entry.response, encodingKey: "encoding")
     let time = entry.record.duration.nanoseconds / 1_000_000
+    // Only an event stream is replayed in pieces. For the rest, a second time would only add noise.
+    let firstByte =
+      ServerSentEvent.isStream(entry.response.contentType) ? entry.record.timeToFirstByte : nil
+    let wait = firstByte.map { $0.nanoseconds / 1_000_000 } ?? time
     return [
       "startedDateTime": entry.record.date.formatted(.iso8601), "time": time, "request": request,
       "response": response, "cache": [String: Any](),
-      "timings": ["send": 0, "wait": time, "receive": 0],
+      "timings": ["send": 0, "wait": wait, "receive": time - wait],
       // Dates cannot tell it, since a timeline's stands still.
       "_order": order,
     ]

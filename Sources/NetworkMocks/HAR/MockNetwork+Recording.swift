@@ -81,7 +81,8 @@ extension MockNetwork {
   /// - Parameters:
   ///   - file: A file of up to 1 GiB.
   ///   - matching: What a request must share with an entry, in place of those rules.
-  ///   - timings: Whether each response takes the time that was recorded.
+  ///   - timings: Whether each response takes the time that was recorded. Server-sent events are
+  ///     spread evenly over it.
   ///   - redaction: Which values of an export's request bodies are secrets, and may differ.
   ///   - fileID: The caller's file.
   ///   - filePath: The caller's path.
@@ -95,6 +96,17 @@ extension MockNetwork {
     let options = Replay.Options(matching: matching, playsTimings: timings, redaction: redaction)
     let replay = try load(file, options: options, at: CallSite(fileID, filePath, line))
     server.state.withLock { $0.stubs.add(replay) }
+  }
+
+  /// When the recording that is being replayed began, or `nil` if there is none or it has no dates.
+  ///
+  /// Set the timeline's date to it, so that the recording's tokens have not expired. While a
+  /// recording is being made it is the real date, so the same line serves then too.
+  public var recordingDate: Date? {
+    let (isRecording, source) = server.state.withLock {
+      ($0.passThroughs.contains(where: \.isRecording), $0.stubs.sources.last)
+    }
+    return isRecording ? RealWork.run { Date() } : (source as? Replay)?.date
   }
 
   func load(_ file: URL, options: Replay.Options, at site: CallSite) throws -> Replay {

@@ -43,6 +43,16 @@ final class Replay: StubSource {
     }
   }
 
+  /// When the recording began. A browser wrote down its real clock, and this package a timeline's.
+  var date: Date? {
+    guard har.isOwn else { return har.entries.compactMap(\.startDate).min() }
+    let inOrderSent = har.entries.sorted { $0.order ?? $0.number < $1.order ?? $1.number }
+    let answered = inOrderSent.first { $0.response.headers["Date"] != nil } ?? inOrderSent.first
+    // A proxy's cache passes the origin's date on, and says how long ago that was.
+    let age = answered?.response.headers["Age"].flatMap { UInt32($0) } ?? 0
+    return answered?.serverDate.map { $0 + TimeInterval(age) }
+  }
+
   var all: [NetworkStub] {
     positionsByPlace.sorted { $0.value[0] < $1.value[0] }.flatMap { stubs(for: $0.key).all }
   }

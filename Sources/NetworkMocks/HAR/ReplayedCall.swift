@@ -63,7 +63,11 @@ final class ReplayedCall: Sendable {
     let streams = entry.receive > .zero && !plan.body.isEmpty && plan.hasBody(for: request)
     let delay = streams ? entry.wait : entry.wait + entry.receive
     plan.rules.set(.delay(delay...delay))
-    if streams {
+    guard streams else { return plan }
+    if ServerSentEvent.isStream(plan.headers["Content-Type"] ?? plan.contentType) {
+      // HAR has no time for each event.
+      plan.streamed = Chunk.spreading(ServerSentEvent.split(plan.body), over: entry.receive)
+    } else {
       plan.streamed = [Chunk(data: plan.body, gap: entry.receive)]
       plan.headers["Content-Length"] = "\(plan.body.count)"
     }

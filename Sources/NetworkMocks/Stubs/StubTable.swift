@@ -21,6 +21,9 @@ struct StubTable {
   /// The stubs that the test added one by one, in that order.
   var added: [NetworkStub] { layers.flatMap(\.added.all) }
 
+  /// The sources in force. Those for the length of a closure come last.
+  var sources: [any StubSource] { layers.compactMap(\.source) + fallbacks }
+
   var all: [NetworkStub] {
     fallbacks.flatMap(\.all) + layers.flatMap { ($0.source?.all ?? []) + $0.added.all }
   }

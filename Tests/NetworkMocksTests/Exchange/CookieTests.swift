@@ -42,6 +42,18 @@ import Testing
     #expect(await sent() == nil)
   }
 
+  @Test func eachCookieOfAJoinedHeaderIsStored() async {
+    let network = MockNetwork()
+    let joined = "a=1; Expires=Fri, 01 Jan 2100 00:00:00 GMT, b=2,3; Path=/, c=4"
+    network.requestHandler = { _ in
+      let response = HTTPURLResponse(
+        url: url("/"), statusCode: 200, httpVersion: nil, headerFields: ["Set-Cookie": joined])
+      return (try #require(response), Data())
+    }
+    for _ in 1...2 { await network.get("/") }
+    #expect(network.requests.last?.value(forHTTPHeaderField: "Cookie") == "a=1; b=2,3; c=4")
+  }
+
   @Test func pathsDomainsAndOrder() async {
     await set("z=1")
     await set("a=2; Domain=example.com")
@@ -70,5 +82,17 @@ import Testing
     await timeline.advance(by: .seconds(1))
     #expect(await sent() == nil)
     withExtendedLifetime(scratch) {}
+  }
+}
+
+extension RealTraffic {
+  @Test static func eachCookieOfARealServerIsStored() async throws {
+    let server = try LoopbackServer { _ in
+      [.reply("200 OK", ["Set-Cookie: a=1", "Set-Cookie: b=2"])]
+    }
+    let network = MockNetwork()
+    network.passThrough(hosts: [server.host])
+    for _ in 1...2 { await network.get(server.base) }
+    #expect(server.requests.last?.headers["cookie"] == "a=1; b=2")
   }
 }

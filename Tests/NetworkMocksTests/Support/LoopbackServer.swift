@@ -15,6 +15,7 @@ final class LoopbackServer: Sendable {
     case write(Data)
     /// Stays silent until the client hangs up.
     case awaitClose
+    case pause(TimeInterval)
 
     static func raw(_ text: String) -> Step { .write(Data(text.utf8)) }
 
@@ -84,6 +85,7 @@ final class LoopbackServer: Sendable {
       switch step {
       case .write(let data):
         _ = data.withUnsafeBytes { send(socket, $0.baseAddress, $0.count, Int32(MSG_NOSIGNAL)) }
+      case .pause(let seconds): Thread.sleep(forTimeInterval: seconds)
       case .awaitClose: _ = read(1, from: socket)
       }
     }

@@ -22,6 +22,8 @@ final class PassThrough: Sendable {
     self.recorder = recorder
   }
 
+  var isRecording: Bool { recorder != nil }
+
   func allows(_ url: URLParts) -> Bool {
     url.isHTTP && hosts.contains { $0.matches(url) }
   }
@@ -45,8 +47,8 @@ final class PassThrough: Sendable {
     // Linux converts the timeout to an integer, which traps if it is infinite.
     let timeout = settings.idleTimeout(of: outgoing)
     outgoing.timeoutInterval = timeout > 0 ? min(max(timeout, 1), 86_400) : 86_400
-    return Upstream.shared.send(outgoing) { result in
-      record?(result)
+    return Upstream.shared.send(outgoing) { result, firstByte in
+      record?(result, firstByte)
       var plan = ResponsePlan { try result.get() }
       plan.isDecoded = true
       context.runtime.takeIn { [plan] in answer(plan) }

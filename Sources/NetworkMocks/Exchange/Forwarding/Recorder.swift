@@ -6,6 +6,8 @@ final class Recorder: Sendable {
     let request: ReceivedRequest
     let date: Date
     var duration = Duration.zero
+    /// Nil if the response had no body.
+    var timeToFirstByte: Duration?
     /// Nil while the request is in flight.
     var outcome: Upstream.Outcome?
   }
@@ -14,15 +16,19 @@ final class Recorder: Sendable {
   private let inFlight = WorkCount()
 
   /// Notes that a request went out, and returns the function to call with its outcome.
-  func begin(_ request: ReceivedRequest, at date: Date) -> @Sendable (Upstream.Outcome) -> Void {
+  func begin(_ request: ReceivedRequest, at date: Date) -> Upstream.Completion {
     let start = Duration.uptime
     inFlight.begin()
     let index = records.withLock { records in
       records.append(Record(request: request, date: date))
       return records.count - 1
     }
-    return { [self] outcome in
-      records.withLock { ($0[index].outcome, $0[index].duration) = (outcome, .uptime - start) }
+    return { [self] outcome, firstByte in
+      let end = Duration.uptime
+      records.withLock { records in
+        (records[index].outcome, records[index].duration) = (outcome, end - start)
+        records[index].timeToFirstByte = firstByte.map { $0 - start }
+      }
       inFlight.end()
     }
   }

@@ -10,10 +10,20 @@ protocol MockingProtocol {}
 /// Sendable because `Locked` guards its only state.
 final class Upstream: NSObject, URLSessionDataDelegate, @unchecked Sendable {
   typealias Outcome = Result<(HTTPURLResponse, Data), any Error>
+  /// `firstByte` is the `Duration.uptime` at which the body began to arrive.
+  typealias Completion = @Sendable (Outcome, _ firstByte: Duration?) -> Void
 
   private struct Transfer {
-    let finish: @Sendable (Outcome) -> Void
+    let completion: Completion
     var body = Data()
+    var firstByte: Duration?
+
+    mutating func append(_ data: Data, at time: Duration) {
+      body.append(data)
+      firstByte = firstByte ?? time
+    }
+
+    func finish(_ outcome: Outcome) { completion(outcome, firstByte) }
   }
 
   static let shared = Upstream()
@@ -33,13 +43,11 @@ final class Upstream: NSObject, URLSessionDataDelegate, @unchecked Sendable {
   @TaskLocal static var isSending = false
 
   /// Returns a function that cancels the request.
-  func send(_ request: URLRequest, finish: @escaping @Sendable (Outcome) -> Void)
-    -> @Sendable () -> Void
-  {
+  func send(_ request: URLRequest, completion: @escaping Completion) -> @Sendable () -> Void {
     let task = RealWork.run {
       Self.$isSending.withValue(true) {
         let task = Self.session.dataTask(with: request)
-        transfers.withLock { $0[task.taskIdentifier] = Transfer(finish: finish) }
+        transfers.withLock { $0[task.taskIdentifier] = Transfer(completion: completion) }
         task.resume()
         return task
       }
@@ -55,7 +63,8 @@ final class Upstream: NSObject, URLSessionDataDelegate, @unchecked Sendable {
   }
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
-    transfers.withLock { $0[dataTask.taskIdentifier]?.body.append(data) }
+    let now = Duration.uptime
+    transfers.withLock { $0[dataTask.taskIdentifier]?.append(data, at: now) }
   }
 
   func urlSession(

@@ -8,6 +8,14 @@ struct Chunk: Sendable {
   /// The most pieces into which a bandwidth cuts one chunk, which bounds the number of events.
   private static let pieceLimit = 1_000
 
+  /// Chunks that arrive at even intervals, the last of them after exactly `duration`.
+  static func spreading(_ pieces: [Data], over duration: Duration) -> [Chunk] {
+    func time(of count: Int) -> Duration {
+      .nanoseconds((duration * count / pieces.count).nanoseconds)
+    }
+    return pieces.enumerated().map { Chunk(data: $1, gap: time(of: $0 + 1) - time(of: $0)) }
+  }
+
   /// The chunk in pieces of about a tenth of a second each.
   func paced(bytesPerSecond: Int) -> [Chunk] {
     let size = max(bytesPerSecond / 10, data.count / Self.pieceLimit + 1)

@@ -44,7 +44,7 @@ struct ResponsePlan: Sendable {
   var isDecoded = false
   /// Whether it is a `NetworkFailure`, which accepts no socket whatever its status.
   var isFailure = false
-  /// When a replayed response was recorded. Its cookies are as valid now as they were then.
+  /// When a replayed response was recorded. It and its cookies are as fresh now as they were then.
   var recordingDate: Date?
   var pathParameters: [String: String] = [:]
 
@@ -105,7 +105,7 @@ struct ResponsePlan: Sendable {
     allowsBody && request.method != .head
   }
 
-  private var allowsBody: Bool { statusCode != 204 && statusCode != 304 }
+  private var allowsBody: Bool { statusCode != 204 && statusCode != 205 && statusCode != 304 }
 
   private var hasKnownLength: Bool {
     switch ending {

@@ -24,6 +24,28 @@ public struct ServerSentEvent: Hashable, Sendable, ExpressibleByStringInterpolat
     self.init(data: data)
   }
 
+  static func isStream(_ contentType: String?) -> Bool {
+    contentType?.lowercased().hasPrefix("text/event-stream") == true
+  }
+
+  /// Cuts a stream after each event, which ends in an empty line. No byte is lost.
+  static func split(_ stream: Data) -> [Data] {
+    let (bytes, lineFeed) = ([UInt8](stream), UInt8(ascii: "\n"))
+    var (events, start, lineStart, index) = ([Data](), 0, 0, 0)
+    while index < bytes.count {
+      let (byte, isLineEmpty) = (bytes[index], index == lineStart)
+      index += 1
+      guard byte.isLineBreak else { continue }
+      if byte != lineFeed, index < bytes.count, bytes[index] == lineFeed { index += 1 }
+      if isLineEmpty, lineStart > start {
+        events.append(Data(bytes[start..<index]))
+        start = index
+      }
+      lineStart = index
+    }
+    return start < bytes.count ? events + [Data(bytes[start...])] : events
+  }
+
   /// See https://html.spec.whatwg.org/multipage/server-sent-events.html.
   func encoded() throws -> Data {
     var lines: [String] = []
