@@ -16,6 +16,7 @@ jobs:
           fetch-depth: 0
       - run: git config --global --add safe.directory '*'
       - run: bash .ci/run
+      - run: bash .ci/full
 
   other-swift:
     runs-on: ubuntu-latest
@@ -46,7 +47,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
-      - run: bash .ci/test . Samples
+      - run: bash .ci/test Library,Samples
       - run: bash .ci/installation --without-simulation
 
   ios:
@@ -97,7 +98,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
-      - run: bash .ci/test Tests/Simulation Samples/Simulated
+      - run: bash .ci/test SimulationTests,SimulatedSamples
       - run: bash .ci/installation
 
   experimental-host-app:

@@ -1,3 +1,4 @@
+import RaceScenarios
 import Races
 import Testing
 import Understudy

@@ -1,5 +1,6 @@
 #if canImport(XCTest)
   import TestSupport
+  import TestWorkloads
   import XCTest
 
   final class AwaitingFromXCTests: XCTestCase {

@@ -1,5 +1,6 @@
 import Foundation
 import TestSupport
+import TestWorkloads
 import Testing
 
 @Suite struct AwaitingTests {

@@ -1,3 +1,4 @@
+import TaskRaceScenarios
 import TaskRaces
 import Testing
 import UnderstudySimulation

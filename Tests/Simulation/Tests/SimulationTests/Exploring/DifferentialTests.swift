@@ -1,4 +1,5 @@
 #if canImport(XCTest) && REACHES_LIBRARIES
+  import SimulationScenarios
   import UnderstudySimulation
   import XCTest
 

@@ -1,4 +1,5 @@
 import Foundation
+import SimulationScenarios
 import TestSupport
 import Testing
 import UnderstudySimulation

@@ -1,1 +1,0 @@
-../../../../../Samples/Tests/RacesTests/RaceScenarios.swift

@@ -1,1 +1,0 @@
-../../../../UnderstudyCoreTests/Support/Workload.swift

@@ -1,1 +1,0 @@
-../../../NetworkMocksTests/Support/LoopbackServer.swift

@@ -1,1 +1,0 @@
-../../Benchmarks/Sources/Benchmarks/Harness/Report.swift

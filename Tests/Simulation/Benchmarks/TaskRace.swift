@@ -1,1 +1,0 @@
-../../../Samples/Simulated/Tests/TaskRacesTests/TaskRace.swift
