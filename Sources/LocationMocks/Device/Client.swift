@@ -1,5 +1,5 @@
 /// What the device knows of one fetcher: its settings, and the services that it has started.
-// Unchecked because its variables are used only under the device's lock.
+// Unchecked because its variables are used only under the dispatcher's lock.
 final class Client: @unchecked Sendable {
   let queue: CallbackQueue
   /// Whether it was made for one of the async methods, and not by the app.
@@ -30,6 +30,12 @@ final class Client: @unchecked Sendable {
     let affinity: CallbackQueue.Affinity =
       isSibling ? .mainAtOnce : MainThread.isCurrent ? .main : .anyThread
     queue = CallbackQueue(of: "fetcher", context: context, affinity: affinity)
+  }
+
+  /// Ends the limit on the task's wait, because the task has its answer or is gone.
+  func stopAwaiting() {
+    limit?.event.cancel()
+    (isAwaited, limit) = (false, nil)
   }
 }
 

@@ -1,14 +1,14 @@
 extension MockLocationFetcher {
   /// Whether the device has a compass. It starts as true.
   public var headingAvailable: Bool {
-    get { device.read { $0.hasCompass } }
-    set { device.change(by: .setUp) { $0.hasCompass = newValue } }
+    get { device.read { $0.compass.isAvailable } }
+    set { device.change(by: .setUp) { $0.compass.isAvailable = newValue } }
   }
 
   /// The largest radius that can be monitored. It varies between devices, and starts at 100 km.
   public var maximumRegionMonitoringDistance: Double {
-    get { device.read { $0.largestRadius } }
-    set { device.change(by: .setUp) { $0.largestRadius = newValue } }
+    get { device.read { $0.regions.largestRadius } }
+    set { device.change(by: .setUp) { $0.regions.largestRadius = newValue } }
   }
 
   /// Whether continuous updates are running, for the delegate or for a stream.
@@ -52,7 +52,7 @@ extension MockLocationFetcher {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> Double {
     let site = CallSite(fileID, filePath, line)
-    return try await device.requests.next(within: limit, in: device.context, at: site) {
+    return try await device.mailbox.next(within: limit, in: device.context, at: site) {
       Wording.paragraphs(
         "Expected another request for a location, but \($0.reason).",
         $0.advice ?? "If the app asks after a delay, advance the timeline first.")
@@ -103,7 +103,7 @@ extension MockLocationFetcher {
   public func deliverCallbacks(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    device.change(by: .test, at: CallSite(fileID, filePath, line))
+    device.change(by: .test, at: CallSite(fileID, filePath, line)) { _ in }
   }
 }
 

@@ -13,7 +13,7 @@ import Foundation
 /// Without a timeline, the main queue answers while a test on another thread goes on. To look at a
 /// request or a prompt before it is answered, such a test needs a timeline.
 public final class MockLocationFetcher: LocationFetcher {
-  let device: SharedDevice
+  let device: Device
   private let client: Client
 
   /// Makes a fetcher on a device of its own, whose position the test has yet to give.
@@ -27,16 +27,16 @@ public final class MockLocationFetcher: LocationFetcher {
     let context = MockContext(
       "MockLocationFetcher", kind: .location, timeline: timeline,
       at: CallSite(fileID, filePath, line))
-    self.init(on: SharedDevice(context: context, authorization: authorization), isSibling: false)
+    self.init(on: Device(context: context, authorization: authorization), isSibling: false)
   }
 
-  private init(on device: SharedDevice, isSibling: Bool) {
+  private init(on device: Device, isSibling: Bool) {
     self.device = device
     client = Client(context: device.context, isSibling: isSibling)
     // The first callback waits for a delegate: here there is no run loop to hold it back.
     device.change(by: .app) { device in
       client.fetcher = self
-      device.clients.append(client)
+      device.dispatcher.clients.append(client)
     }
   }
 
@@ -60,12 +60,12 @@ public final class MockLocationFetcher: LocationFetcher {
 
   /// Shows the prompt if the real one would appear. The user gives `promptAnswer`.
   public func requestWhenInUseAuthorization() {
-    device.change(by: .request) { $0.request(.whenInUse, for: client) }
+    device.change(by: .request) { $0.authorizer.request(.whenInUse, for: client) }
   }
 
   /// Shows the first prompt or the upgrade, if the real one would appear.
   public func requestAlwaysAuthorization() {
-    device.change(by: .request) { $0.request(.always, for: client) }
+    device.change(by: .request) { $0.authorizer.request(.always, for: client) }
   }
 
   /// Shows the prompt if accuracy is reduced, and otherwise ends with `promptDeclined`.
@@ -73,7 +73,7 @@ public final class MockLocationFetcher: LocationFetcher {
     withPurposeKey purposeKey: String, completion: @escaping @Sendable ((any Error)?) -> Void
   ) {
     device.change(by: .request) {
-      $0.requestFullAccuracy(purposeKey: purposeKey, for: client, completion: completion)
+      $0.authorizer.requestFullAccuracy(purposeKey: purposeKey, for: client, completion: completion)
     }
   }
 
@@ -112,35 +112,35 @@ public final class MockLocationFetcher: LocationFetcher {
   /// Off the main thread and without a timeline, call `deliverCallbacks()` before reading it.
   public var location: Location? {
     device.read { device in
-      guard device.permissions.authorization.isAuthorized else { return nil }
-      return (device.receiver.deliveredFix ?? device.receiver.cachedFix)?.limited(
-        to: device.permissions.accuracy)
+      guard device.authorizer.permissions.authorization.isAuthorized else { return nil }
+      return (device.dispatcher.deliveredFix ?? device.receiver.cachedFix)?.limited(
+        to: device.authorizer.permissions.accuracy)
     }
   }
 
   /// Answers with one fix or error. It does nothing while a request or updates are under way.
   public func requestLocation() {
-    device.change(by: .request) { $0.requestFix(for: client) }
+    device.ask(for: client) { $0.requestFix(for: client) }
   }
 
   /// Starts updates, which wait for authorization if that is not determined.
   public func startUpdatingLocation() {
-    device.change(by: .request) { $0.startUpdates(client) }
+    device.ask(for: client) { $0.startUpdates(for: client) }
   }
 
   /// Stops updates and any request. Fixes that are still on their way are dropped.
   public func stopUpdatingLocation() {
-    device.change(by: .app) { $0.stopUpdates(client) }
+    device.change(by: .app) { $0.stopUpdates(for: client) }
   }
 
   /// Starts updates for moves of 500 m. On a timeline they are at least five minutes apart.
   public func startMonitoringSignificantLocationChanges() {
-    device.change(by: .request) { $0.startSignificantChanges(client) }
+    device.ask(for: client) { $0.updates.startSignificantChanges(for: client) }
   }
 
   /// Stops the updates for significant changes.
   public func stopMonitoringSignificantLocationChanges() {
-    device.change(by: .app) { $0.stopSignificantChanges(client) }
+    device.change(by: .app) { $0.updates.stopSignificantChanges(for: client) }
   }
 
   /// The least turn, in degrees, that gives an update. It starts at 1.
@@ -150,38 +150,38 @@ public final class MockLocationFetcher: LocationFetcher {
   }
 
   /// The heading that was delivered last.
-  public var heading: Heading? { device.read { $0.deliveredHeading } }
+  public var heading: Heading? { device.read { $0.dispatcher.deliveredHeading } }
 
   /// Starts heading updates, if `headingAvailable` is true.
   public func startUpdatingHeading() {
-    device.change(by: .request) { $0.startHeading(client) }
+    device.change(by: .request) { $0.compass.start(for: client) }
   }
 
   /// Stops heading updates.
   public func stopUpdatingHeading() {
-    device.change(by: .app) { $0.stopHeading(client) }
+    device.change(by: .app) { $0.compass.stop(for: client) }
   }
 
   /// The regions that are being monitored.
   public var monitoredRegions: Set<CircularRegion> {
-    device.read { Set($0.geofences.map(\.region)) }
+    device.read { Set($0.regions.geofences.map(\.region)) }
   }
 
   /// Starts to monitor a region. The 21st fails, as does one that is too large.
   ///
   /// Being inside already is no entry. If the device has no position yet, its first one can be.
   public func startMonitoring(for region: CircularRegion) {
-    device.change(by: .request) { $0.startMonitoring(region, for: client) }
+    device.change(by: .request) { $0.regions.start(region, for: client) }
   }
 
   /// Stops monitoring the region that has this region's identifier.
   public func stopMonitoring(for region: CircularRegion) {
-    device.change(by: .app) { $0.stopMonitoring(region) }
+    device.change(by: .app) { $0.regions.stop(region) }
   }
 
   /// Tells the delegate whether the device is in a region, or that this is unknown.
   public func requestState(for region: CircularRegion) {
-    device.change(by: .request) { $0.requestState(of: region, for: client) }
+    device.change(by: .request) { $0.regions.requestState(of: region, for: client) }
   }
 
   // MARK: Permission
@@ -191,42 +191,46 @@ public final class MockLocationFetcher: LocationFetcher {
   /// Off the main thread and without a timeline, call `deliverCallbacks()` before reading the
   /// outcome of a prompt.
   public var authorization: LocationAuthorization {
-    get { device.read { $0.permissions.authorization } }
-    set { device.change(by: .test) { $0.changePermissions { $0.authorization = newValue } } }
+    get { device.read { $0.authorizer.permissions.authorization } }
+    set { changeSettings { $0.authorization = newValue } }
   }
 
   /// The Precise Location switch. Set it to play a change in Settings, or in the first prompt.
   public var accuracyAuthorization: AccuracyAuthorization {
-    get { device.read { $0.permissions.accuracy } }
-    set { device.change(by: .test) { $0.changePermissions { $0.accuracy = newValue } } }
+    get { device.read { $0.authorizer.permissions.accuracy } }
+    set { changeSettings { $0.accuracy = newValue } }
   }
 
   /// The switch for the whole device. While it is off, `authorization` reads `.denied`.
   public var locationServicesEnabled: Bool {
-    get { device.read { $0.permissions.servicesEnabled } }
-    set { device.change(by: .test) { $0.changePermissions { $0.servicesEnabled = newValue } } }
+    get { device.read { $0.authorizer.permissions.servicesEnabled } }
+    set { changeSettings { $0.servicesEnabled = newValue } }
+  }
+
+  private func changeSettings(_ change: (inout Permissions) -> Void) {
+    device.change(by: .test) { $0.authorizer.changePermissions(change) }
   }
 
   /// How the user answers each prompt from now on. A prompt fails the test while this is nil.
   public var promptAnswer: PromptAnswer? {
-    get { device.read { $0.prompts.answer } }
-    set { device.change(by: .setUp) { $0.prompts.answer = newValue } }
+    get { device.read { $0.authorizer.promptAnswer } }
+    set { device.change(by: .setUp) { $0.authorizer.promptAnswer = newValue } }
   }
 
   /// Whether Info.plist has the usage descriptions. Without them, no prompt appears.
   public var hasUsageDescriptions: Bool {
-    get { device.read { $0.prompts.hasUsageDescription } }
-    set { device.change(by: .setUp) { $0.prompts.hasUsageDescription = newValue } }
+    get { device.read { $0.authorizer.hasUsageDescriptions } }
+    set { device.change(by: .setUp) { $0.authorizer.hasUsageDescriptions = newValue } }
   }
 
   /// The prompts that the user has been shown, in order.
-  public var prompts: [LocationPrompt] { device.read { $0.prompts.shown } }
+  public var prompts: [LocationPrompt] { device.read { $0.authorizer.shownPrompts } }
 
   /// The prompt that is waiting for an answer, if any.
   ///
   /// Off the main thread this needs a timeline or `.noAnswerYet`, or the main queue may have
   /// answered already.
-  public var visiblePrompt: LocationPrompt? { device.read { $0.prompts.visible } }
+  public var visiblePrompt: LocationPrompt? { device.read { $0.authorizer.visiblePrompt } }
 
   /// Answers the prompt that `.noAnswerYet` left on the screen. The test fails if there is none.
   public func answerPrompt(
@@ -235,12 +239,14 @@ public final class MockLocationFetcher: LocationFetcher {
   ) {
     let site = CallSite(fileID, filePath, line)
     device.change(by: .test, at: site) { device in
-      guard device.prompts.visible == nil else { return device.answerPrompt(answer) }
-      device.fail(
+      guard device.authorizer.visiblePrompt == nil else {
+        return device.authorizer.answerPrompt(answer)
+      }
+      device.dispatcher.fail(
         """
         No prompt is showing, so there is none to answer. The authorization is \
-        \(device.permissions.authorization), after \
-        \(Wording.count(device.prompts.shown.count, "prompt")).
+        \(device.authorizer.permissions.authorization), after \
+        \(Wording.count(device.authorizer.shownPrompts.count, "prompt")).
 
         Make the fetcher with authorization: .notDetermined, set promptAnswer = .noAnswerYet, and \
         let the app ask first.
@@ -272,11 +278,11 @@ public final class MockLocationFetcher: LocationFetcher {
   /// An error that it throws goes to the app. It is not called without authorization or signal.
   /// Continuous updates and regions do not use it: they need `move(to:)`.
   public var handleRequestLocation: (@Sendable () throws -> Location)? {
-    get { device.read { $0.receiver.handler } }
+    get { device.read { $0.requests.handler } }
     set {
       // The old closure must be released outside the lock.
       withExtendedLifetime(handleRequestLocation) {
-        device.change(by: .setUp) { $0.receiver.handler = newValue }
+        device.change(by: .setUp) { $0.requests.handler = newValue }
       }
     }
   }
@@ -336,7 +342,7 @@ public final class MockLocationFetcher: LocationFetcher {
   ) {
     let site = CallSite(fileID, filePath, line)
     guard device.context.accepts(timeout, as: "timeout", at: site) else { return }
-    device.change(by: .setUp, at: site) { $0.receiver.requestTimeout = timeout }
+    device.change(by: .setUp, at: site) { $0.requests.timeout = timeout }
   }
 
   /// Leaves an old fix in the system's cache. Updates deliver it first, until there is a new one.
@@ -350,7 +356,7 @@ public final class MockLocationFetcher: LocationFetcher {
     }
     device.change(by: .setUp, at: site) { device in
       device.receiver.cachedFix = location
-      device.receiver.cachedFix?.timestamp = device.now - age.timeInterval
+      device.receiver.cachedFix?.timestamp = device.receiver.now - age.timeInterval
     }
   }
 
@@ -406,7 +412,7 @@ public final class MockLocationFetcher: LocationFetcher {
     let site = CallSite(fileID, filePath, line)
     device.change(by: .interruption, at: site) { device in
       guard !device.failServices(with: error) else { return }
-      device.fail(
+      device.dispatcher.fail(
         """
         Nothing can fail with \(describe(error)): no updates are running, and no request is waiting.
 
@@ -457,7 +463,7 @@ public final class MockLocationFetcher: LocationFetcher {
     let heading = Heading(
       magneticHeading: onCompass(degrees - declination), trueHeading: onCompass(degrees),
       headingAccuracy: accuracy)
-    device.change(by: .test, at: site) { $0.turn(to: heading) }
+    device.change(by: .test, at: site) { $0.compass.turn(to: heading) }
   }
 
   // MARK: Routes
@@ -487,13 +493,13 @@ public final class MockLocationFetcher: LocationFetcher {
             + "10 million fixes. Pass a longer interval.", at: site)
       }
     }
-    device.follow(RouteCursor(route, interval: interval), at: site)
+    device.route.play(RouteCursor(route, interval: interval), at: site)
   }
 
   /// Ends the route, and leaves the device standing at the last point that it reached.
   public func stopMoving(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    device.change(by: .setUp, at: CallSite(fileID, filePath, line)) { $0.endRoute() }
+    device.change(by: .setUp, at: CallSite(fileID, filePath, line)) { $0.route.stop() }
   }
 }
