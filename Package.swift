@@ -124,8 +124,8 @@ let others: [Target] = [
 
 /// The stand-ins for Apple's modules that make each module's `canImport` true on Linux.
 let standIns = [
-  "UnderstudyCore": ["DarwinStandIn"], "TimerSeams": ["Combine"], "NetworkSeams": ["ObjectiveC"],
-  "LocationSeams": ["CoreLocation", "MapKit"],
+  "UnderstudyCore": ["DarwinStandIn"], "TimerSeams": ["Combine"],
+  "NetworkSeams": ["ObjectiveC", "Network"], "LocationSeams": ["CoreLocation", "MapKit"],
 ]
 
 let adapters: [Target] =

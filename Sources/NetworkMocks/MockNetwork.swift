@@ -50,8 +50,8 @@ public final class MockNetwork: Sendable {
 
   /// A new configuration whose sessions send their requests to this network.
   ///
-  /// Change what you like but `protocolClasses`. Its `urlCache` stores nothing and keeps the stubs
-  /// alive, so if you replace that, hold on to the network yourself.
+  /// Change what you like but `protocolClasses`. Its `urlCache` stands for the network's and keeps
+  /// the stubs alive, so if you replace that, hold on to the network yourself.
   public var configuration: URLSessionConfiguration {
     connect(.ephemeral, through: server.shareClass())
   }
@@ -77,6 +77,14 @@ public final class MockNetwork: Sendable {
     return server.cookieStorage
   }
 
+  /// The HTTP cache of `session`, and of the sessions made from `configuration`. It starts as `nil`.
+  ///
+  /// Outside a simulation it also stands in for `URLCache.shared`, which all tests would share.
+  public var urlCache: URLCache? {
+    get { server.state.withLock { $0.urlCache } }
+    set { server.state.replace(\.urlCache, with: newValue) }
+  }
+
   /// Answers the requests that no stub matches. An error that it throws fails the request.
   ///
   /// It runs on a thread of its own, with the request's `httpBody` filled in. An `#expect` inside
@@ -95,10 +103,10 @@ public final class MockNetwork: Sendable {
   /// See `stub(_:_:)` for how to write the pattern.
   @discardableResult
   public func stub(
-    _ pattern: String,
+    _ pattern: some URLPatternConvertible,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> NetworkStub {
-    server.addStub(nil, pattern, at: CallSite(fileID, filePath, line))
+    server.addStub(nil, pattern.urlPattern, at: CallSite(fileID, filePath, line))
   }
 
   /// Adds a stub, which answers 200 with no body until you chain something else to it.
@@ -108,33 +116,14 @@ public final class MockNetwork: Sendable {
   /// A pattern is a URL, compared decoded. `:name` and `*` stand for one path segment and `**` for
   /// any number. `*` also works inside a segment, a host or a query value, and as the port. The
   /// request must have the pattern's query items, in any order, and may have others.
-  /// `"/users"` matches on any host, and `"example.com"` matches every path of that host.
+  /// `"/users"` matches on any host, and `"example.com"` matches every path of that host. In
+  /// a `URL` value, `*` and `:` stand for themselves.
   @discardableResult
   public func stub(
-    _ method: HTTPMethod, _ pattern: String,
+    _ method: HTTPMethod, _ pattern: some URLPatternConvertible,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> NetworkStub {
-    server.addStub(method, pattern, at: CallSite(fileID, filePath, line))
-  }
-
-  /// Adds a stub for a URL, whatever the method. Its `*` and `:` stand for themselves.
-  @discardableResult
-  public func stub(
-    _ url: URL,
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
-  ) -> NetworkStub {
-    server.addStub(
-      nil, url.urlPattern, at: CallSite(fileID, filePath, line))
-  }
-
-  /// Adds a stub for a URL, in which `*` and `:` stand for themselves.
-  @discardableResult
-  public func stub(
-    _ method: HTTPMethod, _ url: URL,
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
-  ) -> NetworkStub {
-    let pattern = url.urlPattern
-    return server.addStub(method, pattern, at: CallSite(fileID, filePath, line))
+    server.addStub(method, pattern.urlPattern, at: CallSite(fileID, filePath, line))
   }
 
   /// Gives every later request a latency and a bandwidth, unless its stub has its own.
@@ -146,33 +135,48 @@ public final class MockNetwork: Sendable {
     server.context.checkOwner(at: site)
     guard conditions.isAccepted(by: server.context, at: site) else { return }
     server.state.withLock { $0.conditions = conditions }
+    server.updateConnectivity()
   }
+
+  /// What the app takes in place of an `NWPathMonitor`. It follows `goOffline()`, `goOnline()` and
+  /// `simulate(_:)`.
+  public var connectivityMonitor: MockConnectivityMonitor { server.connectivityMonitor }
 
   /// Whether a request that is sent while the network is offline waits for `goOnline()`.
   ///
-  /// Set it for code whose session has `waitsForConnectivity`, which no platform shows to a mock.
-  /// The request then times out only by `timeoutIntervalForResource`.
+  /// It applies to every session, as a session's own `waitsForConnectivity` does to that one. Linux
+  /// has no such setting. The request then times out only by `timeoutIntervalForResource`.
   public var waitsForConnectivity: Bool {
     get { server.state.withLock { $0.waitsForConnectivity } }
     set { server.state.withLock { $0.waitsForConnectivity = newValue } }
   }
 
   /// Fails the requests in flight and the open sockets with `networkConnectionLost`, and later ones
-  /// with `notConnectedToInternet`. Those are still recorded, but use up no stub.
+  /// with `notConnectedToInternet`.
+  ///
+  /// Such an attempt is among `requests` and fails `expectNoRequest`. It uses up no stub, and
+  /// satisfies no `expectRequest`.
   public func goOffline() {
     for exchange in setOffline(true) { exchange.networkWentAway() }
     for socket in server.openSockets { socket.drop() }
+    server.updateConnectivity()
   }
 
   /// Lets requests through again after `goOffline()`.
   public func goOnline() {
     for exchange in setOffline(false) { exchange.networkCameBack() }
+    // From now on, a test that waits for a request means one that gets through.
+    let lost = Set(server.state.value.attempts.lazy.filter { $0.sentAt == nil }.map(\.id))
+    if !lost.isEmpty { server.mailbox.discard { lost.contains(ObjectIdentifier($0)) } }
+    server.updateConnectivity()
   }
 
   /// Returns the exchanges in flight, in order. Those that were just resumed are among them.
   private func setOffline(_ isOffline: Bool) -> [Exchange] {
     server.context.checkOwner()
     server.takeInRequests()
+    // The lines of the requests so far come before this one.
+    server.context.runtime.endStep()
     server.context.note(isOffline ? "went offline" : "went online")
     return server.state.withLock { state in
       state.isOffline = isOffline

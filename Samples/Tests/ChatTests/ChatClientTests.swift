@@ -57,7 +57,8 @@ import Testing
     network.goOnline()
     await timeline.advance(by: .seconds(3))
 
-    network.expectRequest("/chat", count: 4)  // At 0, 1, 3 and 7 seconds.
+    network.expectRequests("/chat", at: [.zero, .seconds(7)])
+    #expect(network.requests.count == 4)  // It also tried at 1 and 3 seconds.
     let peer = try await chat.nextConnection()
     #expect(try await [peer.nextText(), peer.nextText()] == ["join", "anyone there?"])
   }

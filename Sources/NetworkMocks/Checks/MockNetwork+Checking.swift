@@ -4,15 +4,16 @@ extension MockNetwork {
   /// Every request so far, in order of arrival, as a server would get it.
   ///
   /// Each has its `httpBody` filled in, however it was sent. A redirect or a challenge that is
-  /// followed adds a request.
-  public var requests: [URLRequest] { current(\.requests).map(\.urlRequest) }
+  /// followed adds a request, and so does an attempt while offline. A hit in the cache adds none.
+  public var requests: [URLRequest] { current(\.attempts).map(\.request.urlRequest) }
 
   /// The requests that the client cancelled before their response was complete.
   public var cancelledRequests: [URLRequest] { current(\.cancelledRequests) }
 
   /// Fails the test unless `count` of the requests so far match, and returns those that do.
   ///
-  /// The count is a number, or a range such as `2...`. A `nil` method is any.
+  /// The count is a number, or a range such as `2...`. A `nil` method is any. An attempt that did
+  /// not get through, because the network was offline, does not count.
   @discardableResult
   public func expectRequest(
     _ method: HTTPMethod?, _ pattern: some URLPatternConvertible,
@@ -32,7 +33,7 @@ extension MockNetwork {
     expect(nil, pattern.urlPattern, matchers, count: count, at: CallSite(fileID, filePath, line))
   }
 
-  /// Fails the test if a matching request was made. With no arguments, any request matches.
+  /// Fails the test if a matching request was made, even offline. With no arguments, any request matches.
   public func expectNoRequest(
     _ method: HTTPMethod? = nil, _ pattern: some URLPatternConvertible = "*",
     matching matchers: RequestMatcher...,
@@ -55,12 +56,8 @@ extension MockNetwork {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     let site = CallSite(fileID, filePath, line)
-    guard !expected.isEmpty else {
-      return server.context.fail(
-        "The list of requests is empty. To check that none was made, use expectNoRequest().",
-        at: site)
-    }
-    var rest = current(\.requests)[...]
+    guard !expected.isEmpty else { return refuseEmptyList(of: "requests", at: site) }
+    var rest = current(\.attempts).filter { $0.sentAt != nil }.map(\.request)[...]
     var previous: RequestPattern?
     for (method, url) in expected {
       guard let pattern = checkedPattern(method, url, at: site) else { return }
@@ -69,11 +66,41 @@ extension MockNetwork {
         return server.context.fail(
           Wording.paragraphs(
             "Expected a request for \(pattern.summary)\(place), but there was none.",
-            requestList(explaining: pattern)),
+            report.list(explaining: pattern)),
           at: site)
       }
       (rest, previous) = (rest[(index + 1)...], pattern)
     }
+  }
+
+  /// Fails the test unless the matching requests were sent at exactly these times, as for a backoff.
+  ///
+  /// - Parameters:
+  ///   - method: The method of the requests. `nil` is any.
+  ///   - pattern: Their URLs, written as for a stub.
+  ///   - matchers: Further conditions on them.
+  ///   - times: The timeline's `elapsed` at each request, in order.
+  ///   - tolerance: How much earlier or later each may be, as with jitter.
+  ///   - fileID: The caller's file.
+  ///   - filePath: The caller's path.
+  ///   - line: The caller's line.
+  public func expectRequests(
+    _ method: HTTPMethod? = nil, _ pattern: some URLPatternConvertible = "*",
+    matching matchers: RequestMatcher..., at times: [Duration], tolerance: Duration = .zero,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    expect(
+      method, pattern.urlPattern, matchers, at: times, tolerance, CallSite(fileID, filePath, line))
+  }
+
+  /// Fails the test unless the matching requests, of any method, were sent at exactly these times.
+  public func expectRequests(
+    _ pattern: some URLPatternConvertible, matching matchers: RequestMatcher...,
+    at times: [Duration], tolerance: Duration = .zero,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    expect(
+      nil, pattern.urlPattern, matchers, at: times, tolerance, CallSite(fileID, filePath, line))
   }
 
   /// Fails the test if a stub has not answered, or has answers left that `times(_:)` or `then()`
@@ -95,7 +122,7 @@ extension MockNetwork {
     server.context.fail(
       Wording.paragraphs(
         "Expected every stub to be used, but \(unused.count) \(unused.count == 1 ? "was" : "were") not.",
-        Wording.list(unused, numbered: false), requestList(explaining: nil),
+        Wording.list(unused, numbered: false), report.list(explaining: nil),
         "Remove the stub, or wait for the code to send its request before this check."),
       at: site)
   }
@@ -118,24 +145,14 @@ extension MockNetwork {
     }
   }
 
-  /// The requests that were made and, if none matches the pattern, how the nearest differs.
-  func requestList(explaining pattern: RequestPattern?) -> String {
-    let received = current(\.requests)
-    guard !received.isEmpty else {
-      let hint =
-        " If the code first calls Task.sleep, or makes its own session, use Simulation.run "
-        + "(UnderstudySimulation)."
-      return "The network got no requests." + (Timeline.simulated == nil ? hint : "")
-    }
-    let misses = received.map { pattern?.differences(from: $0) ?? [] }
-    let weights = misses.map { $0.reduce(0) { $0 + $1.weight } }
-    let nearest = weights.indices.min { weights[$0] < weights[$1] }.flatMap { index in
-      misses[index].isEmpty
-        ? nil
-        : "Nearest: \(received[index].summary)\n"
-          + Wording.list(misses[index].map { $0.text(for: "check") }, numbered: false)
-    }
-    return Wording.paragraphs("Requests:\n" + Wording.list(received.map(\.summary)), nearest)
+  private var report: RequestReport {
+    RequestReport(attempts: current(\.attempts), isSimulated: server.isSimulated)
+  }
+
+  private func refuseEmptyList(of items: String, at site: CallSite) {
+    server.context.fail(
+      "The list of \(items) is empty. To check that none was made, use expectNoRequest().", at: site
+    )
   }
 
   @discardableResult
@@ -143,22 +160,76 @@ extension MockNetwork {
     _ method: HTTPMethod?, _ url: String, _ matchers: [RequestMatcher], count: any ExpectedCount,
     at site: CallSite
   ) -> [URLRequest] {
-    let count = CountCheck(count)
+    let (count, report) = (CountCheck(count), report)
     guard let pattern = checkedPattern(method, url, matchers, at: site) else { return [] }
-    let received = current(\.requests)
-    let found = received.filter(pattern.matches).map(\.urlRequest)
-    if let headline = count.failure(counting: "request", pattern.subject, found: found.count) {
-      server.context.fail(
-        Wording.paragraphs(headline, count.misuse == nil ? requestList(explaining: pattern) : nil),
-        at: site)
-    } else if let doubt = received.lazy.compactMap(pattern.doubt).first {
+    // An app that must not ask is at fault for trying.
+    let found = report.attempts.filter {
+      ($0.sentAt != nil || count.allowsOnlyNone) && pattern.matches($0.request)
+    }
+    if let misuse = count.misuse {
+      server.context.fail(misuse, at: site)
+    } else if let headline = count.failure(counting: "request", pattern.subject, found: found.count)
+    {
+      let isShort = count.wantsMore(than: found.count)
       server.context.fail(
         Wording.paragraphs(
-          "The requests\(pattern.subject) cannot be counted. \(doubt)",
-          "Decode the httpBody of each in network.requests yourself, or have the app use gzip."),
+          headline, report.list(explaining: pattern, wantingMore: isShort),
+          isShort || count.allowsOnlyNone ? nil : report.differences(among: found)), at: site)
+    } else {
+      refuseDoubts(about: pattern, in: report, at: site)
+    }
+    return found.map(\.request.urlRequest)
+  }
+
+  private func expect(
+    _ method: HTTPMethod?, _ url: String, _ matchers: [RequestMatcher], at times: [Duration],
+    _ tolerance: Duration, _ site: CallSite
+  ) {
+    let context = server.context
+    guard context.timeline != nil else {
+      return context.fail(
+        "The network has no timeline, so its requests have no times. Make it with timeline: timeline.",
         at: site)
     }
-    return found
+    guard !times.isEmpty else { return refuseEmptyList(of: "times", at: site) }
+    guard context.accepts(tolerance, as: "tolerance", at: site),
+      times.allSatisfy({ context.accepts($0, as: "time of a request", at: site) }),
+      let pattern = checkedPattern(method, url, matchers, at: site)
+    else { return }
+    let report = report
+    let actual = report.attempts.filter { pattern.matches($0.request) }.compactMap(\.sentAt)
+      .sorted()
+    let index = zip(times, actual).prefix {
+      abs($0.nanoseconds - $1.nanoseconds) <= tolerance.nanoseconds
+    }.count
+    guard index < max(times.count, actual.count) else {
+      return refuseDoubts(about: pattern, in: report, at: site)
+    }
+    let (subject, margin) = (
+      "request \(index + 1)\(pattern.subject)", tolerance > .zero ? " ± \(tolerance.readable)" : ""
+    )
+    let wish =
+      index < times.count ? "\(subject) at \(times[index].readable)\(margin)" : "no \(subject)"
+    let fact = index < actual.count ? "it was sent at \(actual[index].readable)" : "there was none"
+    context.fail(
+      Wording.paragraphs(
+        "Expected \(wish), but \(fact).",
+        "Expected: \(RequestReport.list(times))\nSent:     \(RequestReport.list(actual))",
+        actual.count < times.count ? report.list(explaining: pattern, wantingMore: true) : nil),
+      at: site)
+  }
+
+  /// A check that holds must not owe that to a body which could not be read.
+  private func refuseDoubts(
+    about pattern: RequestPattern, in report: RequestReport, at site: CallSite
+  ) {
+    guard let doubt = report.attempts.lazy.compactMap({ pattern.doubt(about: $0.request) }).first
+    else { return }
+    server.context.fail(
+      Wording.paragraphs(
+        "The requests\(pattern.subject) cannot be counted. \(doubt)",
+        "Decode the httpBody of each in network.requests yourself, or have the app use gzip."),
+      at: site)
   }
 
   // MARK: Waiting for a request
@@ -166,12 +237,14 @@ extension MockNetwork {
   /// Returns the oldest request that no earlier call returned, and waits for one if need be.
   ///
   /// When it returns, the answer is scheduled or held, so you can advance the timeline or check a
-  /// loading state. It does not move virtual time.
+  /// loading state. It does not move virtual time. An attempt while offline is returned only until
+  /// `goOnline()`.
   ///
   /// - Parameters:
   ///   - method: The method to wait for. `nil` is any.
   ///   - pattern: The URLs to wait for, written as for a stub.
-  ///   - limit: The real time at rest after which the test fails: 10 s, or the timeline's `limits.stuck`.
+  ///   - limit: The time after which the test fails: the timeline's wherever that is moving, and
+  ///     otherwise real time at rest. Without it, `limits.stuck` of real time applies.
   ///   - fileID: The caller's file.
   ///   - filePath: The caller's path.
   ///   - line: The caller's line.
@@ -243,7 +316,7 @@ extension MockNetwork {
   {
     Wording.paragraphs(
       "Expected another request\(wanted.subject), but \(absence.reason).",
-      requestList(explaining: wanted),
+      report.list(explaining: wanted),
       "Check that the code uses this network's session. If it sends the request after a delay, "
         + "advance the timeline first.", absence.advice)
   }

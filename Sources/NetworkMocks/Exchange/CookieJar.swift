@@ -57,28 +57,22 @@ final class CookieJar: Sendable {
     let attributes = Dictionary(items.dropFirst().map { ($0.name.lowercased(), $0.value ?? "") }) {
       $1
     }
-    let now = context.timeline?.wallClock.now ?? Date()
+    let now = context.networkDate
     let expiry =
-      attributes["max-age"].flatMap(Double.init).flatMap { $0.isFinite ? now + $0 : nil }
+      attributes["max-age"].flatMap(Self.seconds).map { now + $0 }
       ?? attributes["expires"].flatMap(Date.init(httpText:)).map {
         now + $0.timeIntervalSince(sent ?? now)
       }
-    let domain = attributes["domain"]?.lowercased().drop { $0 == "." } ?? ""
+    guard let domain = Self.scope(ofDomain: attributes["domain"] ?? "", from: host) else { return }
     let folder = RawURL(url.absoluteString).segments.dropLast().map(\.text).joined(separator: "/")
     var properties: [HTTPCookiePropertyKey: Any] = [
-      .name: items[0].name, .value: value, .domain: domain.isEmpty ? host : "." + domain,
+      .name: items[0].name, .value: value, .domain: domain,
       .path: attributes["path"].flatMap { $0.hasPrefix("/") ? $0 : nil } ?? "/" + folder,
     ]
     if attributes["secure"] != nil { properties[.secure] = "TRUE" }
     if attributes["httponly"] != nil { properties[HTTPCookiePropertyKey("HttpOnly")] = "TRUE" }
-    // The storage must not drop it by the clock that `Date()` reads, if that is another.
-    let isSameClock = context.timeline == nil || context.timeline === Timeline.simulated
-    properties[.expires] = expiry.map {
-      isSameClock ? $0 : Date() + max($0.timeIntervalSince(now), 86_400)
-    }
-    guard ("." + host).hasSuffix(domain.isEmpty ? host : "." + domain),
-      let cookie = HTTPCookie(properties: properties)
-    else { return }
+    properties[.expires] = expiry.map { storedExpiry(for: $0, now: now) }
+    guard let cookie = HTTPCookie(properties: properties) else { return }
     guard expiry ?? .distantFuture > now else {
       return remove((storage.cookies(for: url) ?? []).filter { Key($0) == Key(cookie) })
     }
@@ -89,8 +83,46 @@ final class CookieJar: Sendable {
     storage.setCookies([cookie], for: url, mainDocumentURL: request.mainDocumentURL)
   }
 
+  /// The storage drops a cookie by its own clock. Where that is not the network's, it is given a
+  /// date that no test lasts until.
+  private func storedExpiry(for expiry: Date, now: Date) -> Date {
+    guard context.timeline != nil else { return expiry }
+    let lifetime = max(expiry.timeIntervalSince(now), 86_400)
+    #if canImport(FoundationNetworking)
+      // A simulation reaches this Foundation's clock.
+      return context.timeline === Timeline.simulated ? expiry : Date() + lifetime
+    #else
+      return RealWork.run { Date() } + lifetime
+    #endif
+  }
+
+  /// A `Max-Age`, which has only digits and perhaps a minus sign. See section 5.2.2.
+  private static func seconds(_ text: String) -> TimeInterval? {
+    let digits = text.utf8.dropFirst(text.hasPrefix("-") ? 1 : 0)
+    guard digits.allSatisfy(\.isDigit), let seconds = Double(text) else { return nil }
+    return min(max(seconds, 0), Duration.longestDelay.timeInterval)
+  }
+
+  /// The most common of the names with a dot under which anyone can register a host.
+  private static let publicSuffixes: Set<Substring> = [
+    "ac.uk", "co.in", "co.jp", "co.kr", "co.nz", "co.uk", "co.za", "com.au", "com.br", "com.cn",
+    "com.mx", "github.io", "gov.uk", "herokuapp.com", "org.uk",
+  ]
+
+  /// The cookie's domain as the storage has it, or nil if the host may not set it. See section 5.3.
+  private static func scope(ofDomain attribute: String, from host: String) -> String? {
+    let domain = attribute.lowercased().drop { $0 == "." }
+    guard !domain.isEmpty else { return host }
+    let isAddress =
+      host.contains(":") || host.utf8.allSatisfy { $0.isDigit || $0 == UInt8(ascii: ".") }
+    if isAddress || !domain.contains(".") || publicSuffixes.contains(domain) {
+      return domain == host ? host : nil
+    }
+    return ("." + host).hasSuffix("." + domain) ? "." + domain : nil
+  }
+
   private func removingExpired(_ cookies: [HTTPCookie]) -> [HTTPCookie] {
-    let (now, known) = (context.timeline?.wallClock.now ?? Date(), state.withLock { $0.known })
+    let (now, known) = (context.networkDate, state.withLock { $0.known })
     func hasExpired(_ cookie: HTTPCookie) -> Bool {
       let own = known[Key(cookie)].flatMap { $0.value == cookie.value ? $0.expiry : nil }
       return own ?? cookie.expiresDate ?? .distantFuture <= now

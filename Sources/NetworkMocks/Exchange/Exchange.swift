@@ -2,19 +2,29 @@ import Foundation
 
 /// One task's dealings with a server, from its first request to its last byte.
 ///
-/// It reads from top to bottom: the request is received and matched to a plan, the upload, delay and
-/// hold of that plan pass, and the response is delivered. A redirect or a challenge starts again at the top.
+/// It reads from top to bottom: the request is received, looked up in the cache and matched to a
+/// plan, the upload, delay and hold of that plan pass, and the response is delivered. A redirect or
+/// a challenge starts again at the top.
 /// Each step runs on the thread that ended the one before, and only the user's closures are moved
 /// elsewhere. So a timeline event has scheduled the next one by the time it returns.
 final class Exchange: Sendable {
+
+  private struct Validation {
+    let entry: CacheEntry
+    /// The request without the cache's conditions, which no redirect or challenge carries on.
+    let original: ReceivedRequest
+  }
 
   private struct State {
     var request: ReceivedRequest?
     var raceKey: RaceKey?
     /// The key in the server's requests in flight.
     var number: Int?
+    /// The stored response that the request asks the server about.
+    var validation: Validation?
     var isOver = false
-    var isWaitingForConnectivity = false
+    /// The request's place in the server's attempts, while it waits for the network to come back.
+    var waitingAttempt: Int?
 
     var redirects = 0
     var challenges = 0
@@ -62,17 +72,54 @@ final class Exchange: Sendable {
     if request.method == .get, urlRequest.httpBody?.isEmpty == false {
       return fail(request.error(.dataLengthExceedsMaximum, "A GET request must not have a body."))
     }
-    guard let responders = file(request) else { return }
-    if let timeline = context.timeline, raceKey == nil {
-      let key = RaceKey(request, answeredBy: responders.stubs, from: sender, at: timeline.elapsed)
-      state.withLock { $0.raceKey = key }
+    let time = context.timeline?.elapsed ?? .zero
+    guard isAllowed(request, at: time) else { return }
+    switch connection.settings.cache.lookUp(request, in: context) {
+    case .miss(let outgoing, let entry):
+      send(outgoing, at: time, validation: entry.map { Validation(entry: $0, original: request) })
+    case .hit(let plan):
+      adopt(request, at: time)
+      deliver(plan, to: request, .instant)
+    case .unavailable:
+      adopt(request, at: time)
+      fail(with: .resourceUnavailable)
     }
+  }
+
+  /// Ends an app's endless loop of requests.
+  private func isAllowed(_ request: ReceivedRequest, at time: Duration) -> Bool {
+    let limit = context.limits.events
+    let verdict = server.state.withLock { $0.repeats.count(request, at: time, limit: limit) }
+    if case .allowed = verdict { return true }
+    adopt(request, at: time)
+    switch verdict {
+    case .endless(let message): fail(context.failAndStop(message))
+    case .refused: fail(with: .resourceUnavailable)
+    case .allowed, .ignored: timers.startTimeouts(for: subject(request))
+    }
+    return false
+  }
+
+  /// Makes it the request that this exchange's lines and errors speak of.
+  private func adopt(
+    _ request: ReceivedRequest, at time: Duration, stubs: StubTable.Candidates = .init(groups: [])
+  ) {
+    let key =
+      context.timeline == nil
+      ? nil : raceKey ?? RaceKey(request, answeredBy: stubs, from: sender, at: time)
+    state.withLock { ($0.request, $0.raceKey, $0.validation) = (request, key, nil) }
+  }
+
+  private func send(_ request: ReceivedRequest, at time: Duration, validation: Validation?) {
+    guard let (responders, attempt) = file(request, at: time) else { return }
+    adopt(request, at: time, stubs: responders.stubs)
+    if let validation { state.withLock { $0.validation = validation } }
     note("sent")
     // A test that awaits the request goes on only once its answer has been scheduled.
     let announce: @Sendable () -> Void = { self.server.mailbox.add(request) }
     guard responders.isOffline else { return match(request, by: responders, then: announce) }
-    if responders.waitsForConnectivity {
-      waitForConnectivity(request)
+    if responders.waitsForConnectivity || connection.settings.waitsForConnectivity {
+      waitForConnectivity(request, attempt: attempt)
     } else {
       fail(with: .notConnectedToInternet)
     }
@@ -80,39 +127,44 @@ final class Exchange: Sendable {
   }
 
   /// Nil if the exchange has ended. Its lock is held so that it cannot end during the filing.
-  private func file(_ request: ReceivedRequest) -> Responders? {
+  private func file(_ request: ReceivedRequest, at time: Duration) -> (Responders, attempt: Int)? {
     state.withLock { state in
       guard !state.isOver else { return nil }
       state.request = request
       return server.state.withLock { server in
-        let number = state.number ?? server.requests.count
-        state.number = number
-        server.inFlight[number] = self
-        server.requests.append(request)
-        return Responders(server, for: request)
+        let attempt = server.attempts.count
+        state.number = state.number ?? attempt
+        server.inFlight[state.number ?? attempt] = self
+        server.attempts.append(Attempt(request: request, sentAt: server.isOffline ? nil : time))
+        return (Responders(server, for: request), attempt)
       }
     }
   }
 
-  private func waitForConnectivity(_ request: ReceivedRequest) {
+  private func waitForConnectivity(_ request: ReceivedRequest, attempt: Int) {
     note("waits for connectivity")
     timers.startConnectivityTimeout(for: subject(request))
-    state.withLock { $0.isWaitingForConnectivity = true }
+    state.withLock { $0.waitingAttempt = attempt }
     // The network may have come back since the request was filed.
     if !server.state.withLock({ $0.isOffline }) { networkCameBack() }
   }
 
   func networkWentAway() {
-    guard !state.withLock({ $0.isWaitingForConnectivity }) else { return }
+    guard state.withLock({ $0.waitingAttempt == nil }) else { return }
     fail(with: .networkConnectionLost)
   }
 
   func networkCameBack() {
-    guard state.replace(\.isWaitingForConnectivity, with: false), !isOver,
+    guard let attempt = state.replace(\.waitingAttempt, with: nil), !isOver,
       let request = state.withLock({ $0.request })
     else { return }
     timers.set(.delay, cancel: nil)
-    match(request, by: server.state.withLock { Responders($0, for: request) }) {}
+    let time = context.timeline?.elapsed ?? .zero
+    let responders = server.state.withLock { server in
+      server.attempts[attempt].sentAt = time
+      return Responders(server, for: request)
+    }
+    match(request, by: responders) {}
   }
 
   // MARK: Matching
@@ -253,27 +305,44 @@ final class Exchange: Sendable {
   private struct Transfer: Sendable {
     let request: ReceivedRequest
     let decoder: BodyDecoder?
+    let isFromCache: Bool
+    /// What the cache gets if the body arrives whole.
+    let entry: Locked<CacheEntry>?
+
+    func line(for head: HTTPURLResponse) -> String {
+      "answered \(head.statusCode)" + (isFromCache ? " from the cache" : "")
+    }
   }
 
-  /// Keeps the response's cookies, and then follows it or sends it.
+  /// Keeps the response's cookies, shows it to the cache, and then follows it or sends it.
   private func deliver(
-    _ plan: ResponsePlan, to request: ReceivedRequest, _ conditions: NetworkConditions
+    _ plan: ResponsePlan, to sent: ReceivedRequest, _ conditions: NetworkConditions
   ) {
-    guard let response = plan.response(to: request) else { return fail(with: .badURL) }
-    connection.settings.storeCookies(of: plan, for: request.urlRequest)
+    guard let response = plan.response(to: sent) else { return fail(with: .badURL) }
+    connection.settings.storeCookies(of: plan, for: sent.urlRequest)
     if plan.acceptsSocket, let socket = connection as? any UpgradableConnection {
       if case .dropped = plan.ending { return fail(with: .networkConnectionLost) }
       guard end() else { return }
       note("answered 101")
       return socket.upgrade(
         after: Handshake(
-          request: request.urlRequest, response: response, upgrade: plan.upgrade,
+          request: sent.urlRequest, response: response, upgrade: plan.upgrade,
           latency: conditions.latency, raceKey: raceKey?.forListing))
     }
+    let (cache, validation) = (connection.settings.cache, state.withLock { $0.validation.take() })
+    let request = validation?.original ?? sent
+    if let validation, plan.statusCode == 304 {
+      note("validated by 304")
+      return deliver(
+        cache.confirm(validation.entry, by: plan, for: request, in: context), to: request, .instant)
+    }
+    let entry = cache.receive(response, of: plan, for: request, in: context)
     let send: @Sendable () -> Void = {
       let hasBody = plan.hasBody(for: request)
       let chunks = hasBody ? plan.chunks(bytesPerSecond: conditions.bytesPerSecond) : []
-      let transfer = Transfer(request: request, decoder: hasBody ? BodyDecoder(for: plan) : nil)
+      let transfer = Transfer(
+        request: request, decoder: hasBody ? BodyDecoder(for: plan) : nil,
+        isFromCache: plan.isFromCache, entry: entry.map(Locked.init))
       self.stream(chunks[...], in: transfer, after: response, then: plan.ending)
     }
     if var next = plan.redirect(of: request) {
@@ -281,7 +350,8 @@ final class Exchange: Sendable {
       if connection.settings.suppliedCookies(of: request.urlRequest) {
         next.setValue(nil, forHTTPHeaderField: "Cookie")
       }
-      follow(next, after: response, otherwise: send)
+      if let entry { cache.store(entry, for: request) }
+      follow(next, after: response, isFromCache: plan.isFromCache, otherwise: send)
     } else if let space = plan.protectionSpace(for: request) {
       challenge(request, in: space, after: response, otherwise: send)
     } else {
@@ -338,17 +408,20 @@ final class Exchange: Sendable {
       for piece in pieces {
         let data = try transfer.decoder?.decode(piece) ?? piece
         if !data.isEmpty { deliveries.append(.body(data)) }
+        transfer.entry?.withLock { if $0.body.isEmpty { $0.body = data } else { $0.body += data } }
       }
       if case .complete = ending {
         try transfer.decoder?.finish()
-        return finish(
-          with: deliveries + [.end], noting: head.map { "answered \($0.statusCode)" } ?? "finished")
+        if let entry = transfer.entry {
+          connection.settings.cache.store(entry.value, for: transfer.request)
+        }
+        return finish(with: deliveries + [.end], noting: head.map(transfer.line) ?? "finished")
       }
       if case .dropped = ending { error = transfer.request.error(.networkConnectionLost) }
     } catch let problem {
       error = undecodable(problem, in: transfer.request)
     }
-    if let head { note("answered \(head.statusCode)") }
+    if let head { note(transfer.line(for: head)) }
     if let error { return fail(error, after: deliveries) }
     connection.deliver(deliveries)
     timers.noticeActivity()
@@ -372,11 +445,11 @@ final class Exchange: Sendable {
   private static let roundLimit = 20
 
   private func follow(
-    _ next: URLRequest, after response: HTTPURLResponse,
+    _ next: URLRequest, after response: HTTPURLResponse, isFromCache: Bool,
     otherwise deliver: @escaping @Sendable () -> Void
   ) {
     guard count(\.redirects) < Self.roundLimit else { return fail(with: .httpTooManyRedirects) }
-    note("redirected by \(response.statusCode)")
+    note("redirected by \(response.statusCode)" + (isFromCache ? " from the cache" : ""))
     timers.noticeActivity()
     connection.redirect(to: next, after: response, in: context) { decision in
       switch decision {
@@ -460,7 +533,9 @@ final class Exchange: Sendable {
   }
 
   private func cancel() {
-    guard end(), let request = state.withLock({ $0.request }) else { return }
+    guard end(), let request = state.withLock({ $0.number == nil ? nil : $0.request }) else {
+      return
+    }
     server.state.withLock { $0.cancelledRequests.append(request.urlRequest) }
     note("cancelled")
   }

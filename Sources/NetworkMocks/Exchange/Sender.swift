@@ -24,15 +24,15 @@ final class Sender: Sendable {
     }
   }
 
-  /// A key that puts a request behind those that this sender has already sent at this time.
-  func key(at time: Duration, otherwise own: String) -> String {
+  /// Returns the key of this sender's first request at this time, and how many came before this one.
+  func countRequest(at time: Duration, key: String) -> (firstKey: String, place: Int) {
     burst.withLock { burst in
       guard let known = burst, known.time == time else {
-        burst = Burst(time: time, firstKey: own)
-        return own
+        burst = Burst(time: time, firstKey: key)
+        return (key, 0)
       }
       burst?.count += 1
-      return "\(known.firstKey)\0\(known.count)\0\(own)"
+      return (known.firstKey, known.count + 1)
     }
   }
 }

@@ -15,7 +15,11 @@ final class Server: Sendable {
     var waitsForConnectivity = false
     var jars: [CookieJar] = []
     var passThroughs: [PassThrough] = []
-    var requests: [ReceivedRequest] = []
+    var urlCache: URLCache?
+    /// What stands in for the process's shared cache while `urlCache` is nil.
+    var standInCache: URLCache?
+    var attempts: [Attempt] = []
+    var repeats = RequestRepeats()
     var cancelledRequests: [URLRequest] = []
     /// By order of arrival.
     var inFlight: [Int: Exchange] = [:]
@@ -25,6 +29,8 @@ final class Server: Sendable {
     var senders: [ObjectIdentifier?: Sender] = [:]
     /// A stub that could not be added has failed the test, and explains any unmatched request.
     var hasRefusedStub = false
+    /// Where the network was made whose place in a simulation this one took.
+    var replacedNetwork: CallSite?
     /// Whether a session may exist that does not keep this server alive.
     var hasSharedItsClass = false
   }
@@ -41,6 +47,9 @@ final class Server: Sendable {
   let closures = WorkCount()
   /// The requests that have been resumed, and not yet matched or refused.
   let intake = WorkCount()
+  let connectivityMonitor = MockConnectivityMonitor()
+  /// Whether it was made inside a simulation, whose shared storage and cache are its own.
+  let isSimulated: Bool = Timeline.simulated != nil
   let protocolClass: AnyClass
   /// The only public way to a cookie storage of one's own. It is never changed, only copied.
   let template = UncheckedSendable(URLSessionConfiguration.ephemeral)
@@ -65,11 +74,33 @@ final class Server: Sendable {
     }
   }
 
+  /// The cache that a session uses. The shared one belongs to the process, as its cookies do.
+  func cache(of session: URLSession?, configuredWith cache: URLCache?) -> URLCache? {
+    if cache is ServerAnchor { return state.withLock { $0.urlCache } }
+    guard
+      session === URLSession.shared || cache != nil && cache === RealWork.run({ URLCache.shared })
+    else { return cache }
+    if isSimulated { return .shared }
+    return state.withLock { state in
+      if state.urlCache == nil, state.standInCache == nil { state.standInCache = .inMemory() }
+      return state.urlCache ?? state.standInCache
+    }
+  }
+
+  func updateConnectivity() {
+    connectivityMonitor.update {
+      state.withLock { state in
+        NetworkConnectivity(
+          isOnline: !state.isOffline, isExpensive: !state.isOffline && state.conditions.isExpensive,
+          isConstrained: !state.isOffline && state.conditions.isConstrained)
+      }
+    }
+  }
+
   init(_ context: MockContext) {
     self.context = context
     protocolClass = ServerDirectory.newClass(mayReuse: context.isExplored)
-    // A simulation has one storage, which its code knows as the shared one.
-    if Timeline.simulated != nil { template.value.httpCookieStorage = .shared }
+    if isSimulated { template.value.httpCookieStorage = .shared }
     ServerDirectory.add(self)
   }
 
@@ -107,8 +138,15 @@ final class Server: Sendable {
 
   /// Fails the test, unless the same cause has been reported, and returns the request's error.
   func refuse(_ request: ReceivedRequest, in context: MockContext) -> URLError {
-    if let stubs = state.withLock({ $0.hasRefusedStub ? nil : $0.stubs.all }) {
-      context.fail(UnmatchedRequest.message(for: request, stubs: stubs), cause: request.summary)
+    let state = state.value
+    if !state.hasRefusedStub {
+      let note = state.replacedNetwork.map {
+        "This network, made at \(context.site), has replaced the one made at \($0), whose stubs no "
+          + "longer answer. A simulation has one network: make it once, and pass it on."
+      }
+      context.fail(
+        UnmatchedRequest.message(for: request, stubs: state.stubs.all, note: note),
+        cause: request.summary)
     }
     return request.error(.resourceUnavailable, UnmatchedRequest.headline(for: request))
   }

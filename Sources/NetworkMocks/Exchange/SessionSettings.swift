@@ -11,6 +11,8 @@ struct SessionSettings: Sendable {
   var sendsCookies = true
   var acceptsCookies = true
   var credentialStorage: URLCredentialStorage?
+  var cache = HTTPCache()
+  var waitsForConnectivity = false
 
   /// How long a request may go without receiving anything.
   func idleTimeout(of request: URLRequest) -> TimeInterval {
@@ -48,7 +50,7 @@ struct SessionSettings: Sendable {
 
   func storeCookies(of plan: ResponsePlan, for request: URLRequest) {
     for value in plan.headers.values(of: "Set-Cookie")
-    where acceptsCookies && request.httpShouldHandleCookies {
+    where !plan.isFromCache && acceptsCookies && request.httpShouldHandleCookies {
       cookies?.store(value, sentAt: plan.recordingDate, for: request)
     }
   }

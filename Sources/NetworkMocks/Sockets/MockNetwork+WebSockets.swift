@@ -9,21 +9,11 @@ extension MockNetwork {
   /// It answers only the sockets of `webSocketSession`. Their handshakes are among `requests`.
   @discardableResult
   public func stubWebSocket(
-    _ pattern: String,
+    _ pattern: some URLPatternConvertible,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> WebSocketStub {
     let site = CallSite(fileID, filePath, line)
     return WebSocketStub(
-      server.addStub(nil, pattern, isWebSocket: true, at: site), context: server.context)
-  }
-
-  /// Adds a WebSocket server for a URL, in which `*` and `:` stand for themselves.
-  @discardableResult
-  public func stubWebSocket(
-    _ url: URL,
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
-  ) -> WebSocketStub {
-    stubWebSocket(
-      url.urlPattern, fileID: fileID, filePath: filePath, line: line)
+      server.addStub(nil, pattern.urlPattern, isWebSocket: true, at: site), context: server.context)
   }
 }

@@ -104,8 +104,8 @@ public struct WebSocketPeer: Sendable {
 
   /// Returns the client's oldest message that no earlier call returned, and waits if need be.
   ///
-  /// It does not move virtual time. If the socket ends first, or none comes within `limit` of real
-  /// time at rest, by default `limits.stuck`, the test fails and this throws.
+  /// It does not move virtual time. If the socket ends first, or none comes within `limit`, the test
+  /// fails and this throws. The limit counts as that of `nextRequest` does.
   @discardableResult
   public func nextMessage(
     within limit: Duration? = nil,

@@ -70,8 +70,8 @@ public final class WebSocketStub: Sendable {
 
   /// Returns the oldest socket that no earlier call returned, and waits for one if need be.
   ///
-  /// It does not move virtual time. If none opens within `limit` of real time at rest, by default
-  /// `limits.stuck`, the test fails and this throws.
+  /// It does not move virtual time. If none opens within `limit`, the test fails and this throws.
+  /// The limit counts as that of `nextRequest` does.
   @discardableResult
   public func nextConnection(
     within limit: Duration? = nil,

@@ -4,9 +4,9 @@ enum UnmatchedRequest {
     "No stub matches \(request.summary)."
   }
 
-  static func message(for request: ReceivedRequest, stubs: [NetworkStub]) -> String {
+  static func message(for request: ReceivedRequest, stubs: [NetworkStub], note: String?) -> String {
     Wording.paragraphs(
-      headline(for: request), nearest(to: request, of: stubs),
+      headline(for: request), note, nearest(to: request, of: stubs),
       "If the request is right, add a stub:\n  \(stubLine(for: request))")
   }
 

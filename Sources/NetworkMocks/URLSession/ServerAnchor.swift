@@ -9,12 +9,7 @@ final class ServerAnchor: URLCache, @unchecked Sendable {
 
   init(_ server: Server) {
     self.server = server
-    #if canImport(FoundationNetworking)
-      // Given no path, Foundation would find and make a folder for each cache. This one cannot be.
-      super.init(memoryCapacity: 0, diskCapacity: 0, diskPath: "/dev/null")
-    #else
-      super.init(memoryCapacity: 0, diskCapacity: 0, diskPath: nil)
-    #endif
+    super.init(memoryCapacity: 0, diskCapacity: 0, diskPath: URLCache.noDiskPath)
   }
 
   #if canImport(FoundationNetworking)

@@ -23,6 +23,9 @@ package struct CountCheck: Sendable {
 
   package func allows(_ count: Int) -> Bool { allowed?.contains(count) ?? false }
 
+  /// Whether the check is that something never happened.
+  package var allowsOnlyNone: Bool { allowed?.upperBound == 0 }
+
   package func wantsMore(than count: Int) -> Bool { count < allowed?.lowerBound ?? 0 }
 
   /// The misuse, or "Expected 2 requests for /a, but there was 1.", or nil if the count is right.

@@ -29,6 +29,14 @@ package final class Mailbox<Item>: Sendable {
     while let claim = takeClaim(orKeep: item), !claim.answer(.success(UncheckedSendable(item))) {}
   }
 
+  /// Forgets the items that no one has had and that `isStale` picks. It runs under a lock.
+  package func discard(where isStale: (Item) -> Bool) {
+    _ = state.withLock { state in
+      defer { state.unclaimed.removeAll(where: isStale) }
+      return state.unclaimed
+    }
+  }
+
   /// Ends the waits for items that have not come, now and later.
   package func close(because reason: String, advice: String) {
     let closing = Absence(reason: reason, advice: advice)
@@ -42,7 +50,8 @@ package final class Mailbox<Item>: Sendable {
   /// Returns the oldest wanted item that no one has had, and waits for one if need be.
   ///
   /// `isWanted` runs under a lock, so it must not be the user's code. If nothing comes within
-  /// `limit` of time at rest, the test fails with what `explain` says, and this throws.
+  /// `limit`, the test fails with what `explain` says, and this throws. The limit counts the
+  /// timeline's time wherever that is moving, and real time at rest where it is not.
   package func next(
     within limit: Duration?, in context: MockContext, at site: CallSite,
     isolation: isolated (any Actor)? = #isolation,
@@ -95,7 +104,27 @@ package final class Mailbox<Item>: Sendable {
     wait.whenEnded { [state, id = ObjectIdentifier(wait)] _ in
       state.withLock { $0.claims.removeAll { ObjectIdentifier($0.wait) == id } }
     }
+    if let limit, limit <= .longestDelay, let timeline = context.timeline ?? Timeline.running {
+      scheduleDeadline(of: wait, after: limit, on: timeline, at: site)
+    }
     return context.runtime.watch(wait, for: .answer(within: limit))
+  }
+
+  /// What comes at the deadline itself is in time, so the deadline is the last event of its instant.
+  private func scheduleDeadline(
+    of wait: Handover, after limit: Duration, on timeline: Timeline, at site: CallSite
+  ) {
+    let absence = Absence(
+      reason:
+        "none came within \(limit.readable), by \((timeline.elapsed + limit).readable) on the timeline",
+      advice: "If it is meant to come later, allow more time.")
+    // Exploration reorders the events of one instant.
+    let delay = timeline.choices == nil ? limit : limit + .nanoseconds(1)
+    let deadline = MockContext(kind: .event, of: timeline).schedule(
+      after: delay, label: "end of a wait of \(limit.readable)", at: site,
+      options: [.silent, .finite], order: .inherited(rank: .max)
+    ) { wait.answer(.failure(absence)) }
+    wait.whenEnded { _ in deadline.cancel() }
   }
 
   private func item(

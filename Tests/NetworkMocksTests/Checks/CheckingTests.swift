@@ -141,6 +141,38 @@ import Testing
         ].map { "\($0)\n\n\(list)" })
   }
 
+  @Test func aWrongCountShowsHowTheRequestsDiffer() async {
+    let found = await failures {
+      let network = MockNetwork()
+      network.stub("*")
+      await network.send(request("/a", headers: ["Authorization": "Bearer 1"], body: #"{"n":1}"#))
+      await network.send(request("/a", headers: ["Authorization": "Bearer 2"], body: #"{"n":2}"#))
+      network.expectRequest(.post, "/a")
+      network.expectRequest(.post, "/a", matching: .json(["n": 1]), count: 2)
+    }
+    let list = "Requests:\n  1. POST https://example.com/a\n  2. POST https://example.com/a"
+    #expect(
+      found.map(\.message) == [
+        #"""
+        Expected 1 request for POST /a, but there were 2.
+
+        \#(list)
+
+        They differ:
+          2 from 1, in the header "Authorization"
+          2 from 1, in the body: "{\"n\":2}", not "{\"n\":1}"
+        """#,
+        """
+        Expected 2 requests for POST /a, but there was 1.
+
+        \(list)
+
+        Nearest: POST https://example.com/a
+          In the JSON body, $.n is 2, not 1.
+        """,
+      ])
+  }
+
   @Test func checksThatCannotFailOrCannotBeReadAreRefused() throws {
     let badPattern =
       "\"\" is not a URL pattern. It is empty.\n\nPatterns look like \"https://example.com/users/:id?page=1\", \"example.com\" or \"/users/*\"."

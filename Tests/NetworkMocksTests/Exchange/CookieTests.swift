@@ -54,6 +54,23 @@ import Testing
     #expect(network.requests.last?.value(forHTTPHeaderField: "Cookie") == "a=1; b=2,3; c=4")
   }
 
+  @Test(arguments: ["1e1", "+10", "10.0", "0x10", "-", ""])
+  func aMaxAgeThatIsNoWholeNumberIsIgnored(age: String) async {
+    await set("id=1; Max-Age=\(age)")
+    await timeline.advance(by: .seconds(60))
+    #expect(await sent() == "id=1")
+  }
+
+  @Test(arguments: [
+    ("example.com", "com", false), ("shop.co.uk", ".co.uk", false), ("10.0.0.1", "0.0.1", false),
+    ("localhost", "localhost", true), ("10.0.0.1", "10.0.0.1", true),
+    ("www.shop.co.uk", "shop.co.uk", true),
+  ])
+  func noHostSetsACookieForOthers(host: String, domain: String, isStored: Bool) async {
+    await set("id=1; Domain=\(domain)", at: "https://\(host)/set")
+    #expect(network.cookieStorage?.cookies?.count == (isStored ? 1 : 0))
+  }
+
   @Test func pathsDomainsAndOrder() async {
     await set("z=1")
     await set("a=2; Domain=example.com")

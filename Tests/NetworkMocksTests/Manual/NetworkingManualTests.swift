@@ -52,6 +52,33 @@ import Testing
     #expect(sent.first?.bodyText == #"{"item":{"id":7}}"#)
   }
 
+  @Test func caching() async throws {
+    let timeline = Timeline()
+    let network = MockNetwork(timeline: timeline)
+    let client = UserClient(session: network.session)
+    network.urlCache = URLCache(memoryCapacity: 1_000_000, diskCapacity: 0, diskPath: nil)
+    network.stub("/users/7").json(["name": "Ada"]).header("Cache-Control", "max-age=60")
+
+    for _ in 1...3 {
+      _ = try await client.name(of: 7)
+      await timeline.advance(by: .seconds(30))
+    }
+
+    network.expectRequests(.get, "/users/7", at: [.zero, .seconds(60)])
+  }
+
+  @Test func goingOffline() async {
+    let network = MockNetwork()
+    let monitor: any ConnectivityMonitor = network.connectivityMonitor  // Give it to the app.
+
+    network.goOffline()
+    #expect(!monitor.connectivity.isOnline)
+
+    network.simulate(.lte)
+    network.goOnline()
+    #expect(monitor.connectivity.isExpensive)
+  }
+
   @Test func aTimeout() async {
     let timeline = Timeline()
     let network = MockNetwork(timeline: timeline)

@@ -15,6 +15,13 @@ private struct User: Codable, Equatable {
     return await network.get("/a")
   }
 
+  @Test(arguments: [204, 205, 304])
+  func someStatusesHaveNoBody(status: Int) async {
+    let network = MockNetwork()
+    network.stub("*").statusCode(status).text("body")
+    #expect(await network.get("/a").data.isEmpty)
+  }
+
   @Test func aBareStubIsAnEmpty200() async {
     let reply = await reply { _ in }
     #expect(reply.status == 200 && reply.data.isEmpty && reply.response?.url == url("/a"))

@@ -146,7 +146,7 @@ import Understudy
     }
     #expect(
       found.headlines == [
-        "The app asks again whenever it is answered: more than 5 answers came with no time between them."
+        "GET https://a.invalid/a was sent 6 times with no time between them, and they keep coming."
       ])
   }
 

@@ -4,6 +4,7 @@ import Foundation
 final class ReceivedRequest: Sendable {
   let urlRequest: URLRequest
   let method: HTTPMethod
+  let urlText: String
   let url: URLParts
   /// Whether it is the handshake of a socket from `webSocketSession`.
   let isWebSocket: Bool
@@ -15,10 +16,19 @@ final class ReceivedRequest: Sendable {
     self.isWebSocket = isWebSocket
     urlRequest = request
     method = HTTPMethod(request.httpMethod ?? "GET")
-    url = URLParts(request.url?.absoluteString ?? "")
+    urlText = request.url?.absoluteString ?? ""
+    url = URLParts(urlText)
   }
 
-  var urlText: String { urlRequest.url?.absoluteString ?? "" }
+  /// A hash that is the same for the repeats of a request.
+  var fingerprint: Int {
+    var hasher = Hasher()
+    hasher.combine(method.description)
+    hasher.combine(urlText)
+    // `Data` hashes only its start, and bodies often differ in a counter at their end.
+    urlRequest.httpBody?.suffix(4096).withUnsafeBytes { hasher.combine(bytes: $0) }
+    return hasher.finalize()
+  }
 
   /// The method and URL for messages and the transcript, with credentials masked.
   var summary: String {

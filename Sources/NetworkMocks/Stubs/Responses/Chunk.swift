@@ -16,7 +16,7 @@ struct Chunk: Sendable {
     return pieces.enumerated().map { Chunk(data: $1, gap: time(of: $0 + 1) - time(of: $0)) }
   }
 
-  /// The chunk in pieces of about a tenth of a second each.
+  /// The chunk in pieces of about a tenth of a second each. They are slices, and copy nothing.
   func paced(bytesPerSecond: Int) -> [Chunk] {
     let size = max(bytesPerSecond / 10, data.count / Self.pieceLimit + 1)
     func time(of bytes: Int) -> Duration {
@@ -25,7 +25,7 @@ struct Chunk: Sendable {
     return stride(from: 0, to: data.count, by: size).map { start in
       let piece = data.dropFirst(start).prefix(size)
       let transfer = time(of: start + piece.count) - time(of: start)
-      return Chunk(data: Data(piece), gap: transfer + (start == 0 ? gap : .zero))
+      return Chunk(data: piece, gap: transfer + (start == 0 ? gap : .zero))
     }
   }
 }
@@ -42,6 +42,8 @@ extension ResponsePlan {
       }
     }
     guard let bytesPerSecond else { return chunks }
+    // An app expects the indices of what it receives to start at zero.
     return chunks.flatMap { $0.paced(bytesPerSecond: bytesPerSecond) }
+      .map { Chunk(data: Data($0.data), gap: $0.gap) }
   }
 }

@@ -42,6 +42,8 @@ struct ResponsePlan: Sendable {
   var prebuilt: HTTPURLResponse?
   /// Whether the body has been decoded already, whatever `Content-Encoding` says.
   var isDecoded = false
+  /// Whether the session's cache gave it, and no server.
+  var isFromCache = false
   /// Whether it is a `NetworkFailure`, which accepts no socket whatever its status.
   var isFailure = false
   /// When a replayed response was recorded. It and its cookies are as fresh now as they were then.

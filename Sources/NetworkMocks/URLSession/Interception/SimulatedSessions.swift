@@ -12,7 +12,8 @@ package enum SimulatedSessions {
   /// Makes `server` the network of the simulation that the caller is in, if it is in one.
   static func adopt(_ server: Server) {
     guard let timeline = Timeline.simulated, !timeline.hasEnded else { return }
-    timeline.participant { Newest() }.server.replace(with: server)
+    let replaced = timeline.participant { Newest() }.server.replace(with: server)
+    server.state.withLock { $0.replacedNetwork = replaced?.context.site }
   }
 
   static func server(of timeline: Timeline?) -> Server? {

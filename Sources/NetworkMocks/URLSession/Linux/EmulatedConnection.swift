@@ -41,6 +41,11 @@
       let storage =
         configuration == nil ? HTTPCookieStorage.shared : configuration?.httpCookieStorage
       settings.cookies = storage.flatMap { route.server?.cookies(in: $0) }
+      settings.cache = HTTPCache(
+        storage: route.server?.cache(
+          of: internals.session, configuredWith: configuration?.urlCache),
+        policy: configuration?.requestCachePolicy ?? .useProtocolCachePolicy,
+        storesResponses: !(task is URLSessionDownloadTask))
       // Foundation picks cookies without regard to their paths or ages, so they are picked again.
       if settings.suppliedCookies(of: request, from: storage) {
         request.setValue(nil, forHTTPHeaderField: "Cookie")

@@ -117,6 +117,60 @@ private func forecast() async throws -> String {
     }
   }
 
+  @Test(arguments: [true, false])
+  func theSharedCacheIsTheSimulationsAndAgesInItsTime(isSharedSession: Bool) async throws {
+    try await Simulation.run { _ in
+      let network = MockNetwork()
+      network.stub("/weather").text("sunny").header("Cache-Control", "max-age=300")
+      let session = isSharedSession ? URLSession.shared : URLSession(configuration: .default)
+      for _ in 1...4 {
+        _ = try await session.data(from: url)
+        try await Task.sleep(for: .seconds(100))
+      }
+      #expect(URLCache.shared.cachedResponse(for: URLRequest(url: url))?.data.count == 5)
+      URLCache.shared.removeAllCachedResponses()
+      _ = try await session.data(from: url)
+      network.expectRequests(.get, "/weather", at: [.zero, .seconds(300), .seconds(400)])
+    }
+  }
+
+  @Test func withinCountsVirtualTime() async throws {
+    let found = try await failures {
+      try await Simulation.run { _ in
+        let network = MockNetwork()
+        network.stub("/weather")
+        Task {
+          try await Task.sleep(for: .seconds(3600))
+          _ = try await forecast()
+        }
+        try await network.nextRequest(within: .seconds(5))
+      }
+    }
+    #expect(
+      found.headlines == [
+        "Expected another request, but none came within 5 s, by 5 s on the timeline."
+      ])
+  }
+
+  @Test func aNetworkThatHasReplacedAnotherSaysSo() async throws {
+    let line = #line + 3
+    let found = try await failures {
+      try await Simulation.run { _ in
+        MockNetwork().stub("/weather")
+        MockNetwork().stub("/news")
+        _ = try? await URLSession.shared.data(from: url)
+      }
+    }
+    #expect(
+      found.map { $0.message.split(separator: "\n")[1] } == [
+        """
+        This network, made at NetworkTests.swift:\(line + 1), has replaced the one made at \
+        NetworkTests.swift:\(line), whose stubs no longer answer. A simulation has one network: make \
+        it once, and pass it on.
+        """
+      ])
+  }
+
   @Test func aRequestThatTheTestLeavesBehindFailsItIfItHasNoStub() async throws {
     let found = try await failures {
       try await Simulation.run { _ in

@@ -1,6 +1,6 @@
 import Foundation
 
-/// The URLs that a check applies to: a `String`, written as a stub's pattern is, or one `URL`.
+/// The URLs that a stub or a check applies to: a pattern in a `String`, or one `URL`.
 public protocol URLPatternConvertible: Sendable {
   /// The pattern, in which `*` and `:name` are wildcards.
   var urlPattern: String { get }
