@@ -68,15 +68,6 @@ public final class MockGeocoder: Geocoder {
     _ address: String, _ placemarks: Placemark...,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> GeocodingStub {
-    stub(address, placemarks, fileID: fileID, filePath: filePath, line: line)
-  }
-
-  /// Answers the lookups of an address with a list of placemarks.
-  @discardableResult
-  public func stub(
-    _ address: String, _ placemarks: [Placemark],
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
-  ) -> GeocodingStub {
     let site = CallSite(fileID, filePath, line)
     checkCoordinates(of: placemarks, at: site)
     return add(.address(address), placemarks, at: site)
@@ -88,15 +79,6 @@ public final class MockGeocoder: Geocoder {
   @discardableResult
   public func stub(
     at coordinate: Coordinate, radius: Double = 100, _ placemarks: Placemark...,
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
-  ) -> GeocodingStub {
-    stub(at: coordinate, radius: radius, placemarks, fileID: fileID, filePath: filePath, line: line)
-  }
-
-  /// Answers the reverse lookups near a coordinate with a list of placemarks.
-  @discardableResult
-  public func stub(
-    at coordinate: Coordinate, radius: Double = 100, _ placemarks: [Placemark],
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) -> GeocodingStub {
     let site = CallSite(fileID, filePath, line)
