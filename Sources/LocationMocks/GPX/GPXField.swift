@@ -13,12 +13,16 @@ enum GPXField: String {
     "vdop": .vdop,
   ]
 
-  /// What Apple Health and OsmAnd write in `<extensions>`, and Garmin in `<TrackPointExtension>`.
+  /// What Apple Health, OsmAnd and OpenTracks write in `<extensions>`, and Garmin and OpenTracks in
+  /// `<TrackPointExtension>`, where the prefix does not count.
   ///
   /// Other prefixes are left alone, since their speed may be in another unit.
   static let extensions: [String: GPXField] = [
     "speed": .speed, "course": .course, "hacc": .horizontalAccuracy, "vacc": .verticalAccuracy,
     "osmand:speed": .speed, "osmand:bearing": .course,
+    "accuracy_horizontal": .horizontalAccuracy, "accuracy_vertical": .verticalAccuracy,
+    "opentracks:accuracy_horizontal": .horizontalAccuracy,
+    "opentracks:accuracy_vertical": .verticalAccuracy,
   ]
 
   /// Stores the field in a point. An empty field and NaN mean that it is missing.

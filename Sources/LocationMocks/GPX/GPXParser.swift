@@ -77,6 +77,7 @@ final class GPXParser: NSObject, XMLParserDelegate {
     let open = reader.current.map { "\($0) from line \($0.line)" } ?? "a tag"
     // These are libxml2's codes. On Linux `XMLParser.ErrorCode` has other numbers.
     let code = (cause as NSError?)?.code ?? 0
+    if let error = forbiddenCharacter(upTo: line, mayBeReference: code == 9) { return error }
     var reason = "The XML is not well-formed (error \(code) of XMLParser)."
     switch code {
     case _ where reader.isComplete:
@@ -96,6 +97,24 @@ final class GPXParser: NSObject, XMLParserDelegate {
     default: break
     }
     return RouteError(reason, line: max(line, 1))
+  }
+
+  /// Names the first character that XML does not allow, which the parser reports by many codes.
+  private func forbiddenCharacter(upTo lastLine: Int, mayBeReference: Bool) -> RouteError? {
+    let character = #"[\x00-\x08\x0B\x0C\x0E-\x1F\uFFFE\uFFFF]"#
+    let reference =
+      #"|&#0*(?:[0-8]|1[124-9]|2\d|3[01]|5529[6-9]|55[3-9]\d\d|56\d{3}|57[0-3]\d\d|6553[45]|\d{7,9});"#
+      + #"|(?i:&#x0*(?:[0-8BCEF]|1[\dA-F]|D[89A-F][\dA-F]{2}|FFF[EF]|[\dA-F]{6,8});)"#
+    let text = String(decoding: data, as: UTF8.self)
+    guard
+      let found = text.range(
+        of: character + (mayBeReference ? reference : ""), options: .regularExpression),
+      let first = text[found].unicodeScalars.first
+    else { return nil }
+    let line = text[..<found.lowerBound].utf8.count { $0 == 10 } + 1
+    guard line <= lastLine else { return nil }
+    let name = first == "&" ? String(text[found]) : String(format: "U+%04X", first.value)
+    return RouteError("XML does not allow the character \(name). Remove it.", line: line)
   }
 
   private var isCutOff: Bool {

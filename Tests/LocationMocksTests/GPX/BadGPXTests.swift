@@ -34,6 +34,14 @@ struct BadGPXTests {
       "Café", "1 < 2",
       #"Line 4: A "<" or "&" is not markup, or a tag is not closed. In text, write &lt; or &amp;."#
     ),
+    ("Café", "Caf\u{1}", "Line 4: XML does not allow the character U+0001. Remove it."),
+    ("Café", "Caf\0e", "Line 4: XML does not allow the character U+0000. Remove it."),
+    ("Café", "Caf\u{FFFE}", "Line 4: XML does not allow the character U+FFFE. Remove it."),
+    ("Café", "<![CDATA[\u{1B}]]>", "Line 4: XML does not allow the character U+001B. Remove it."),
+    ("Café", "<!-- \u{8} -->", "Line 4: XML does not allow the character U+0008. Remove it."),
+    ("Café", "&#10;&#x1f;", "Line 4: XML does not allow the character &#x1f;. Remove it."),
+    ("Café", "&#55357;", "Line 4: XML does not allow the character &#55357;. Remove it."),
+    ("46.501", "46.501\u{B}", "Line 6: XML does not allow the character U+000B. Remove it."),
     ("</trkseg>", "", "Line 7: Another tag is closed while <trkseg> from line 4 is still open."),
     (
       "50Z</time></trkpt>", "50Z</time>",

@@ -144,6 +144,18 @@ struct GPXTests {
         "", "<hdop>2</hdop><extensions><hAcc>3</hAcc><speed>-1</speed></extensions>",
         [-1, -1, 3, 5]
       ),
+      (
+        "OpenTracks",
+        "<extensions><opentracks:accuracy_horizontal>48.5</opentracks:accuracy_horizontal>"
+          + "<opentracks:accuracy_vertical>9</opentracks:accuracy_vertical></extensions>",
+        [-1, -1, 48.5, 9]
+      ),
+      (
+        "OpenTracks",
+        "<extensions><gpxtpx:TrackPointExtension><gpxtpx:speed>3</gpxtpx:speed>"
+          + "<opentracks:accuracy_horizontal>48.5</opentracks:accuracy_horizontal>"
+          + "</gpxtpx:TrackPointExtension></extensions>", [3, -1, 48.5, 5]
+      ),
       ("OsmAnd+", "<hdop>-1</hdop>", [-1, -1, 5, 5]),
       ("", "<extensions><hAcc>-1</hAcc><vAcc>-1</vAcc></extensions>", [-1, -1, -1, -1]),
     ] as [(String, String, [Double])])
