@@ -8,8 +8,14 @@ import NotificationSeams
 #endif
 
 extension NotificationCenter {
-  /// Observes the notifications of every name and sender.
+  /// Observes the notifications of every name and sender, without counting as the app's observer.
   func observeAll(_ handler: @escaping @Sendable (Notification) -> Void) -> NotificationToken {
+    DirectObservers.$isSpying.withValue(true) { addWildcard(handler) }
+  }
+
+  private func addWildcard(_ handler: @escaping @Sendable (Notification) -> Void)
+    -> NotificationToken
+  {
     #if !canImport(Darwin) && compiler(>=6.3)
       let token = _addObserver(nil, object: nil) { (message: Any) in
         if let notification = message as? Notification { handler(notification) }

@@ -28,10 +28,11 @@ public final class MockNotificationCenter: NotificationPoster, NotificationObser
   /// The real center behind this one, for code that takes a `NotificationCenter`.
   ///
   /// Posts on either reach the observers of both, and the record. Observers that are added straight
-  /// to the real center are not counted, and keep Foundation's order.
-  public let notificationCenter: NotificationCenter = NotificationCenter()
+  /// to the real center count as the mock's do, and keep Foundation's order.
+  public let notificationCenter: NotificationCenter
 
   let context: MockContext
+  private let directObservers: DirectObservers
   private let state = Locked(State())
 
   /// Makes a center. With a timeline, posts appear in its transcript and delays are virtual.
@@ -39,6 +40,8 @@ public final class MockNotificationCenter: NotificationPoster, NotificationObser
     timeline: Timeline? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
+    let realCenter = CountingCenter.make()
+    (notificationCenter, directObservers) = (realCenter, realCenter.observers)
     context = MockContext(
       "MockNotificationCenter", kind: .notification, timeline: timeline,
       at: CallSite(fileID, filePath, line))
@@ -60,10 +63,12 @@ public final class MockNotificationCenter: NotificationPoster, NotificationObser
     set { context.limits = newValue }
   }
 
-  /// How many observations have not ended. Recorders and expectations do not count.
+  /// How many observations have not ended, here and on `notificationCenter`.
+  ///
+  /// Recorders and expectations do not count.
   public var observerCount: Int {
     context.checkOwner()
-    return observers.appObservers.count
+    return observers.appObservers.count + directNames(since: 0, at: nil).count
   }
 
   /// The payloads that were posted under a key, in order.
@@ -219,11 +224,11 @@ public final class MockNotificationCenter: NotificationPoster, NotificationObser
 
   // MARK: Leaks
 
-  /// Fails the test if any observation has not ended, and names the line that added each.
+  /// Fails the test if any observation has not ended, here or on `notificationCenter`.
   public func expectNoObservers(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    expectNoObservers(since: 0, at: CallSite(fileID, filePath, line))
+    expectNoObservers(since: (0, 0), at: CallSite(fileID, filePath, line))
   }
 
   /// Fails the test if an observation that `body` starts has not ended when it returns.
@@ -233,7 +238,7 @@ public final class MockNotificationCenter: NotificationPoster, NotificationObser
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ body: () throws -> Void
   ) rethrows {
-    let first = observers.nextID
+    let first = nextIDs
     try body()
     expectNoObservers(since: first, at: CallSite(fileID, filePath, line))
   }
@@ -244,23 +249,44 @@ public final class MockNotificationCenter: NotificationPoster, NotificationObser
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ body: () async throws -> Void
   ) async rethrows {
-    let first = observers.nextID
+    let first = nextIDs
     try await body()
     expectNoObservers(since: first, at: CallSite(fileID, filePath, line))
   }
 
-  private func expectNoObservers(since first: Int, at site: CallSite) {
+  /// Tells which observers came after some moment, of the mock and of the real center.
+  private var nextIDs: (own: Int, direct: Int) { (observers.nextID, directObservers.nextID) }
+
+  private func directNames(since first: Int, at site: CallSite?) -> [Notification.Name?] {
+    if !CountingCenter.canCount {
+      context.fail(
+        """
+        The observers of notificationCenter cannot be counted with this version of Foundation.
+
+        Update Understudy, or check by a post that the object no longer reacts.
+        """, at: site, cause: "cannot count")
+    }
+    return directObservers.names(since: first)
+  }
+
+  private func expectNoObservers(since first: (own: Int, direct: Int), at site: CallSite) {
     context.checkOwner(at: site)
-    let left = observers.appObservers.filter { $0.id >= first }.map { _, entry in
+    let own = observers.appObservers.filter { $0.id >= first.own }.map { _, entry in
       "\(entry.name?.quoted ?? "every name"), added at \(entry.site)"
     }
-    guard !left.isEmpty else { return }
+    let direct = directNames(since: first.direct, at: site).map {
+      "\($0?.quoted ?? "every name"), added to notificationCenter"
+    }
+    let count = own.count + direct.count
+    guard count > 0 else { return }
+    let advice = [
+      own.isEmpty ? nil : "Cancel or release the token.",
+      direct.isEmpty ? nil : "Pass the observer to removeObserver(_:).",
+      "If its owner is never released, capture self weakly in the handler.",
+    ]
     context.fail(
       Wording.paragraphs(
-        "Expected every observer to be removed, but \(left.count) "
-          + "\(left.count == 1 ? "is" : "are") left.",
-        Wording.list(left),
-        "Cancel or release the token. If its owner is never released, capture self weakly in "
-          + "the handler."), at: site)
+        "Expected every observer to be removed, but \(count) \(count == 1 ? "is" : "are") left.",
+        Wording.list(own + direct), advice.compactMap { $0 }.joined(separator: " ")), at: site)
   }
 }
