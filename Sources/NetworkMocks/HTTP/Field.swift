@@ -7,10 +7,23 @@ struct Field: Hashable, Sendable {
 
   /// Reads `a=1&b=2`, as queries and forms are written. `+` and `%20` both mean a space.
   static func list(urlEncoded text: String) -> [Field] {
-    var fields: [Field] = []
-    guard !text.isEmpty else { return fields }
-    for item in text.components(separatedBy: "&") {
-      if let field = Field(urlEncoded: item) { fields.append(field) }
+    ByteString.with(text) { list(in: $0, from: 0, to: $0.count) }
+  }
+
+  /// A lone `=`, which Charles writes for "no query", is no field.
+  static func list(in bytes: ByteString, from index: Int, to end: Int) -> [Field] {
+    var (fields, start) = ([Field](), index)
+    while start < end {
+      let stop = bytes.index(of: "&", from: start, to: end)
+      let equals = bytes.index(of: "=", from: start, to: stop)
+      if equals > start || equals + 1 < stop {
+        fields.append(
+          Field(
+            name: bytes.decoded(from: start, to: equals, plusIsSpace: true),
+            value: equals < stop ? bytes.decoded(from: equals + 1, to: stop, plusIsSpace: true) : ""
+          ))
+      }
+      start = stop + 1
     }
     return fields
   }
@@ -24,13 +37,9 @@ struct Field: Hashable, Sendable {
 }
 
 extension Field {
-  /// Reads one `name=value`. A lone `=`, which Charles writes for "no query", is `nil`.
+  /// Reads one `name=value`.
   init?(urlEncoded item: String) {
-    guard item != "", item != "=" else { return nil }
-    let parts = item.components(separatedBy: "=")
-    let value = parts.count == 2 ? parts[1] : parts.dropFirst().joined(separator: "=")
-    self.init(
-      name: parts[0].percentDecoded(plusIsSpace: true),
-      value: value.percentDecoded(plusIsSpace: true))
+    guard let field = Self.list(urlEncoded: item).first else { return nil }
+    self = field
   }
 }

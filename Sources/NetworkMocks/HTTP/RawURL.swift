@@ -1,7 +1,4 @@
 /// A URL or a URL pattern cut into its parts, with nothing decoded or checked.
-///
-/// `URLComponents` refuses patterns, differs between platforms, and is slower than a whole request
-/// is allowed to be.
 struct RawURL {
   var scheme: ArraySlice<UInt8>?
   var userInfo: ArraySlice<UInt8>?
@@ -12,28 +9,11 @@ struct RawURL {
   var fragment: ArraySlice<UInt8>?
 
   init(_ text: String) {
-    var rest = text.utf8Bytes
-    (rest, fragment) = rest.cut(at: "#")
-    (rest, query) = rest.cut(at: "?")
-    let (slash, colon) = (UInt8(ascii: "/"), UInt8(ascii: ":"))
-    if let index = rest.firstIndex(of: slash), rest[..<index].last == colon,
-      rest[(index + 1)...].first == slash
-    {
-      scheme = rest[..<(index - 1)]
-      rest = rest[(index + 2)...]
-    }
-    let pathStart = rest.firstIndex(of: slash) ?? rest.endIndex
-    (host, path) = (rest[..<pathStart], rest[pathStart...])
-    if host.firstIndex(of: UInt8(ascii: "@")) != nil,
-      let index = host.lastIndex(of: UInt8(ascii: "@"))
-    {
-      (userInfo, host) = (host[..<index], host[(index + 1)...])
-    }
-    if host.firstIndex(of: colon) != nil, let index = host.lastIndex(of: colon),
-      !host[index...].contains(UInt8(ascii: "]"))
-    {
-      (host, port) = (host[..<index], host[(index + 1)...])
-    }
+    let (bytes, layout) = (text.utf8Bytes, ByteString.with(text, URLLayout.init))
+    func part(_ range: Range<Int>?) -> ArraySlice<UInt8>? { range.map { bytes[$0] } }
+    (scheme, userInfo, port) = (part(layout.scheme), part(layout.userInfo), part(layout.port))
+    (host, path) = (bytes[layout.host], bytes[layout.path])
+    (query, fragment) = (part(layout.query), part(layout.fragment))
   }
 
   /// The parts between the path's slashes. The root is one empty segment.

@@ -11,13 +11,28 @@ struct URLParts: Hashable, Sendable {
 }
 
 extension URLParts {
-  init(_ text: String) {
-    let raw = RawURL(text)
-    scheme = raw.scheme?.text.lowercased() ?? ""
-    host = raw.host.percentDecoded().lowercased()
-    port = raw.port.flatMap { Int($0.text) } ?? Self.defaultPort(of: scheme)
-    segments = raw.segments.map { $0.percentDecoded() }
-    query = raw.query.map { Field.list(urlEncoded: $0) } ?? []
+  init(_ text: String) { self = ByteString.with(text, URLParts.init(bytes:)) }
+
+  private init(bytes: ByteString) {
+    let layout = URLLayout(bytes)
+    scheme = bytes.text(from: 0, to: layout.scheme?.upperBound ?? 0).lowercased()
+    host = bytes.decoded(from: layout.host.lowerBound, to: layout.host.upperBound).lowercased()
+    (port, segments, query) = (Self.defaultPort(of: scheme), [], [])
+    if let range = layout.port,
+      let number = Int(bytes.text(from: range.lowerBound, to: range.upperBound))
+    {
+      port = number
+    }
+    let end = layout.path.upperBound
+    var start = min(layout.path.lowerBound + 1, end)
+    while start <= end {
+      let slash = bytes.index(of: "/", from: start, to: end)
+      segments.append(bytes.decoded(from: start, to: slash))
+      start = slash + 1
+    }
+    if let range = layout.query {
+      query = Field.list(in: bytes, from: range.lowerBound, to: range.upperBound)
+    }
   }
 
   var isHTTP: Bool { scheme == "https" || scheme == "http" }

@@ -2,7 +2,7 @@ import Foundation
 
 extension ArraySlice<UInt8> {
 
-  /// The generic search is slow in a debug build, and every request's URL needs several.
+  /// The generic search is slow in a debug build.
   func firstIndex(of byte: UInt8) -> Int? {
     withUnsafeBytes { bytes in
       guard let start = bytes.baseAddress, let found = memchr(start, Int32(byte), bytes.count)

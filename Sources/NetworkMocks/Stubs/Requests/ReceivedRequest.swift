@@ -2,15 +2,20 @@ import Foundation
 
 /// A request as the server sees it, parsed once for all the stubs that look at it.
 final class ReceivedRequest: Sendable {
+  /// What is worked out at its first use.
+  private struct Derived {
+    var body: Result<Data, any Error>?
+    var json: JSON??
+    var summary: String?
+  }
+
   let urlRequest: URLRequest
   let method: HTTPMethod
   let urlText: String
   let url: URLParts
   /// Whether it is the handshake of a socket from `webSocketSession`.
   let isWebSocket: Bool
-  private let decodedBody = Locked<Result<Data, any Error>?>(nil)
-  private let parsedBody = Locked<JSON??>(nil)
-  private let maskedSummary = Locked<String?>(nil)
+  private let derived = Locked(Derived())
 
   init(_ request: URLRequest, isWebSocket: Bool = false) {
     self.isWebSocket = isWebSocket
@@ -32,11 +37,7 @@ final class ReceivedRequest: Sendable {
 
   /// The method and URL for messages and the transcript, with credentials masked.
   var summary: String {
-    maskedSummary.withLock { known in
-      let summary = known ?? "\(method) \(urlText.masked)"
-      known = summary
-      return summary
-    }
+    derive(\.summary) { "\(method) \(urlText.masked)" }
   }
 
   /// The body with its `Content-Encoding` undone, or as it was sent if that cannot be done.
@@ -48,21 +49,19 @@ final class ReceivedRequest: Sendable {
   }
 
   private var decoded: Result<Data, any Error> {
-    decodedBody.withLock { known in
-      let result = known ?? Result { try urlRequest.decodedBody() }
-      known = result
-      return result
-    }
+    derive(\.body) { Result { try urlRequest.decodedBody() } }
   }
 
   /// The body, if it is JSON.
-  var json: JSON? {
-    parsedBody.withLock { parsed in
-      if let parsed { return parsed }
-      let json = try? JSON(parsing: body)
-      parsed = .some(json)
-      return json
-    }
+  var json: JSON? { derive(\.json) { try? JSON(parsing: body) } }
+
+  /// Two threads may both work a value out, and get the same.
+  private func derive<Value>(_ path: WritableKeyPath<Derived, Value?>, _ make: () -> Value) -> Value
+  {
+    if let known = derived.withLock({ $0[keyPath: path] }) { return known }
+    let value = make()
+    derived.withLock { $0[keyPath: path] = value }
+    return value
   }
 
   func header(_ name: String) -> String? {

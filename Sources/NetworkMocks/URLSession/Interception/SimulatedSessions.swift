@@ -30,7 +30,8 @@ package enum SimulatedSessions {
   package static func install() -> String? {
     InterceptingProtocol.install()
     #if canImport(FoundationNetworking)
-      return PrivateDetails.problem()
+      let order = RealWork.run { SessionTaskOrder.isKept } ? [] : ["a session's table of tasks"]
+      return PrivateDetails.problem(missing: PrivateDetails.missing + order)
     #else
       return ResumeSwizzler.problem
     #endif

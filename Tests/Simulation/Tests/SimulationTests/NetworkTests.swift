@@ -134,6 +134,28 @@ private func forecast() async throws -> String {
     }
   }
 
+  #if canImport(FoundationNetworking)
+    @Test func aSessionListsAndCancelsItsTasksInOrder() async throws {
+      try await Simulation.run { timeline in
+        MockNetwork().stub("*").neverRespond()
+        let (session, ended) = (URLSession(configuration: .ephemeral), Locked<[Int]>([]))
+        let tasks = (0..<20).map { index in
+          session.dataTask(with: url) { _, _, _ in ended.withLock { $0.append(index) } }
+        }
+        for task in tasks { task.resume() }
+        let listed = Locked<[[URLSessionTask]]>([])
+        session.getAllTasks { all in listed.withLock { $0.append(all) } }
+        session.getTasksWithCompletionHandler { data, _, _ in listed.withLock { $0.append(data) } }
+        await timeline.settle()
+
+        session.invalidateAndCancel()
+        await timeline.settle()
+
+        #expect(listed.value == [tasks, tasks] && ended.value == Array(0..<20))
+      }
+    }
+  #endif
+
   @Test func withinCountsVirtualTime() async throws {
     let found = try await failures {
       try await Simulation.run { _ in
