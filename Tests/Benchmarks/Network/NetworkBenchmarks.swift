@@ -1,8 +1,11 @@
 import Foundation
-import Understudy
+import UnderstudySimulation
 
 let networkBenchmarks: [Benchmark] = [
-  Benchmark("network.request", run: measureRequests),
+  Benchmark("network.request.injected", run: measureRequests),
+  Benchmark("network.request.simulated", run: measureSimulatedRequests),
+  Benchmark("network.upload.injected") { try await measureUpload(isSimulated: false) },
+  Benchmark("network.upload.simulated") { try await measureUpload(isSimulated: true) },
   Benchmark("network.test", run: measureWholeTests),
   Benchmark("network.threads", run: measureThreads),
   Benchmark("network.parallel", run: measureParallelNetworks),
@@ -77,6 +80,59 @@ private func measureRequests() async throws {
   report(
     "with a completion handler", times[4], "µs", beside: "a bare URLProtocol", times[3],
     target: .atMost(2))
+}
+
+private func measureSimulatedRequests() async throws {
+  let count = 200
+  @Sendable func load(from session: URLSession) async throws {
+    for _ in 0..<count {
+      try require(try await session.data(from: address).0 == payload, "The body is wrong.")
+    }
+  }
+  @Sendable func mock(on timeline: Timeline) -> MockNetwork {
+    let network = MockNetwork(timeline: timeline)
+    network.stub(.get, address).data(payload, contentType: "application/json")
+    return network
+  }
+  let bare = bareSession()
+  let times = try await best(
+    of: 20, { try await seconds { try await load(from: bare) } },
+    { try await seconds { try await load(from: mock(on: Timeline()).session) } },
+    {
+      try await seconds {
+        try await Simulation.run { timeline in
+          _ = mock(on: timeline)
+          try await load(from: .shared)
+        }
+      }
+    }
+  ).map { $0 / Double(count) * 1e6 }
+  for (what, time) in [("a request on a timeline", times[1]), ("in a simulation", times[2])] {
+    report(what, time, "µs", beside: "a bare URLProtocol", times[0])
+  }
+}
+
+/// The test holds the body, and Foundation on Linux a copy. The mock must add none.
+private func measureUpload(isSimulated: Bool) async throws {
+  let (before, size) = (peakMegabytes, 200_000_000)
+  let upload: @Sendable (Timeline) async throws -> Void = { timeline in
+    let (network, body) = (MockNetwork(timeline: timeline), Data(repeating: 7, count: size))
+    network.stub(.post, address).simulate(.wifi)
+    var request = URLRequest(url: address)
+    request.httpMethod = "POST"
+    _ = try await network.session.upload(for: request, from: body)
+    try require(network.requests.first?.httpBody == body, "The body is wrong.")
+  }
+  if isSimulated {
+    try await Simulation.run(upload)
+  } else {
+    let timeline = Timeline()
+    try await timeline.run { try await upload(timeline) }
+  }
+  report(
+    "peak memory of an upload", peakMegabytes - before, "MB", beside: "its size",
+    Double(size) / 1e6,
+    target: .atMost(2.2))
 }
 
 private func measureWholeTests() async throws {

@@ -1,5 +1,5 @@
 import Foundation
-import Understudy
+import UnderstudySimulation
 
 /// Sends messages to a server that echoes them, on a timeline, and reads them on both sides.
 func measureSocketMessages() async throws {
@@ -29,4 +29,8 @@ func measureSocketMessages() async throws {
   report(
     "their memory", large.megabytes, "MB", beside: "a tenth as many", small.megabytes,
     target: .atMost(13))
+  let simulated = try await seconds {
+    try await Simulation.run { _ in _ = try await converse(count: 10_000) }
+  }
+  report("10,000 in a simulation", simulated, "s", beside: "outside", small.seconds)
 }

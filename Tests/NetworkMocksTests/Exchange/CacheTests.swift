@@ -6,7 +6,7 @@ import Testing
 @Suite struct CacheTests {
   private let timeline = Timeline()
   private let network: MockNetwork
-  private let cache = URLCache.inMemory()
+  private let cache = URLCache(memoryCapacity: 1_000_000, diskCapacity: 0, diskPath: nil)
 
   init() {
     network = MockNetwork(timeline: timeline)
@@ -119,7 +119,10 @@ import Testing
         == ["1", "1", "2", "3"])
   }
 
-  @Test func eachQueryHasItsOwnResponseUntilTheAppRemovesIt() async {
+  @Test(arguments: [false, true])
+  func eachQueryHasItsOwnResponseUntilTheAppRemovesIt(isStandIn: Bool) async {
+    let cache = isStandIn ? .inMemory() : cache
+    network.urlCache = cache
     stubCounter(["Cache-Control": "max-age=60"])
     #expect(
       await [load("/a?p=1"), load("/a?p=2"), load("/a"), load("/a?p=1"), load("/a?p=2#top")]
@@ -127,7 +130,9 @@ import Testing
     cache.removeCachedResponse(for: request("/a?p=1"))
     #expect(await [load("/a?p=3"), load("/a?p=1")] == ["4", "5"])
     cache.removeAllCachedResponses()
-    #expect(await load("/a?p=3") == "6")
+    #expect(await load("/a?p=3") == "6" && cache.currentMemoryUsage > 0)
+    cache.removeCachedResponses(since: .distantPast)
+    #expect(await load("/a?p=3") == "7")
   }
 
   @Test(arguments: [
@@ -197,8 +202,9 @@ import Testing
     #expect(cache.cachedResponse(for: request("/a"))?.data == Data("1".utf8))
   }
 
-  @Test func aFullCacheEvicts() async {
-    cache.memoryCapacity = 5_000
+  @Test(arguments: [false, true]) func aFullCacheEvicts(isStandIn: Bool) async {
+    if isStandIn { network.urlCache = .inMemory() }
+    network.urlCache?.memoryCapacity = 2_500
     stubCounter([:])
     for address in ["/a", "/a", "/b", "/c", "/d", "/e", "/f"] { _ = await load(address) }
     #expect(

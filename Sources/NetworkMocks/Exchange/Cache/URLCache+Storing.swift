@@ -2,15 +2,17 @@ import Foundation
 
 extension URLCache {
   #if canImport(FoundationNetworking)
+    private typealias InMemory = MemoryCache
     /// Given no path, Foundation would make a folder that all caches share. This one cannot be made.
     static let noDiskPath: String? = "/dev/null"
   #else
+    private typealias InMemory = URLCache
     static let noDiskPath: String? = nil
   #endif
 
-  /// A cache that reads and writes no file.
+  /// A cache that reads and writes no file, to stand in for the shared one.
   package static func inMemory() -> URLCache {
-    URLCache(memoryCapacity: 4 << 20, diskCapacity: 0, diskPath: noDiskPath)
+    InMemory(memoryCapacity: 4 << 20, diskCapacity: 0, diskPath: noDiskPath)
   }
 }
 
@@ -24,6 +26,7 @@ extension URLCache {
     private static let generations = Locked(0)
 
     func response(for url: URL) -> CachedURLResponse? {
+      if let own = self as? MemoryCache { return own.response(forKey: url.cacheKey) }
       guard let latest = cachedResponse(for: URLRequest(url: url)) else { return nil }
       if latest.response.url?.cacheKey == url.cacheKey { return latest }
       guard let generation = latest.userInfo?[Self.generationKey] as? Int,
@@ -33,6 +36,7 @@ extension URLCache {
     }
 
     func store(_ response: CachedURLResponse, for url: URL) {
+      if let own = self as? MemoryCache { return own.store(response, forKey: url.cacheKey) }
       let place = URLRequest(url: url)
       let latest = cachedResponse(for: place)
       var userInfo = response.userInfo ?? [:]
@@ -84,7 +88,12 @@ extension URLCache {
   }
 
   extension URL {
-    fileprivate var cacheKey: String { String(absoluteString.prefix { $0 != "#" }) }
+    /// The URL without its fragment, which no server sees.
+    var cacheKey: String {
+      ByteString.with(absoluteString) {
+        $0.text(from: 0, to: $0.index(of: "#", from: 0, to: $0.count))
+      }
+    }
   }
 #else
   extension URLCache {
