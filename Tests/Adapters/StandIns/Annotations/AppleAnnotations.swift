@@ -5,7 +5,7 @@ import Foundation
 // Apple's Foundation is one module.
 @_exported import FoundationNetworking
 @_exported import FoundationXML
-import ObjectiveC
+@_exported import ObjectiveC
 
 // Apple's SDKs forbid these in asynchronous code. The bodies never run.
 
@@ -37,6 +37,8 @@ extension NSCondition {
 
 // Apple's SDKs have these, or have them in another form.
 
+public typealias NotificationCenter = DarwinStandIn.NotificationCenter
+
 final class CFRunLoop {}
 typealias CFArray = [String]
 
@@ -58,6 +60,7 @@ func NSSelectorFromString(_ name: String) -> ObjectiveC.Selector { sel_registerN
 extension NSObject {
   func responds(to selector: ObjectiveC.Selector?) -> Bool { true }
   func value(forKey key: String) -> Any? { nil }
+  func setValue(_ value: Any?, forKey key: String) {}
   func willChangeValue(forKey key: String) {}
   func didChangeValue(forKey key: String) {}
 }
@@ -84,7 +87,7 @@ func dladdr(_ address: UnsafeRawPointer?, _ info: UnsafeMutablePointer<Dl_info>?
 // swift-format-ignore: AlwaysUseLowerCamelCase
 let SOCK_STREAM: Int32 = 1
 
-#if OS_tvOS || OS_watchOS || OS_visionOS
+#if os(tvOS) || os(watchOS) || os(visionOS)
   import CoreLocation
 
   // The real methods are optional, and these platforms lack some.
