@@ -25,7 +25,53 @@ import Testing
     let task = try task()
     #expect(
       ResumedTasks.note(task, asking: [InterceptingProtocol.self], cookies: nil)
-        && !ResumedTasks.has(task))
+        && ResumedTasks.isMocked(task) == false)
+  }
+
+  @Test func anInterceptionLeavesAloneATaskThatWasResumedOutsideIt() async throws {
+    let (real, unseen) = (try task(), try task())
+    #expect(ResumedTasks.note(real, asking: [InterceptingProtocol.self], cookies: nil))
+    // Apple's session asks on a thread that belongs to no test.
+    let answers = await network.interceptSharedSession {
+      await Task.detached { [real, unseen].map(InterceptingProtocol.takes) }.value
+    }
+    #expect(answers == [false, true])
+  }
+
+  @Test func aSessionMadeInAnInterceptionIsRefusedOutsideIt() throws {
+    let task = try task()
+    #expect(ResumedTasks.note(task, asking: [MadeSessionProtocol.self], cookies: nil))
+    #expect(MadeSessionProtocol.takes(task))
+    let route = try #require(ResumedTasks.route(of: task))
+    #expect(route.server == nil && route.absence == MadeSessionProtocol.refusal.absence)
+  }
+
+  @Test func onlyTheInterceptingTestsSessionIsTiedToTheMock() async {
+    @Sendable func added() -> String? { Interception.protocolForNewSession.map { "\($0)" } }
+    let inside = await network.interceptSharedSession {
+      [added(), await Task.detached(operation: added).value]
+    }
+    #expect(inside == ["MadeSessionProtocol", "InterceptingProtocol"])
+    #expect(added() == nil)
+  }
+
+  @Test func timeIsHeldFromResumingUntilTheProtocolHasStarted() throws {
+    let timeline = Timeline()
+    let (network, task) = (MockNetwork(timeline: timeline), try task())
+    #expect(ResumedTasks.note(task, asking: [network.server.protocolClass], cookies: nil))
+    withExtendedLifetime(ResumedTasks.route(of: task)) { #expect(timeline.isHeld) }
+    #expect(!timeline.isHeld)
+    withExtendedLifetime(network) {}
+  }
+
+  @Test func aTaskThatStopsBeforeItsProtocolStartsLetsTimeGoOn() async throws {
+    let timeline = Timeline()
+    let (network, task) = (MockNetwork(timeline: timeline), try task())
+    #expect(ResumedTasks.note(task, asking: [network.server.protocolClass], cookies: nil))
+    #expect(timeline.isHeld)
+    ResumedTasks.endIntakeIfStopped(task)
+    await timeline.advance(by: .seconds(1))
+    #expect(timeline.elapsed == .seconds(1) && !timeline.isHeld && network.requests.isEmpty)
   }
 
   @Test func anInterceptedTaskIsStoppedIfItsSessionIsOutOfReach() async throws {

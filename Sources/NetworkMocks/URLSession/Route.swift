@@ -16,13 +16,20 @@ struct Route: Sendable {
 
   final class Intake: Sendable {
     private let server: Server
+    private let releaseTime: (@Sendable () -> Void)?
 
-    init(_ server: Server) {
+    /// With `holdsTime`, virtual time waits for the request too. A thread of Apple's session may
+    /// sleep in a call to a daemon before it starts the protocol, and the process then looks idle.
+    init(_ server: Server, holdsTime: Bool = false) {
       self.server = server
+      releaseTime = holdsTime ? server.context.holdTime(for: "a request that was resumed") : nil
       server.intake.begin()
     }
 
-    deinit { server.intake.end() }
+    deinit {
+      server.intake.end()
+      releaseTime?()
+    }
   }
 }
 

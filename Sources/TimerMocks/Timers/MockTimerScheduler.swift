@@ -112,7 +112,7 @@ public final class MockTimerScheduler: TimerScheduler, Sendable {
     guard isNew else { return }
     if let handler = handleAddTimer {
       guard isWithinDepthLimit(at: site) else { return }
-      Self.$causes.withValue(Self.causes + [cause]) { handler(timer) }
+      Self.$causes.bind(Self.causes + [cause]) { handler(timer) }
     } else if !Self.causes.contains(cause), isWithinLimit(at: site) {
       fire(timer, cause: cause)
     }
@@ -154,7 +154,7 @@ public final class MockTimerScheduler: TimerScheduler, Sendable {
 
   private func fire(_ timer: Timer, cause: Cause) {
     guard timer.isValid else { return }
-    Self.$causes.withValue(Self.causes + [cause]) { timer.fire() }
+    Self.$causes.bind(Self.causes + [cause]) { timer.fire() }
   }
 }
 

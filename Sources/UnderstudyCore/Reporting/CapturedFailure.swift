@@ -22,11 +22,21 @@ package struct CapturedFailure: Sendable, Equatable {
 
   /// Records the issue, and throws the error that ends a test without a second one.
   func recordIssueAndStop() throws {
-    let testCanGoOn = false
-    try #require(testCanGoOn, Comment(rawValue: message), sourceLocation: sourceLocation)
+    // Only a failed `#require` throws that error, and its issue begins with the source text of the
+    // condition. Where the macro's expansion is known, the headline takes the place of that text.
+    let headline = String(message.prefix { $0 != "\n" })
+    #if compiler(<6.5)
+      try Testing.__checkValue(
+        false, expression: .__fromSyntaxNode(headline), comments: [Comment(rawValue: message)],
+        isRequired: true, sourceLocation: sourceLocation
+      ).get()
+    #else
+      let failure: String? = headline
+      try #require(failure == nil, Comment(rawValue: message), sourceLocation: sourceLocation)
+    #endif
   }
 
-  /// Says it without failing the test.
+  /// Reports the message without failing the test.
   func recordWarning() {
     #if compiler(>=6.3)
       if Test.current != nil {

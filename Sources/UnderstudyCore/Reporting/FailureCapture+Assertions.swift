@@ -29,7 +29,8 @@ extension FailureCapture {
     #endif
   }
 
-  /// The innermost matcher goes first, so one around the exploration sees only its report.
+  /// The innermost matcher is asked first, so a `withKnownIssue` around the exploration sees only
+  /// the final report.
   private func matchIssues(_ body: @Sendable () async -> Void) async {
     await withKnownIssue("Found by exploration", isIntermittent: true) {
       await body()

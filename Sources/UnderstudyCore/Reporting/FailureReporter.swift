@@ -7,29 +7,34 @@ import Testing
 /// outlived its test: the later one fails, and becomes the owner. Every failure ends in `deliver`,
 /// which alone knows where failures go.
 package final class FailureReporter: Sendable {
-  /// Something that was reported, and where: tests may share a mock, and a failure that was
-  /// expected in one place is not expected in the next.
+  /// A failure that was reported, and where. Tests may share a mock, and a failure that one
+  /// `withKnownIssue` has absorbed must be reported again outside it.
   private struct Cause: Hashable {
     let text: String
     let test: Test.ID?
     let xcTest: TestRun?
-    var knownIssueScope: [UInt8]?
+    var knownIssueScope: KnownIssueScope?
   }
 
   package let name: String
   package let site: CallSite
   private let maker: TestIdentity
   private let owner: Locked<TestIdentity>
-  /// Each with its known-issue scope, which must live so that no other gets its address.
-  private let reportedCauses: Locked<[Cause: (any Sendable)?]>
+  private let reportedCauses: Locked<Set<Cause>>
+  private let mayWait: Bool
 
-  package convenience init(_ name: String, at site: CallSite) {
-    self.init(name, at: site, causes: Locked([:]))
+  /// - Parameters:
+  ///   - name: What failures call the mock.
+  ///   - site: Where the mock is made.
+  ///   - mayWait: Whether anything can wait on the mock. Only then does it need to know when its
+  ///     test has ended, which takes private details of the runtime.
+  package convenience init(_ name: String, at site: CallSite, mayWait: Bool = true) {
+    self.init(name, at: site, mayWait: mayWait, causes: Locked([]))
   }
 
-  private init(_ name: String, at site: CallSite, causes: Locked<[Cause: (any Sendable)?]>) {
-    (self.name, self.site, reportedCauses) = (name, site, causes)
-    maker = .ofCaller(toKeep: true)
+  private init(_ name: String, at site: CallSite, mayWait: Bool, causes: Locked<Set<Cause>>) {
+    (self.name, self.site, self.mayWait, reportedCauses) = (name, site, mayWait, causes)
+    maker = .ofCaller(toKeep: true, followingTask: mayWait)
     owner = Locked(maker)
   }
 
@@ -39,16 +44,16 @@ package final class FailureReporter: Sendable {
   /// A reporter for the same mock that is tied to the calling task, if that is in a test.
   func forCaller() -> FailureReporter {
     Test.current == nil || test.capture != nil
-      ? self : FailureReporter(name, at: site, causes: reportedCauses)
+      ? self : FailureReporter(name, at: site, mayWait: mayWait, causes: reportedCauses)
   }
 
   /// Runs `work` on this thread, as part of the mock's test unless the thread has one.
   package func inTest(_ work: @escaping () -> Void) {
-    // A simulation lends its threads the test, but not what the mock's maker knew, such as its known issues.
-    let isOnlyLent = { [self] in
+    // A simulation's threads know the test, but not the `withKnownIssue` that the mock was made in.
+    let isSimulationThread = { [self] in
       Test.current?.id == test.test?.id && withUnsafeCurrentTask { $0 == nil }
     }
-    guard Test.current == nil || isOnlyLent(), let scope = test.scope else { return work() }
+    guard Test.current == nil || isSimulationThread(), let scope = test.scope else { return work() }
     scope.run(work)
   }
 
@@ -77,22 +82,14 @@ package final class FailureReporter: Sendable {
     }
   }
 
-  /// Whether a cause has not been reported here before. From now on it has.
+  /// Returns true the first time that it is given a cause in one test and known-issue scope.
   package func isNew(_ text: String?) -> Bool {
     guard let text else { return true }
     let id = (Test.current ?? test.test)?.id
     var cause = Cause(
       text: text, test: id, xcTest: id == nil ? XCTestTracker.shared?.currentRun : nil)
-    var scope: (value: any Sendable, bytes: [UInt8])?
-    if id != nil, test.capture == nil {
-      inTest {
-        scope =
-          TaskLocals.bound.first { $0.isOfSwiftTesting && $0.typeName.contains("Issue") }?
-          .variable.snapshot
-      }
-    }
-    cause.knownIssueScope = scope?.bytes
-    return reportedCauses.withLock { $0.updateValue(scope?.value, forKey: cause) } == nil
+    if id != nil, test.capture == nil { inTest { cause.knownIssueScope = .current } }
+    return reportedCauses.withLock { $0.insert(cause).inserted }
   }
 
   private func failure(_ message: String, at site: CallSite?) -> CapturedFailure {
@@ -131,29 +128,30 @@ package final class FailureReporter: Sendable {
   /// Fails the caller's test if another test made the mock. Returns the caller.
   @discardableResult
   package func checkOwner(at site: CallSite? = nil) -> TestIdentity {
-    let (site, knowsEnd) = (
-      site ?? self.site, owner.withLock { $0.test == nil || $0.isOver != nil }
-    )
-    let caller = TestIdentity.ofCaller(toKeep: !knowsEnd)
-    if !knowsEnd { owner.withLock { $0.learnEnd(from: caller) } }
+    let (site, caller) = (site ?? self.site, TestIdentity.ofCaller())
+    // The mock may have been made in a helper task, whose end says nothing about the test's.
+    if mayWait { owner.withLock { if $0.isOver == nil { $0.followCallersTask() } } }
     if let message = handOver(to: caller) {
       try? deliver(CapturedFailure(message, at: site), near: site, stops: false)
     }
     return caller
   }
 
-  /// Does the same for a call of the app's. XCTest cannot tell that from an earlier test's leftover.
+  /// Does the same for a call that the app makes, except in XCTest, where such a call cannot be told
+  /// apart from work that an earlier test has left running.
   func checkOwnerOfWork(at site: CallSite? = nil) {
     if Test.current != nil || FailureCapture.current != nil { checkOwner(at: site) }
   }
 
   /// If the mock has outlived its test, makes the caller's test its owner and says so.
   private func handOver(to caller: TestIdentity) -> String? {
-    guard let extent = maker.extent(outlivedBy: caller), !caller.isLeftover, caller.isKnown,
-      !caller.isSameTest(as: test)
-    else { return nil }
-    owner.replace(with: .ofCaller(toKeep: true))
-    reportedCauses.replace(with: [:])
+    guard let extent = maker.extent(outlivedBy: caller), !caller.isLeftover, caller.isKnown else {
+      return nil
+    }
+    let newOwner = TestIdentity.ofCaller(toKeep: true)
+    guard !newOwner.isSameTest(as: test) else { return nil }
+    owner.replace(with: newOwner)
+    reportedCauses.replace(with: [])
     let inClosure = "Make a new one inside the closure, for each run."
     let (what, fix) =
       switch extent {
@@ -168,7 +166,9 @@ package final class FailureReporter: Sendable {
     return Wording.paragraphs("The \(name) made at \(site) has outlived \(what).", fix)
   }
 
-  // MARK: Values that no mock can act on. Each check fails the test, and returns false, for one.
+  // MARK: Checking arguments
+
+  // Each of these fails the test, and returns false, for a value that no mock can act on.
 
   func accepts(_ date: Date, at site: CallSite?) -> Bool {
     if date.timeIntervalSince1970.isFinite { return true }

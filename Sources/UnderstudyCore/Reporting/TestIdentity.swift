@@ -1,11 +1,11 @@
 import Testing
 
-/// A simulation, which knows its test also for work that has no task-local values.
+/// A simulation, which knows its test even for work that has no task-local values.
 package protocol SimulatedTest: AnyObject {
   var test: TestIdentity { get }
 }
 
-/// Whose test some code is running in, as far as that can be told. Only `ofCaller` works that out.
+/// The test that some code is running in, as far as that can be told. `ofCaller` works it out.
 package struct TestIdentity: Sendable {
   /// Set in an explored run, whose failures are held back.
   let capture: FailureCapture?
@@ -13,33 +13,47 @@ package struct TestIdentity: Sendable {
   package let run: TestRun?
   /// Set in Swift Testing.
   package let test: Test?
-  /// The way into the test from a thread that belongs to none, where its framework needs one.
+  /// Runs work as part of the test, from a thread that belongs to no test. Set only with `toKeep`.
   package private(set) var scope: TestScope?
-  private let task: WeakTask?
-  /// The task that Swift Testing gave the test, and that ends with it.
+  /// Tells the cases of a parameterized test apart. Set only with `toKeep`.
+  private var task: WeakTask?
+  /// The task that Swift Testing gave the test, which ends when the test does.
   private var testsTask: WeakTask?
   private var simulation: TestRun?
 
-  /// - Parameter toKeep: Whether it will be used after the caller has returned, which costs more.
-  package static func ofCaller(toKeep: Bool = false) -> TestIdentity {
+  /// The caller's test. Without `toKeep` this uses public API only.
+  ///
+  /// - Parameters:
+  ///   - toKeep: Whether the identity will be used after the caller has returned, which costs more.
+  ///   - followingTask: Whether a kept identity also refers to the caller's task, so that it can
+  ///     tell when a Swift Testing test has ended. That uses private details of the runtime.
+  package static func ofCaller(toKeep: Bool = false, followingTask: Bool = true) -> TestIdentity {
     let (test, capture, scoped) = (Test.current, FailureCapture.current, TestRun.scoped)
     let simulated = (Simulations.current as? any SimulatedTest)?.test
     if test == nil, capture == nil, scoped == nil, var simulated {
       simulated.simulation = simulated.run
       return simulated
     }
-    let task = WeakTask.current
-    let isTestsTask =
-      toKeep && test != nil && task?.isChild == true
-      && TaskLocals.bound.contains { $0.isOwn && $0.isOfSwiftTesting }
-    return TestIdentity(
+    if test != nil { XCTestTracker.noteSwiftTestingIsRunning() }
+    var identity = TestIdentity(
       capture: capture,
       run: scoped ?? simulated?.run ?? (test == nil ? XCTestTracker.shared?.currentRun : nil),
-      test: test, scope: toKeep && (test != nil || capture != nil) ? TestScope() : nil, task: task,
-      testsTask: isTestsTask ? task : nil, simulation: simulated?.run)
+      test: test, simulation: simulated?.run)
+    guard toKeep else { return identity }
+    if test != nil || capture != nil { identity.scope = TestScope() }
+    if test != nil, followingTask {
+      identity.task = WeakTask.current
+      identity.testsTask = isInTestsOwnTask ? identity.task : nil
+    }
+    return identity
   }
 
-  /// Says which test this is, in the same way in every process.
+  /// Swift Testing runs each test in a child of a task group, and binds its own state in that task.
+  private static var isInTestsOwnTask: Bool {
+    WeakTask.isCurrentInGroup && TaskLocals.bound.contains { $0.isOwn && $0.isOfSwiftTesting }
+  }
+
+  /// A name for the test that is the same in every process.
   package var name: String? {
     guard let test else { return XCTestTracker.shared?.runningTestName }
     return test.id.description
@@ -50,24 +64,27 @@ package struct TestIdentity: Sendable {
   /// Whether this is the task that Swift Testing gave a test. Known only with `toKeep`.
   package var isTestsOwnTask: Bool { testsTask != nil }
 
-  /// Whether the test has ended, or nil if only a helper task was seen, whose end tells nothing.
+  /// Whether the test has ended, or nil if that is unknown because its own task was never seen.
   package var isOver: Bool? { run.map { $0.phase != .running } ?? testsTask?.hasEnded }
 
-  /// Whether this is work that was cancelled as its test or simulation ended, and so can fail no test.
+  /// Whether this is work that was cancelled when its test or simulation ended. It fails no test.
   var isLeftover: Bool { run?.phase == .windingDown || (simulation?.phase ?? .running) != .running }
 
   /// XCTest runs one test at a time, so there all the work of the process is the test's own.
   var isAloneInProcess: Bool { test == nil && run != nil }
 
+  /// Both identities must have been made with `toKeep`.
   func isSameTest(as other: TestIdentity) -> Bool {
     guard capture === other.capture, run === other.run else { return false }
     guard run == nil, let test else { return isKnown }
     return test.id == other.test?.id && (!test.isParameterized || task?.isSame(other.task) == true)
   }
 
-  /// Whether this is another test's own task or a child of it, and so no worker that serves any test.
+  /// Whether the caller, whose identity this must be, is another test's own task or a child of it.
+  ///
+  /// Any other task that a test starts may be a shared worker that serves later tests too.
   package func isPartOfOtherTest(than other: TestIdentity) -> Bool {
-    task?.isChild == true && wasStartedByOtherTest(than: other)
+    wasStartedByOtherTest(than: other) && WeakTask.isCurrentInGroup
   }
 
   package func wasStartedByOtherTest(than other: TestIdentity) -> Bool {
@@ -75,15 +92,18 @@ package struct TestIdentity: Sendable {
     return test.id != otherTest.id
   }
 
-  /// Takes over what another view of the same test knows of its end.
-  mutating func learnEnd(from other: TestIdentity) {
-    if testsTask == nil, test?.id == other.test?.id { testsTask = other.testsTask }
+  /// Remembers the caller's task, if that is this test's own, in order to tell when the test ends.
+  mutating func followCallersTask() {
+    guard testsTask == nil, let test, test.id == Test.current?.id, Self.isInTestsOwnTask else {
+      return
+    }
+    testsTask = WeakTask.current
   }
 
-  /// What this was, if `caller` is in another test or after its end.
+  /// What this identity's test was, if `caller` runs in another test or after this one has ended.
   func extent(outlivedBy caller: TestIdentity) -> TestRun.Extent? {
     if let extent = run?.extent, caller.run !== run {
-      // Threads that belong to no task are only an explored run's leftovers.
+      // After an explored run, a thread outside any task is only that run's leftover work.
       return capture == nil || withUnsafeCurrentTask(body: { $0 != nil }) ? extent : nil
     }
     guard let test, !test.isSuite, let other = caller.test else { return nil }

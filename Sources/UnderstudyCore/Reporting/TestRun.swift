@@ -1,11 +1,11 @@
 /// A test whose end is known: an XCTest, a test with a trait of ours, a simulation or an explored run.
 ///
-/// It is running, then winding down while its sleepers are cancelled, and then over. What its
-/// leftovers do while it winds down fails no test through a mock.
+/// It is running, then winding down while its waiting tasks are cancelled, and then over. While it
+/// winds down, mocks report no failures.
 package final class TestRun: Sendable {
   /// What a test has to wind down when it ends: the runtime of a timeline, or of a mock with none.
   package protocol Participant: AnyObject, Sendable {
-    /// Waits until nothing can run, or for as long as that is worth it. It never fails the test.
+    /// Waits until the work is idle, or until a time limit has passed. It never fails the test.
     func awaitIdle() async
     /// Cancels the waits that only the test could have ended. Returns whether there was any.
     func cancelWaits() -> Bool
@@ -47,7 +47,7 @@ package final class TestRun: Sendable {
     return texts.isEmpty ? nil : texts.joined(separator: "\n\n")
   }
 
-  /// The same for the console, where a long one would bury the failure.
+  /// The end of the transcripts, for the console, where long ones would hide the failure.
   package var shortTranscripts: String? {
     transcripts.map { text in
       let lines = text.split(separator: "\n", omittingEmptySubsequences: false)
@@ -71,7 +71,7 @@ package final class TestRun: Sendable {
   /// Lets the work that the test started reach its mocks.
   package func settle() async { await state.value.participants.first?.awaitIdle() }
 
-  /// Cancels what still waits, and lets what that sets off run.
+  /// Cancels what still waits, and then waits for the work that the cancellation starts.
   package func windDown(cancelling cancel: () -> Bool = { false }) async {
     beginWindingDown()
     let hasWoken = [cancel(), cancelWaits()]

@@ -2,8 +2,10 @@ import Foundation
 
 /// Runs work as part of the test that made the scope, when asked from any thread.
 ///
-/// The current test is task-local, so the scope keeps a task that inherited it, parked before its
-/// start. Running that task takes no other thread, so a blocked pool cannot hold it up.
+/// Swift Testing keeps the current test in task-local values. So the scope holds a task that has
+/// inherited them and has not started yet, and runs that task on the caller's thread. No other thread
+/// is needed, so a blocked thread pool cannot delay it. A task runs only once, so each use first has
+/// the spare task create two more: one for the work, and the next spare.
 package final class TestScope: Sendable {
   private let spare = Locked(ParkedTask())
 
@@ -13,10 +15,10 @@ package final class TestScope: Sendable {
   package func run(_ work: @escaping () -> Void) {
     let task = spare.withLock { spare in
       let used = spare
-      var heirs: (spare: ParkedTask, worker: ParkedTask)?
-      used.run { heirs = (ParkedTask(), ParkedTask()) }
-      spare = heirs?.spare ?? used
-      return heirs?.worker
+      var successors: (spare: ParkedTask, worker: ParkedTask)?
+      used.run { successors = (ParkedTask(), ParkedTask()) }
+      spare = successors?.spare ?? used
+      return successors?.worker
     }
     task?.run(work)
   }
@@ -25,6 +27,7 @@ package final class TestScope: Sendable {
   package static var executor: UnownedSerialExecutor { Parking.shared.unownedExecutor }
 }
 
+/// A task that has been created, but starts only when `run` is called.
 private final class ParkedTask {
   private var job: UnownedJob?
   private let work = Locked<(() -> Void)?>(nil)
@@ -53,15 +56,16 @@ private final class ParkedTask {
   }
 }
 
-/// Hands each new task back to its maker. Its jobs overlap, which is safe as it has no state.
+/// An actor whose executor runs nothing, and hands the first job of each task to the task's creator.
+/// Its jobs may then overlap, which is safe because it has no state.
 @globalActor
 private actor Parking {
   final class Executor: SerialExecutor {
-    private let turn = Locked(())
+    private let parkingLock = Locked(())
     private let arrived = Locked<UnownedJob?>(nil)
 
     func park(_ start: () -> Void) -> UnownedJob? {
-      turn.run {
+      parkingLock.run {
         start()
         return arrived.replace(with: nil)
       }

@@ -45,7 +45,7 @@
           #endif
         }
       }
-      // The matcher knows no issue. It only sees those that nothing inside the test has matched.
+      // The matcher accepts no issue. It only observes those that the test itself did not expect.
       try await withKnownIssue(isIntermittent: true) {
         try await body()
       } matching: { issue in

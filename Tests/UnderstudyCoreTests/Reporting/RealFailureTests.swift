@@ -61,7 +61,9 @@
         try #require(issues.count == 3, "\(output.joined(separator: "\n"))")
       #endif
       #expect(
-        issues[issues.count - 2].hasSuffix("Expectation failed: testCanGoOn"))
+        issues[issues.count - 2].hasSuffix(
+          "Expectation failed: The timeline is stuck at 0 s: run is still waiting, and nothing is scheduled."
+        ))
       #expect(
         output.contains {
           $0.hasSuffix(

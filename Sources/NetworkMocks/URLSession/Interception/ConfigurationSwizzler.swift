@@ -2,14 +2,6 @@
   import Foundation
   import ObjectiveC
 
-  /// The protocol of a session that was made during an interception or in a simulation.
-  ///
-  /// Such a session may be a lazy singleton, which later tests use too. Between interceptions its
-  /// requests fail, so that they never reach the real network.
-  final class MadeSessionProtocol: InterceptingProtocol {
-    override class func canInit(with request: URLRequest) -> Bool { !isLocal(request) }
-  }
-
   /// Points the default and ephemeral configurations at the network that is intercepting.
   ///
   /// A registered `URLProtocol` reaches only the shared session, so their getters are replaced.
@@ -39,11 +31,10 @@
       // The runtime passes only the selectors that were installed, so the original is there.
       let original = unsafeBitCast(originals.withLock { $0[selector] }, to: Getter.self)
       let result = original(type, selector)
-      if Interception.isActive || Timeline.simulated != nil {
+      if let added = Interception.protocolForNewSession {
         let configuration = Unmanaged<URLSessionConfiguration>.fromOpaque(result)
           .takeUnretainedValue()
-        configuration.protocolClasses =
-          [MadeSessionProtocol.self] + (configuration.protocolClasses ?? [])
+        configuration.protocolClasses = [added] + (configuration.protocolClasses ?? [])
       }
       return result
     }

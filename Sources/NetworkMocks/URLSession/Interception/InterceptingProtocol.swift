@@ -16,8 +16,8 @@ class InterceptingProtocol: MockURLProtocol {
     #if canImport(ObjectiveC)
       ConfigurationSwizzler.install()
     #endif
-    #if canImport(ObjectiveC) && canImport(Darwin)
-      _ = ResumeSwizzler.problem
+    #if canImport(Darwin)
+      _ = (ResumeSwizzler.problem, ResumeSwizzler.newLoaderInstallation)
     #endif
   }()
 
@@ -29,7 +29,7 @@ class InterceptingProtocol: MockURLProtocol {
     override class func canInit(with request: URLRequest) -> Bool {
       guard Timeline.simulated == nil else { return Interception.takes(request) }
       guard var route = Interception.route(for: request) else { return false }
-      route.intake = route.server.map(Route.Intake.init)
+      route.intake = route.server.map { Route.Intake($0) }
       decided.withLock { $0[request.url, default: []].append(route) }
       return true
     }
@@ -47,17 +47,28 @@ class InterceptingProtocol: MockURLProtocol {
   #else
     override class func canInit(with request: URLRequest) -> Bool { Interception.takes(request) }
 
-    override class func canInit(with task: URLSessionTask) -> Bool {
-      ResumedTasks.has(task) || task.currentRequest.map { canInit(with: $0) } == true
-    }
+    override class func canInit(with task: URLSessionTask) -> Bool { takes(task) }
 
     override class func route(for request: URLRequest) -> Route {
-      Interception.route(for: request)
-        ?? Route(
-          server: nil,
-          absence:
-            "Its session was made inside interceptSharedSession, so use it only inside such a closure."
-        )
+      Interception.route(for: request) ?? MadeSessionProtocol.refusal
     }
   #endif
+
+  /// Apple's sessions ask on a thread that belongs to no test, so what `resume()` decided stands.
+  class func takes(_ task: URLSessionTask) -> Bool {
+    ResumedTasks.isMocked(task) ?? (task.currentRequest.map { canInit(with: $0) } == true)
+  }
+}
+
+/// The protocol of a session that was made inside an interception or a simulation, on Apple's systems.
+///
+/// Such a session may be a lazy singleton, which later tests use too. Between interceptions its
+/// requests fail, so that they never reach the real network.
+final class MadeSessionProtocol: InterceptingProtocol {
+  static let refusal = Route(
+    server: nil,
+    absence:
+      "Its session was made inside interceptSharedSession, so use it only inside such a closure.")
+
+  override class func canInit(with request: URLRequest) -> Bool { !isLocal(request) }
 }

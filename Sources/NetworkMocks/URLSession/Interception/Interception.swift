@@ -17,7 +17,17 @@ final class Interception: Sendable {
 
   private static let line = Locked(Line())
 
-  static var isActive: Bool { line.withLock { !$0.active.isEmpty } }
+  /// The protocol that a session configuration needs if the caller makes it now, if it needs one.
+  ///
+  /// Only a session that is certainly made for the mock is tied to it. One that any other thread
+  /// makes may be a parallel test's, so each of its requests is decided separately.
+  static var protocolForNewSession: InterceptingProtocol.Type? {
+    let (current, active) = (current, line.withLock { $0.active })
+    if Timeline.simulated != nil || active.contains(where: { $0 === current }) {
+      return MadeSessionProtocol.self
+    }
+    return turnOfCaller(sending: nil) == nil ? nil : InterceptingProtocol.self
+  }
 
   /// Whether a request that the caller sends must stay off the real network.
   static func takes(_ request: URLRequest) -> Bool {
@@ -37,7 +47,7 @@ final class Interception: Sendable {
     return isOwn ? Route(fromCallerTo: server) : Route(server: server)
   }
 
-  private static func turnOfCaller(sending request: URLRequest) -> (
+  private static func turnOfCaller(sending request: URLRequest?) -> (
     turn: Interception, isOwn: Bool
   )? {
     let (current, active) = (current, line.withLock { $0.active })
@@ -50,8 +60,10 @@ final class Interception: Sendable {
     guard let last = active.last, !caller.isPartOfOtherTest(than: last.test) else { return nil }
     // A task that another test has started may be a worker that all share. If it calls this machine,
     // and no stub is for that, it is rather that test talking to its own server.
-    let isLocal = ["localhost", "127.0.0.1", "::1"].contains(request.url?.host)
-    guard isLocal, caller.wasStartedByOtherTest(than: last.test) else { return (last, false) }
+    let isLocal = ["localhost", "127.0.0.1", "::1"].contains(request?.url?.host)
+    guard let request, isLocal, caller.wasStartedByOtherTest(than: last.test) else {
+      return (last, false)
+    }
     var stubs = last.server.state.value.stubs.candidates(for: ReceivedRequest(request))
     return stubs.next() == nil ? nil : (last, false)
   }

@@ -27,6 +27,6 @@ extension MockNetwork {
     let turn = Interception(server, at: CallSite(fileID, filePath, line))
     defer { turn.end() }
     _ = turn.start.block()
-    return try Interception.$current.withValue(turn, operation: body)
+    return try Interception.$current.bind(turn, during: body)
   }
 }

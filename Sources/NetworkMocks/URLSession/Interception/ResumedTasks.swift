@@ -7,9 +7,11 @@ enum ResumedTasks {
   /// Sendable because weak reads are atomic.
   private struct Entry: @unchecked Sendable {
     weak var task: URLSessionTask?
-    var route: Route
+    /// Nil if the request stays real.
+    var route: Route?
   }
 
+  private static let stopCheckInterval = Duration.milliseconds(20)
   private static let entries = Locked<[ObjectIdentifier: Entry]>([:])
 
   /// Returns false if the task must be cancelled, since nothing else keeps it from a real host.
@@ -26,14 +28,17 @@ enum ResumedTasks {
     guard
       let request = task.originalRequest
         ?? (isStream ? URL(string: "tcp://stream-task").map { URLRequest(url: $0) } : nil),
-      !MockURLProtocol.isLocal(request), !has(task)
+      !MockURLProtocol.isLocal(request), isMocked(task) == nil
     else {
       return true
     }
     let mock: AnyClass? = protocols.first { $0 is MockURLProtocol.Type }
     let injected = protocols.lazy.compactMap(ServerDirectory.server).first
     guard var route = injected.map(Route.init(fromCallerTo:)) ?? Interception.route(for: request)
-    else { return true }
+    else {
+      remember(mock is MadeSessionProtocol.Type ? MadeSessionProtocol.refusal : nil, for: task)
+      return true
+    }
     let refusal =
       isStream
       ? "A stream task cannot be mocked."
@@ -47,28 +52,51 @@ enum ResumedTasks {
       return false
     }
     // Another protocol that is asked first may take the request, and then no check must wait for it.
-    if mock == protocols.first { route.intake = route.server.map(Route.Intake.init) }
-    route.cookieStorage = cookies
-    // Those of tasks that are gone are released outside the lock.
-    _ = entries.withLock { entries in
-      defer {
-        if entries.count.nonzeroBitCount == 1 { entries = entries.filter { $1.task != nil } }
-        entries[ObjectIdentifier(task)] = Entry(task: task, route: route)
-      }
-      return entries.count.nonzeroBitCount == 1 ? entries : [:]
+    if mock == protocols.first {
+      route.intake = route.server.map { Route.Intake($0, holdsTime: true) }
     }
+    route.cookieStorage = cookies
+    remember(route, for: task)
     return true
   }
 
-  static func has(_ task: URLSessionTask) -> Bool {
-    entries.withLock { $0[ObjectIdentifier(task)]?.task === task }
+  /// Stops waiting for a task that is cancelled, suspended or answered from a cache before its
+  /// protocol starts. No protocol hears of that, so the task's state is polled.
+  ///
+  /// Call it once the task has been resumed.
+  static func endIntakeIfStopped(_ task: URLSessionTask) {
+    guard entry(of: task)?.route?.intake != nil else { return }
+    _ = RealWork.run {
+      RealTimer(after: stopCheckInterval) {
+        guard task.state != .running else { return endIntakeIfStopped(task) }
+        _ = entries.withLock { $0[ObjectIdentifier(task)]?.route?.intake.take() }
+      }
+    }
+  }
+
+  /// What was decided when the task was resumed, or nil if that was not seen.
+  static func isMocked(_ task: URLSessionTask) -> Bool? { entry(of: task).map { $0.route != nil } }
+
+  private static func entry(of task: URLSessionTask) -> Entry? {
+    entries.withLock { $0[ObjectIdentifier(task)] }.flatMap { $0.task === task ? $0 : nil }
+  }
+
+  private static func remember(_ route: Route?, for task: URLSessionTask) {
+    // The entries of tasks that are gone are returned, so that they are released outside the lock.
+    _ = entries.withLock { entries in
+      let old = entries.count.nonzeroBitCount == 1 ? entries : [:]
+      if !old.isEmpty { entries = entries.filter { $1.task != nil } }
+      return (
+        old, entries.updateValue(Entry(task: task, route: route), forKey: ObjectIdentifier(task))
+      )
+    }
   }
 
   /// It stays the same after a redirect, but no check waits for it again.
   static func route(of task: URLSessionTask) -> Route? {
     entries.withLock { entries in
       guard let entry = entries[ObjectIdentifier(task)], entry.task === task else { return nil }
-      entries[ObjectIdentifier(task)]?.route.intake = nil
+      entries[ObjectIdentifier(task)]?.route?.intake = nil
       return entry.route
     }
   }

@@ -12,12 +12,15 @@
   func divertExpectedFailures(to take: @escaping @Sendable (CapturedFailure) -> Bool) {
     let options = XCTExpectedFailure.Options()
     options.isStrict = false
-    options.issueMatcher = { @Sendable issue in
-      let location = issue.sourceCodeContext.location
-      return take(
-        CapturedFailure(
-          issue.compactDescription, filePath: location?.fileURL.path, line: location?.lineNumber))
-    }
+    options.issueMatcher = { @Sendable issue in take(CapturedFailure(issue)) }
     XCTExpectFailure("Found by exploration", options: options)
+  }
+
+  extension CapturedFailure {
+    init(_ issue: XCTIssue) {
+      let location = issue.sourceCodeContext.location
+      self.init(
+        issue.compactDescription, filePath: location?.fileURL.path, line: location?.lineNumber)
+    }
   }
 #endif

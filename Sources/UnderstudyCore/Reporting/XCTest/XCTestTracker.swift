@@ -3,19 +3,27 @@ import Foundation
 #if canImport(XCTest)
   import XCTest
 
-  /// Follows which XCTest is running, which XCTest itself does not tell.
+  /// Follows which XCTest is running, since XCTest has no public API that says so.
   ///
   /// Sendable because `state` is locked.
   final class XCTestTracker: NSObject, XCTestObservation, @unchecked Sendable {
     private struct State {
       var run = TestRun(isTest: false)
       var runningTest: XCTestCase?
+      var isSwiftTestingRunning = false
       var onFailure: (@Sendable (CapturedFailure) -> Void)?
       var onFinish: [@Sendable () -> Void] = []
     }
 
-    /// Nil in a process that runs Swift Testing alone.
-    static let shared: XCTestTracker? = {
+    /// Nil while it is known that no XCTest is running.
+    static var shared: XCTestTracker? { observer?.mayBeInXCTest == true ? observer : nil }
+
+    /// Xcode runs both frameworks in one process, one after the other. Without this call, a thread
+    /// of a Swift Testing test would be taken for part of an XCTest.
+    static func noteSwiftTestingIsRunning() { observer?.noteSwiftTestingIsRunning() }
+
+    /// Nil under `swift test` in the process for Swift Testing, which runs no XCTest.
+    private static let observer: XCTestTracker? = {
       guard !CommandLine.arguments.contains("swift-testing") else { return nil }
       let tracker = XCTestTracker()
       #if canImport(Darwin)
@@ -30,6 +38,14 @@ import Foundation
     }()
 
     private let state = Locked(State())
+
+    var mayBeInXCTest: Bool { state.withLock { !$0.isSwiftTestingRunning } }
+
+    /// The next XCTest that starts undoes this. While one is running, the caller is only a task that
+    /// a Swift Testing test has left behind.
+    func noteSwiftTestingIsRunning() {
+      state.withLock { $0.isSwiftTestingRunning = $0.runningTest == nil }
+    }
 
     var currentRun: TestRun { state.withLock { $0.run } }
 
@@ -89,23 +105,35 @@ import Foundation
       run.end(as: .test(named: testCase.name))
     }
 
-    #if !canImport(Darwin)
+    #if canImport(Darwin)
+      func testCase(_ testCase: XCTestCase, didRecord issue: XCTIssue) {
+        noteFailure(CapturedFailure(issue), in: testCase)
+      }
+    #else
       func testCase(
         _ testCase: XCTestCase, didFailWithDescription description: String,
         inFile filePath: String?, atLine lineNumber: Int
       ) {
-        let handler = state.withLock { state in
-          state.runningTest = testCase
-          return state.onFailure
-        }
-        handler?(CapturedFailure(description, filePath: filePath, line: lineNumber))
+        noteFailure(
+          CapturedFailure(description, filePath: filePath, line: lineNumber), in: testCase)
       }
     #endif
+
+    /// The test that first used the tracker had already started, so only a failure makes it known.
+    private func noteFailure(_ failure: CapturedFailure, in testCase: XCTestCase) {
+      let handler = state.withLock { state in
+        state.runningTest = testCase
+        return state.onFailure
+      }
+      handler?(failure)
+    }
   }
 #else
-  /// There is none where there is no XCTest, as with Apple's Command Line Tools.
+  /// Takes the tracker's place where XCTest is missing, as with Apple's Command Line Tools.
   struct XCTestTracker {
     static let shared: XCTestTracker? = nil
+
+    static func noteSwiftTestingIsRunning() {}
 
     let currentRun: TestRun
     let runningTestName: String?

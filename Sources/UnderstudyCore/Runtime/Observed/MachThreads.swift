@@ -8,7 +8,7 @@
 
   /// Reads thread states on Apple's systems.
   enum MachThreads {
-    /// Every thread but the caller, or nil if the list cannot be had.
+    /// Every thread but the caller, or nil if the kernel refuses to list them.
     static func list() -> [TwoPassReader.Sample]? {
       let task = mach_task_self_
       var ports: thread_act_array_t?

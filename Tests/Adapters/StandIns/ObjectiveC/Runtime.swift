@@ -44,6 +44,17 @@ public func method_setImplementation(_ m: Method, _ imp: IMP) -> IMP {
   }
 }
 
+/// The result cannot be called. `StandInRuntime.block(of:)` gives the block back.
+///
+/// The real one takes `Any`, which cannot hold a block on Linux.
+public func imp_implementationWithBlock(
+  _ block: @escaping @convention(block) (UnsafeRawPointer) -> Void
+) -> IMP {
+  let box = UnsafeMutablePointer<(UnsafeRawPointer) -> Void>.allocate(capacity: 1)
+  box.initialize(to: { block($0) })
+  return IMP(box)
+}
+
 /// What a test uses in place of the compiler's method tables. It is not Apple's API.
 public enum StandInRuntime {
   static let lock = NSLock()
@@ -55,6 +66,10 @@ public enum StandInRuntime {
     let slot = UnsafeMutablePointer<IMP>.allocate(capacity: 1)
     slot.initialize(to: implementation)
     lock.withLock { methods[key(cls, selector)] = Method(slot) }
+  }
+
+  public static func block(of implementation: IMP) -> (UnsafeRawPointer) -> Void {
+    UnsafePointer<(UnsafeRawPointer) -> Void>(implementation).pointee
   }
 
   static func key(_ cls: AnyClass, _ selector: Selector) -> String {

@@ -1,13 +1,13 @@
 #if canImport(FoundationNetworking)
-  /// Where one of Foundation's classes stores a private property.
+  /// Where one of Foundation's classes stores a private property. Only Linux needs this.
   ///
   /// Sendable because `sample` is only ever asked for its type.
   package struct StoredProperty: @unchecked Sendable {
-    /// Its value in the object that it was found in.
+    /// The property's value in the object that was passed to the initializer.
     package let sample: Any
     private let offset: Int
 
-    /// Nil if the class has no such property. Its superclasses must have none at all.
+    /// Nil if the class has no such property. Its superclasses must have no stored properties.
     package init?(_ name: String, of object: AnyObject) {
       let type: AnyClass = type(of: object)
       let children = Array(Mirror(reflecting: object).children)

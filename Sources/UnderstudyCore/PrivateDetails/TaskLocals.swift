@@ -1,11 +1,11 @@
-import Foundation
+import Testing
 
 /// A task-local variable whose type is not known.
 package protocol AnyTaskLocal: AnyObject, Sendable {
-  /// Its value here, and the bytes of that, which identify the objects in it.
+  /// Its current value, and that value's bytes, which identify the objects in it.
   var snapshot: (value: any Sendable, bytes: [UInt8]) { get }
 
-  /// A function that runs its argument with the value that the variable has here.
+  /// Returns a function that runs its argument with the variable bound to its current value.
   func capture() -> @Sendable (() -> Void) -> Void
 }
 
@@ -16,30 +16,38 @@ extension TaskLocal: AnyTaskLocal {
   }
 
   package func capture() -> @Sendable (() -> Void) -> Void {
-    { [value = get()] in self.withValue(value, operation: $0) }
+    { [value = get()] in self.bind(value, during: $0) }
   }
 }
 
-/// Lists the task-local variables that are bound here. Swift Testing keeps its state in private ones.
+/// Lists the task-local variables that are bound, since Swift Testing keeps its state in private ones.
 ///
-/// The runtime keeps bindings in a linked list, whose items are a link, a key, a type and the value.
-/// Two bindings of our own check that layout on each call. Where it differs, the list is empty.
+/// The runtime keeps bindings in a linked list. An item is a link, a key, a type and then the value,
+/// and the low bits of the link say what kind of item it is. The head of the list is found by adding
+/// two bindings, which also check that layout. Where it differs, the result is empty.
 package enum TaskLocals {
   package struct Binding {
     package let variable: any AnyTaskLocal
     /// The type of the variable, with module names.
     package let typeName: String
-    /// Whether this task made it, and not the parent of a child task.
+    /// Whether the current task made the binding. A child task also sees those of its parent.
     let isOwn: Bool
 
-    package var isOfSwiftTesting: Bool {
-      typeName.contains("<Testing.") || typeName.contains("(Testing.")
+    package var isOfSwiftTesting: Bool { holdsType(fromModule: TaskLocals.testingModule) }
+
+    /// Whether the value's type, or the first parameter of a function, is declared in that module.
+    func holdsType(fromModule module: Substring) -> Bool {
+      typeName.contains("<\(module).") || typeName.contains("(\(module).")
     }
   }
 
+  /// It is `Testing_toolchain` in a toolchain from swift.org on a Mac, and otherwise `Testing`.
+  private static let testingModule = String(reflecting: Test.self).prefix { $0 != "." }
+
+  /// Returns the address of the value that is bound to a key, if there is one.
   private typealias Find = @convention(c) (UnsafeRawPointer?) -> UnsafeRawPointer?
 
-  private static let find = dlsym(dlopen(nil, RTLD_NOW), "swift_task_localValueGet").map {
+  private static let find = runtimeSymbol("swift_task_localValueGet").map {
     unsafeBitCast($0, to: Find.self)
   }
   private static let outer = TaskLocal(wrappedValue: 0)
@@ -50,14 +58,15 @@ package enum TaskLocals {
   /// The innermost binding comes first.
   package static var bound: [Binding] {
     guard let find else { return [] }
-    return outer.withValue(1) {
-      inner.withValue(1) {
+    return outer.bind(1) {
+      inner.bind(1) {
         guard let first = item(of: inner, find), let second = item(of: outer, find),
           next(after: first) == second
         else { return [] }
         var (bindings, isOwn, item) = ([Binding](), true, next(after: second))
         while let current = item {
-          // The highest spare bit of a link marks an item that only leads to the parent's.
+          // A marker, such as the one before the parent's items, has no key. Newer runtimes show
+          // that in the highest spare bit of the link, and older ones store a null key.
           let key = current.load(as: Int.self) & (word / 2) == 0 ? key(of: current) : nil
           if let key, find(key) != nil {
             if let (variable, name) = describe(key) {
@@ -90,9 +99,10 @@ package enum TaskLocals {
   private static func describe(_ key: UnsafeRawPointer) -> (any AnyTaskLocal, String)? {
     known.withLock { known in
       if let found = known[UInt(bitPattern: key)] { return found }
+      // A key is the `TaskLocal` itself, which unlike a task is an instance of a class.
       let object = Unmanaged<AnyObject>.fromOpaque(key).takeUnretainedValue()
       guard let variable = object as? any AnyTaskLocal else { return nil }
-      known[UInt(bitPattern: key)] = (variable, _typeName(type(of: object), qualified: true))
+      known[UInt(bitPattern: key)] = (variable, String(reflecting: type(of: object)))
       return known[UInt(bitPattern: key)]
     }
   }

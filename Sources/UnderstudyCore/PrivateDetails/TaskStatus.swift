@@ -1,13 +1,14 @@
-import Foundation
-
-/// The status word of one of the runtime's tasks, which debuggers read too.
+/// Whether a task is running or queued, read from its status word as debuggers do.
+///
+/// The word has been at this offset on 64-bit systems since Swift 5.7. It is only ever read.
 package struct TaskStatus {
   private static let offset = 96
   private static let (runningFlag, queuedFlag): (UInt32, UInt32) = (0x800, 0x1000)
 
-  /// Such a runtime, as Apple's is, notes the running thread after the flags, in place of a flag.
+  /// A runtime that escalates priorities, as Apple's does, has no flag for running. It stores the ID
+  /// of the running thread in the upper half of the word.
   private static let escalatesPriorities =
-    dlsym(dlopen(nil, RTLD_NOW), "_swift_concurrency_debug_supportsPriorityEscalation")?
+    runtimeSymbol("_swift_concurrency_debug_supportsPriorityEscalation")?
     .load(as: Bool.self) ?? false
 
   package let isRunning: Bool
