@@ -29,7 +29,7 @@ let oneKind = setting["KIND"].map {
 
 let package = Package(
   name: "Installation",
-  platforms: [.macOS(.v13)],
+  platforms: [.iOS(.v16), .macOS(.v13)],
   dependencies: [understudy],
   targets: oneKind ?? everything,
   swiftLanguageModes: [setting["MODE"] == "5" ? .v5 : .v6]
