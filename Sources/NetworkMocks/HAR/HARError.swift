@@ -18,7 +18,7 @@ public struct HARError: Error, Hashable, Sendable, CustomStringConvertible, Loca
     self.problem = problem
   }
 
-  /// The file, the entry, the field and the problem in one line.
+  /// The file, the entry, the field and the problem.
   public var description: String {
     let name = file.isFileURL ? file.path : file.absoluteString.masked
     return [name, entry.map { "entry \($0)" }, field].compactMap { $0 }.joined(separator: ", ")

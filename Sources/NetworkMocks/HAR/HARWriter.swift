@@ -11,7 +11,7 @@ enum HARWriter {
   }
 
   static func write(_ entries: [Entry], to file: URL, redaction: Redaction) throws {
-    let data = try document(entries, redaction: redaction)
+    let data = try document(entries, for: file, redaction: redaction)
     // A file that would not load must not replace one that does.
     _ = try HARFile(data, from: file)
     do {
@@ -32,11 +32,19 @@ enum HARWriter {
     return entries
   }
 
-  static func document(_ entries: [Entry], redaction: Redaction) throws -> Data {
-    var redactor = Redactor(redaction)
-    let messages = entries.flatMap { [$0.request, $0.response] }
-    for message in messages { redactor.learn(message) }
-    for message in messages { redactor.learnCopies(in: message) }
+  /// Returns a redactor that knows the secrets of these entries.
+  ///
+  /// - Throws: `HARError` if the test has yet to say of some values whether they are secrets.
+  static func redactor(for entries: [Entry], in file: URL, _ redaction: Redaction) throws
+    -> Redactor
+  {
+    let redactor = Redactor(redaction, learning: entries.flatMap { [$0.request, $0.response] })
+    if let question = redactor.doubts.question { throw HARError(file, question) }
+    return redactor
+  }
+
+  static func document(_ entries: [Entry], for file: URL, redaction: Redaction) throws -> Data {
+    var redactor = try redactor(for: entries, in: file, redaction)
     // The sort is stable, so the repeats of a request stay in the order in which they replay.
     let sorted = entries.enumerated().map { order, entry in
       let url = redactor.erase(.init(url: entry.request.url, headers: [], body: Data())).url ?? ""

@@ -25,8 +25,9 @@ extension MockNetwork {
   /// Hosts are named as for `passThrough(hosts:)`. Stubs still answer first, and are not recorded.
   /// Entries are sorted by URL, credentials are redacted, and the file is replaced atomically.
   ///
-  /// - Throws: The closure's error, or `HARError` if nothing was recorded, a real request failed or
-  ///   the file cannot be written. The old file then stays as it was.
+  /// - Throws: The closure's error, or `HARError` if nothing was recorded, a real request failed,
+  ///   `redaction` does not say whether a doubtful value is a secret, or the file cannot be written.
+  ///   The old file then stays as it was.
   @discardableResult
   public func record<Result>(
     har file: URL, hosts: [String], redaction: Redaction = .standard,
@@ -129,7 +130,7 @@ extension MockNetwork {
   ///     With none, the file is only ever replayed.
   ///   - matching: What a request must share with an entry.
   ///   - timings: Whether each replayed response takes the time that was recorded.
-  ///   - redaction: The values to leave out of the file.
+  ///   - redaction: Which values are secrets, to be left out of the file, and which are data.
   ///   - isolation: The caller's actor.
   ///   - fileID: The caller's file.
   ///   - filePath: The caller's path.

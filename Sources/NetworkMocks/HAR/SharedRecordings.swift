@@ -2,8 +2,14 @@ import Foundation
 
 /// What this run has recorded under each name, so that tests that share one all keep theirs.
 enum SharedRecordings {
+  struct Recording {
+    var entries: [HARWriter.Entry]
+    /// The whole file is written again for each test, so it needs the answers of all.
+    var redaction: Redaction
+  }
+
   /// By path. The package's own tests bind it to stand for another run.
-  @TaskLocal static var recorded = Locked<[String: [HARWriter.Entry]]>([:])
+  @TaskLocal static var recorded = Locked<[String: Recording]>([:])
 
   static func wasRecorded(_ file: URL) -> Bool {
     recorded.withLock { $0[file.standardized.path] != nil }
@@ -15,13 +21,16 @@ enum SharedRecordings {
   ///   request. Each replays from the start, so one would get the other's.
   static func add(_ entries: [HARWriter.Entry], to file: URL, options: Replay.Options) throws {
     try recorded.withLock { recorded in
-      let earlier = recorded[file.standardized.path] ?? []
+      let known = recorded[file.standardized.path]
+      var options = options
+      options.redaction = known?.redaction.merged(with: options.redaction) ?? options.redaction
+      let earlier = known?.entries ?? []
       var all = earlier + (earlier.isEmpty ? entries : [])
       if !earlier.isEmpty {
         all += try news(in: entries, after: earlier, file: file, options: options)
       }
       try HARWriter.write(all, to: file, redaction: options.redaction)
-      recorded[file.standardized.path] = all
+      recorded[file.standardized.path] = Recording(entries: all, redaction: options.redaction)
     }
   }
 
@@ -29,10 +38,7 @@ enum SharedRecordings {
     in entries: [HARWriter.Entry], after earlier: [HARWriter.Entry], file: URL,
     options: Replay.Options
   ) throws -> [HARWriter.Entry] {
-    var redactor = Redactor(options.redaction)
-    for entry in earlier + entries {
-      for message in [entry.request, entry.response] { redactor.learn(message) }
-    }
+    var redactor = try HARWriter.redactor(for: earlier + entries, in: file, options.redaction)
     func key(_ entry: HARWriter.Entry) -> [RequestValues.Values] {
       let request = redactor.erase(entry.request)
       let (url, headers) = (URLParts(request.url ?? ""), HeaderFields(request.headers))

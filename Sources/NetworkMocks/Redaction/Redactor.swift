@@ -6,6 +6,8 @@ import Foundation
 /// in the order of the file. Stand-ins are numbered as they are first written, so they tell nothing of
 /// their secrets, and are the same when the test is recorded again.
 struct Redactor {
+  private typealias Occurrence = SecretScanner.Occurrence
+
   /// A request or a response.
   struct Message {
     /// Nil for a response.
@@ -29,64 +31,102 @@ struct Redactor {
   /// What stands for any value: in an old recording, or where a person has written it.
   static let placeholder = "REDACTED"
 
+  /// What the test has yet to answer for. Nothing may be written until it has.
+  private(set) var doubts = Doubts()
   private var finder: SecretFinder
   private var secrets: [[UInt8]: Secret] = [:]
+  private var placesOfSecrets = 0
   private var count = 0
 
+  /// - Parameter messages: Each request followed by its response, in the order of sending.
+  init(_ redaction: Redaction, learning messages: [Message]) {
+    self.init(redaction)
+    learn(messages)
+    guard !doubts.names.isEmpty else { return }
+    // The line to paste must not let a secret through that has the name of a doubtful value.
+    var trial = Redactor(redaction.answering(doubts.names, .kept))
+    trial.learn(messages)
+    if trial.placesOfSecrets < placesOfSecrets { doubts.narrowNames() }
+  }
+
   init(_ redaction: Redaction) { finder = SecretFinder(redaction) }
+
+  private mutating func learn(_ messages: [Message]) {
+    // A value may prove to be a secret only after the response that issued it, when the app sends it.
+    for message in messages {
+      _ = rewrite(message) { redactor, finding, place in
+        if finding.question == nil {
+          redactor.finder.scanner.known.add(finding, isCookie: place == .cookie)
+        }
+        return nil
+      }
+    }
+    var url = ""
+    for message in messages {
+      url = message.url ?? url
+      _ = rewrite(message) { redactor, finding, place in
+        redactor.note(finding, in: place, isSent: message.url != nil, url: url)
+        return nil
+      }
+    }
+  }
 
   /// The stand-ins whose secrets the app brought itself, and which may be others on replay.
   var standInsOfApp: [String] {
     secrets.values.filter(\.isBroughtByApp).compactMap(\.standIn).sorted()
   }
 
-  mutating func learn(_ message: Message) {
-    _ = rewrite(message) { redactor, secret, place in
-      if redactor.secrets[secret] == nil {
-        redactor.secrets[secret] = Secret(isBroughtByApp: message.url != nil)
-      }
-      if place != .cookie, message.url == nil { redactor.secrets[secret]?.isWholeInURL = true }
-      if place == .binary { redactor.secrets[secret]?.keepsLength = true }
-      // Words and small numbers are everywhere, and a cookie often holds one.
-      let isWord = secret.allSatisfy(\.isLetter) || secret.allSatisfy(\.isDigit)
-      if SecretRules.looksRandom(secret[...])
-        || place != .cookie && secret.count >= (isWord ? 12 : 6)
-      {
-        redactor.finder.scanner.findCopies(of: secret)
-      }
-      return ""
+  mutating func rewrite(_ message: Message) -> Message {
+    rewrite(message) { redactor, finding, _ in
+      finding.question == nil ? redactor.standIn(for: finding.text) : nil
     }
   }
 
-  /// Call it after every message has been learned, since a binary one may come before its secret.
-  mutating func learnCopies(in message: Message) { if message.body.isBinary { learn(message) } }
-
-  mutating func rewrite(_ message: Message) -> Message {
-    rewrite(message) { redactor, secret, _ in redactor.standIn(for: secret) }
-  }
-
-  /// The message with one word for all its secrets.
+  /// The message with one word for all its secrets, and for what is doubtful because of its name.
   mutating func erase(_ message: Message) -> Message {
-    rewrite(message) { _, _, _ in Self.placeholder }
+    rewrite(message) { _, finding, _ in
+      finding.question == nil || finding.meaning > .plain ? Self.placeholder : nil
+    }
   }
 
-  private enum Place { case text, cookie, binary }
+  private enum Place { case url, header, cookie, body, binary }
 
+  private mutating func note(_ finding: Occurrence, in place: Place, isSent: Bool, url: String) {
+    guard let question = finding.question else {
+      var secret = secrets[finding.text] ?? Secret(isBroughtByApp: isSent)
+      if place != .cookie, !isSent { secret.isWholeInURL = true }
+      if place == .binary { secret.keepsLength = true }
+      secrets[finding.text] = secret
+      placesOfSecrets += 1
+      return
+    }
+    doubts.add(finding.text, named: question) { [finder] in
+      var finder = finder
+      let part = place == .url ? "the URL" : place == .header ? "a header" : "the body"
+      let masked = SecretScanner.replacing(finder.findings(inURL: url), in: Array(url.utf8)) { _ in
+        "***"
+      }
+      return
+        "\(part) of the \(isSent ? "request to" : "response from") \(masked[...].cut(at: "?").before.text)"
+    }
+  }
+
+  /// Replaces each finding for which `standIn` returns a text.
   private mutating func rewrite(
-    _ message: Message, with standIn: (inout Self, [UInt8], Place) -> String
+    _ message: Message, with standIn: (inout Self, Occurrence, Place) -> String?
   ) -> Message {
     var result = message
     let isSent = message.url != nil
-    func replace(
-      _ findings: [SecretFinder.Occurrence], in bytes: some Sequence<UInt8>, _ place: Place
-    ) -> [UInt8] {
-      SecretScanner.replacing(findings, in: Array(bytes)) { standIn(&self, $0.text, place) }
+    func replace(_ findings: [Occurrence], in bytes: some Sequence<UInt8>, _ place: Place)
+      -> [UInt8]
+    {
+      SecretScanner.replacing(findings, in: Array(bytes)) { standIn(&self, $0, place) }
     }
     if let url = message.url {
-      result.url = replace(findings(inURL: url), in: url.utf8, .text)[...].text
+      result.url = replace(findings(inURL: url), in: url.utf8, .url)[...].text
     }
     for (index, field) in message.headers.enumerated() {
-      let place: Place = field.name.lowercased().hasSuffix("cookie") ? .cookie : .text
+      let place: Place = field.name.lowercased().hasSuffix("cookie") ? .cookie : .header
       let found = finder.findings(inHeader: field, isSent: isSent)
       result.headers[index].value = replace(found, in: field.value.utf8, place)[...].text
     }
@@ -98,12 +138,16 @@ struct Redactor {
       body.isBinary && MultipartPart.parse(body, contentType: message.contentType).isEmpty
     let found = finder.findings(inBody: body, contentType: message.contentType, isSent: isSent)
       .compactMap { isBinary ? $0.inBinary : $0 }
-    if !found.isEmpty { result.body = Data(replace(found, in: body, isBinary ? .binary : .text)) }
+    if !found.isEmpty, case let new = Data(replace(found, in: body, isBinary ? .binary : .body)),
+      new != body
+    {
+      result.body = new
+    }
     return result
   }
 
   /// A secret that is too short to look for everywhere still counts where an app puts it in a URL.
-  private mutating func findings(inURL url: String) -> [SecretFinder.Occurrence] {
+  private mutating func findings(inURL url: String) -> [Occurrence] {
     let found = finder.findings(inURL: url)
     let issued = Array(url.utf8)[RawURL(url).path.startIndex...].split(
       whereSeparator: "/?&=".utf8.contains
@@ -120,15 +164,13 @@ struct Redactor {
   private mutating func standIn(for secret: [UInt8]) -> String {
     if let known = secrets[secret]?.standIn { return known }
     count += 1
-    func has(_ form: String) -> Bool {
-      secret[...].text.range(of: "^(?:\(form))$", options: .regularExpression) != nil
-    }
+    let looks = ValueLooks(secret[...])
     var standIn = Self.placeholder + String(format: "%04d", count)
-    if has(#"[\da-fA-F]{8}(-[\da-fA-F]{4}){3}-[\da-fA-F]{12}"#) {
+    if looks.isUUID {
       standIn = String(format: "dedac7ed-0000-4000-8000-%012d", count)
-    } else if has(#"-?\d+(\.\d+)?([eE][-+]?\d+)?"#) {
+    } else if looks.has(#"^-?\d+(\.\d+)?([eE][-+]?\d+)?$"#) {
       standIn = "\(990_000_000 + count)"
-    } else if has(#"(?:[\da-fA-F]{32}){1,4}"#) {
+    } else if looks.has(#"^(?:[\da-fA-F]{32}){1,4}$"#) {
       standIn = "dedac7ed" + String(format: "%0\(secret.count - 8)d", count)
     }
     if secrets[secret]?.keepsLength == true {
@@ -144,12 +186,14 @@ extension Data {
   fileprivate var isBinary: Bool { prefix(4096).contains { $0 < 0x20 && !$0.isWhitespace } }
 }
 
-extension SecretFinder.Occurrence {
+extension SecretScanner.Occurrence {
   /// Without the byte before it that gives its length, which may look like a letter. Nil if it is too
   /// short to be told from chance.
   fileprivate var inBinary: Self? {
     guard range.count == text.count, text.count >= 12 else { return nil }
-    return Int(text[0]) == text.count - 1
-      ? Self(range: range.dropFirst(), text: Array(text.dropFirst())) : self
+    guard Int(text[0]) == text.count - 1 else { return self }
+    var shorter = self
+    (shorter.range, shorter.text) = (range.dropFirst(), Array(text.dropFirst()))
+    return shorter
   }
 }

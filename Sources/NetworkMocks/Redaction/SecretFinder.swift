@@ -1,16 +1,14 @@
 import Foundation
 
-/// Finds the secrets in the parts of an HTTP message. It adds what HTTP knows to the scanner's rules.
+/// Finds the secrets and the doubtful values in the parts of an HTTP message.
+///
+/// It adds what HTTP knows to the scanner's rules.
 struct SecretFinder {
   typealias Occurrence = SecretScanner.Occurrence
 
-  /// Request headers whose random values are no credentials, by the ends of their normalized names.
-  private static let wellKnownHeaders = [
-    "accept", "contenttype", "contentmd5", "contentsha256", "digest", "useragent", "referer",
-    "origin",
-    "host", "match", "range", "requestid", "correlationid", "invocationid", "traceid", "spanid",
-    "traceparent", "tracestate", "trace", "baggage", "idempotencykey", "websocketkey", "version",
-    "lasteventid", "date",
+  /// Request headers whose random values are public, by the ends of their normalized names.
+  private static let publicHeaders = [
+    "accept", "useragent", "match", "range", "traceparent", "trace", "baggage", "websocketkey",
   ]
 
   var scanner: SecretScanner
@@ -20,40 +18,57 @@ struct SecretFinder {
   /// The scheme and host stay, whatever they are a copy of.
   mutating func findings(inURL url: String) -> [Occurrence] {
     let raw = RawURL(url)
-    return scanner.findings(in: Array(url.utf8), isSent: true).filter {
+    return scanner.findings(in: Array(url.utf8), from: .requestHead).filter {
       !$0.range.overlaps(raw.host.indices)
     }
   }
 
   mutating func findings(inHeader field: Field, isSent: Bool) -> [Occurrence] {
     let (bytes, name) = (Array(field.value.utf8), SecretRules.normalized(field.name))
-    let rules = scanner.rules
-    guard rules.meaning(of: name) != .kept else { return [] }
-    guard name == "cookie" || name == "setcookie",
-      rules.usesStandardRules || rules.added.contains(name)
-    else {
-      let isUnknown =
-        isSent && rules.usesStandardRules && !Self.wellKnownHeaders.contains(where: name.hasSuffix)
-      return scanner.findings(
-        in: bytes, named: name, meaningAtLeast: isUnknown ? .possible : .plain, isSent: isSent)
+    var meaning = scanner.rules.meaning(of: field.name)
+    if meaning >= .possible, name == "cookie" || name == "setcookie" {
+      return findings(inCookies: bytes.split(separator: 0x3B).prefix(name == "cookie" ? .max : 1))
     }
-    // Names and attributes stay, so that a replayed cookie is still stored and sent.
-    return bytes.split(separator: UInt8(ascii: ";")).prefix(name == "cookie" ? .max : 1).flatMap {
-      pair in
+    if isSent, meaning < .added, meaning > .kept {
+      if Self.publicHeaders.contains(where: name.hasSuffix) {
+        meaning = .identifier
+      } else if meaning >= .possible || meaning == .unlikely && ValueLooks(bytes[...]).isRandom {
+        meaning = .certain
+      }
+    } else if meaning == .plain, name != "location" {
+      // Every server and proxy on the way adds random values of its own.
+      meaning = .identifier
+    }
+    return scanner.findings(
+      in: bytes, named: field.name, meaning: meaning, from: isSent ? .requestHead : .response)
+  }
+
+  /// Names and attributes stay, so that a replayed cookie is still stored and sent.
+  private mutating func findings(inCookies pairs: ArraySlice<ArraySlice<UInt8>>) -> [Occurrence] {
+    pairs.flatMap { pair in
       let (name, after) = pair.cut(at: "=")
       let value = (after ?? name).drop(while: \.isWhitespace)
-      guard !value.isEmpty, rules.meaning(of: name.text) != .kept else { return [Occurrence]() }
-      let whole = scanner.findings(in: Array(value), meaningAtLeast: .certain, isSent: true)
-      return (whole.isEmpty ? [Occurrence(range: 0..<value.count, text: Array(value))] : whole)
-        .map { $0.moved(by: value.startIndex) }
+      guard !value.isEmpty, scanner.rules.meaning(of: name.text) != .kept else {
+        return [Occurrence]()
+      }
+      let whole = scanner.findings(
+        in: Array(value), named: "Cookie",
+        meaning: scanner.rules.usesStandardRules ? .certain : .added, from: .requestHead)
+      return whole.map { $0.moved(by: value.startIndex) }
     }
   }
 
   mutating func findings(inBody body: Data, contentType: String?, isSent: Bool) -> [Occurrence] {
+    let source: SecretScanner.Source = isSent ? .requestBody : .response
     let parts = MultipartPart.parse(body, contentType: contentType)
-    guard !parts.isEmpty else { return scanner.findings(in: Array(body), isSent: isSent) }
+    guard !parts.isEmpty else {
+      let isMedia = ["image/", "audio/", "video/", "font/"].contains {
+        contentType?.hasPrefix($0) == true
+      }
+      return scanner.findings(in: Array(body), meaning: isMedia ? .identifier : nil, from: source)
+    }
     return parts.flatMap { part, range in
-      scanner.findings(in: Array(part.data), named: part.name, isSent: isSent)
+      scanner.findings(in: Array(part.data), named: part.name, from: source)
         .map { $0.moved(by: range.lowerBound - body.startIndex) }
     }
   }
@@ -61,6 +76,8 @@ struct SecretFinder {
 
 extension SecretScanner.Occurrence {
   fileprivate func moved(by offset: Int) -> Self {
-    Self(range: range.lowerBound + offset..<range.upperBound + offset, text: text)
+    var moved = self
+    moved.range = range.lowerBound + offset..<range.upperBound + offset
+    return moved
   }
 }

@@ -24,6 +24,7 @@ struct NamedValues: Sequence, IteratorProtocol {
     var container: String?
     /// Counts the brackets and tags so far. Values with the same number stand beside each other.
     var group: Int
+    var isInList = false
   }
 
   private let bytes: [UInt8]
@@ -64,7 +65,7 @@ struct NamedValues: Sequence, IteratorProtocol {
       element ?? open.suffix(3).dropLast(isElement ? 1 : 0).last { $0.name != nil }?.name
     return Value(
       range: range, form: form, name: isElement ? open.last?.name : name, container: container,
-      group: group)
+      group: group, isInList: isElement)
   }
 
   /// Returns nil, and stays where it is, unless a sign follows.
@@ -74,6 +75,8 @@ struct NamedValues: Sequence, IteratorProtocol {
     guard name.count <= 200, sign == "=" || sign == ":" && at(position + 1) != "/" else {
       return nil
     }
+    // A URL's host and user are no names, whatever follows their colon.
+    guard sign == "=" || at(start) != "/" && !bytes[name].contains(0x40) else { return nil }
     // The steps of `arn:aws:secret:name` are no names.
     guard sign == "=" || at(start - 1) != ":" || start < name.lowerBound else { return nil }
     // What follows base64's padding is no value.
@@ -81,6 +84,11 @@ struct NamedValues: Sequence, IteratorProtocol {
     if position > index, at(index) == "]" { _ = open.popLast() }
     position = skipBlanks(from: position + (sign == "=" && at(position + 1) == ">" ? 2 : 1))
     let text = (Unescaped(bytes[name])?.bytes[...] ?? bytes[name]).text
+    // YAML's `|` and `>-` put the value on the next line.
+    let mark = position + (at(position + 1) == "-" ? 2 : 1)
+    if at(position) == "|" || at(position) == ">", at(mark) == "\n" {
+      position = skipBlanks(from: mark + 1)
+    }
     index = position
     if let quoted = readQuoted() { return value(quoted, .quoted, name: text) }
     if at(position) == "{" || at(position) == "[" {
@@ -174,5 +182,23 @@ struct NamedValues: Sequence, IteratorProtocol {
 
   private static let wordBytes = (0...255 as ClosedRange<UInt8>).map {
     $0.isLetter || $0.isDigit || "_-.+/%~$@*!^|".utf8.contains($0)
+  }
+}
+
+extension NamedValues.Value {
+  /// Its name. That stands beside it in `{"name": "password", "value": …}`, in either order, in a
+  /// property list, and in `<meta>` and `<input>`.
+  func label(in bytes: [UInt8], among all: [Self], at index: Int, isTelling: (String) -> Bool)
+    -> String?
+  {
+    guard let own = name?.lowercased(),
+      own.hasSuffix("value") || own == "content" || own == "string"
+    else { return name }
+    let label = (all[..<index].suffix(4).reversed() + all[index...].prefix(4)).first { other in
+      other.group == group
+        && ["name", "key"].contains { other.name?.lowercased().hasSuffix($0) == true }
+    }
+    return [label.map { bytes[$0.range].prefix(100).text }, container].compactMap { $0 }
+      .first { !$0.contains(" ") && isTelling($0) } ?? name
   }
 }

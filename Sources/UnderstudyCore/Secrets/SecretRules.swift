@@ -1,144 +1,115 @@
 import Foundation
 
-/// Judges whether a value is a secret, from its name and from what it looks like.
+/// Judges one value by its name and its looks: it is a secret, it is data, or only a person can tell.
 package struct SecretRules: Sendable {
   /// What a name says of its value. Each case says more than the last.
   package enum Meaning: Comparable, Sendable {
-    /// The test has asked to keep it.
+    /// The test is `keeping` it.
     case kept
-    /// It names something public that is often random, such as a page token or an ID.
-    case harmless
+    /// It names something public that is often random, such as an ID or a page token.
+    case identifier
     case plain
-    /// A secret if it looks random.
+    /// It mostly names data, as `key` and `code` do.
+    case unlikely
+    /// It often names a secret, but also words and numbers, as `token` does.
     case possible
-    /// A secret if it is any text but a message.
+    /// It may name a secret of any looks, as `pin` does.
+    case likely
+    /// It can mean nothing else.
     case certain
-    /// The test has named it.
+    /// The test is `adding` it.
     case added
   }
 
-  package static let standard = SecretRules()
+  enum Verdict { case data, doubtful, secret }
 
   package var usesStandardRules = true
-  /// Normalized names.
-  package var added: Set<String> = []
-  package var kept: Set<String> = []
+  /// Whether the test is `adding` or `keeping` a name, by its normalized form.
+  package var answers: [String: Meaning] = [:]
 
   package init() {}
 
-  private static let certainNames = words(
-    """
-    password passwd passphrase passcode pwd secret secretkey privatekey apikey accesskey authkey \
-    signingkey encryptionkey masterkey accountkey subscriptionkey functionskey authorization \
-    accesstoken refreshtoken idtoken authtoken sessiontoken bearertoken apitoken privatetoken \
-    securitytoken csrftoken xsrftoken codeverifier clientassertion recoverycode backupcode mnemonic \
-    seedphrase recoveryphrase otp otpcode mfacode smscode verificationcode cvv cvc pw
-    """)
-  private static let possibleNames = words(
-    """
-    token key code sid sig signature session sessionid sessid auth authentication credential jwt \
-    assertion ticket appid cookie csrf xsrf hmac bearer pass samlresponse secretid
-    """)
-  private static let publicWords = words(
-    """
-    page next prev cursor continuation pagination sync skip delta resume idempotency public \
-    publishable cache partition sort object dedup
-    """)
-  private static let publicEndings = words("id address hash url uri name type fingerprint etag arn")
-  /// They may follow a name, as in `password2`, `tokens` and `passwordConfirm`.
-  private static let qualifiers = words("confirmation confirm repeat again value string header s")
-  /// What servers write under a secret's name to say something about it.
-  private static let remarks = Set(
-    words(
-      """
-      true false null none nil yes no string required optional invalid missing hidden undefined unknown \
-      read write enabled disabled approved declined granted denied pending expired
-      """))
-  /// The public parts of a JSON Web Key.
-  private static let publicNames = words("n x y x5c x5t x5ts256")
+  /// The first pattern that matches the end of a name, written as small words, gives its meaning.
+  private static let names: [(meaning: Meaning, pattern: NSRegularExpression?)] = [
+    (
+      .certain,
+      #"passw(or)?d|pass ?(phrase|code)|secret|mnemonic|\b(pwd?|otp|cv[vc])|code ?verifier"#
+    ),
+    (
+      .certain,
+      "(secret|private|api|access|auth|signing|encryption|master|account|subscription) ?key"
+    ),
+    (.certain, #"(access|refresh|\bid|auth|session|bearer|api|private|security|[cx]srf) ?token"#),
+    (
+      .likely,
+      #"\b(pass|pin|psk|otp code)|de passe|(pass|kenn)wort|contraseña|senha|security answer"#
+    ),
+    (.likely, "(recovery|backup|mfa|sms|access|verification) ?code|(seed|recovery) ?phrase"),
+    (
+      .identifier,
+      #"\b(page|next|prev\b|previous|cursor|continu|pagin|sync|skip|idempot|publi|cache).*"#
+    ),
+    (
+      .possible,
+      #"token|pass|\bauth(orization)?|credential|jwt|bearer|assertion|cookie|[cx]srf|hmac"#
+    ),
+    (.possible, "(sess(ion)?|secret) ?id|saml ?response|password hash"),
+    (.unlikely, #"\b(key|code|sid|sig(nature)?|session|ticket|access|refresh|seed|licen[cs]e)"#),
+    (.unlikely, #"\b((web)?hook|invite|share|reset|param|arg|cmd)"#),
+    (
+      .identifier,
+      #"id|hash|digest|checksum|print|integrity|\b(sha(\d.*)?|md5|etag|arn|ref|[nxy]|x5[ct].*)"#
+    ),
+    (
+      .identifier, #"name|type|version|slug|after|before|nonce|state|challenge|address|certificate"#
+    ),
+    (.identifier, "(avatar|image|photo|picture|icon|thumbnail).*"),
+    (.unlikely, "(secret|passw|token).*"),
+  ].map { meaning, pattern in
+    let qualifier = #"(s| ?\d+| confirm\w*| repeat| again| value| string| header){0,2}$"#
+    return (meaning, try? NSRegularExpression(pattern: "(\(pattern))" + qualifier))
+  }
 
   package func meaning(of name: String) -> Meaning {
-    let whole = Self.normalized(name)
-    if !kept.isEmpty || !added.isEmpty {
-      // `user[email]` and `user.email` are named by their last step too.
-      let last = Self.normalized(
-        name.split(whereSeparator: "/.[]".contains).last.map(String.init) ?? "")
-      if kept.contains(whole) || kept.contains(last) { return .kept }
-      if added.contains(whole) || added.contains(last) { return .added }
-    }
-    guard usesStandardRules else { return .plain }
-    var stem = whole[...]
-    while stem.last?.isNumber == true { stem.removeLast() }
-    let forms = [stem, stem.dropLast(Self.qualifiers.first(where: stem.hasSuffix)?.count ?? 0)]
-    func ends(in names: [String]) -> Bool {
-      forms.contains { form in names.contains(where: form.hasSuffix) }
-    }
-    if ends(in: Self.certainNames) { return .certain }
-    if ends(in: Self.possibleNames) {
-      return Self.publicWords.contains(where: whole.contains) ? .harmless : .possible
-    }
-    if ends(in: Self.publicEndings) || Self.publicNames.contains(whole) { return .harmless }
-    return ["secret", "password", "token"].contains(where: whole.contains) ? .possible : .plain
+    answer(for: name) ?? (usesStandardRules ? Self.standardMeaning(of: name) : .plain)
   }
 
-  /// - Parameter isSent: Whether the app sent it. An app sends no messages under a secret's name,
-  ///   and a person's password may be any words.
-  package func isSecret(_ value: ArraySlice<UInt8>, under meaning: Meaning, isSent: Bool) -> Bool {
-    guard !value.isEmpty else { return false }
+  func answer(for name: String) -> Meaning? {
+    guard !answers.isEmpty else { return nil }
+    // `user[email]` and `user.email` are named by their last step too.
+    let last = name.split(whereSeparator: "/.[]".contains).last.map(String.init) ?? name
+    return answers[Self.normalized(name)] ?? answers[Self.normalized(last)]
+  }
+
+  static func standardMeaning(of name: String) -> Meaning {
+    let words = name.suffix(100).replacingOccurrences(
+      of: #"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[^\p{L}\d]+"#, with: " ",
+      options: .regularExpression
+    ).lowercased().trimmingCharacters(in: .whitespaces)
+    let all = NSRange(location: 0, length: words.utf16.count)
+    return names.first { $0.pattern?.firstMatch(in: words, range: all) != nil }?.meaning ?? .plain
+  }
+
+  /// - Parameter isSent: Whether the app sent it in a field of its own. An app puts no remark into a
+  ///   password's field, and a person's password may be any words.
+  func verdict(on value: ValueLooks, under meaning: Meaning, isSent: Bool) -> Verdict {
+    guard !value.text.isEmpty, usesStandardRules || meaning == .added else { return .data }
     switch meaning {
-    case .added: return true
-    case .certain: return !Self.isRemark(value.prefix(256), isSent: isSent)
-    case .possible: return Self.looksRandom(value)
-    case .plain, .harmless, .kept: return false
+    case .added: return .secret
+    case .certain where isSent || value.isRandom: return .secret
+    case .certain, .likely: return value.isRemark ? .data : .doubtful
+    case .possible: return value.isRandom || value.isCoined ? .doubtful : .data
+    case .unlikely: return value.isRandom || value.isLikePassword ? .doubtful : .data
+    case .plain: return value.isLongAndRandom && !value.isIdentifier ? .doubtful : .data
+    case .identifier, .kept: return .data
     }
   }
 
-  /// Whether a value is too irregular to be words, a date, an amount or a path.
-  package static func looksRandom(_ value: ArraySlice<UInt8>) -> Bool {
-    guard value.count >= 12 else { return false }
-    let text = String(decoding: value.prefix(256), as: UTF8.self)
-    let (count, isWhole) = (text.utf8.count, value.count <= 256)
-    let ordinary =
-      #"[\s{}<>\x{80}-\x{10FFFF}]|://|^0x[\da-fA-F]{40}$|^[A-Z]{2}[\da-f]{32}$|\d{4}-\d\d-\d\d(?:T|$)|^\S+@\S+\.\w+$"#
-    let fileName = #"\.(?:[a-z]{2,4}|mp[34])$"#
-    guard
-      text.range(of: isWhole ? ordinary + "|" + fileName : ordinary, options: .regularExpression)
-        == nil
-    else { return false }
-    // Random text changes between digits, small letters and capitals far more often than names do.
-    var (digitChanges, caseChanges, run, longestRun, vowels) = (0, 0, 0, 0, 0)
-    var last = UInt8(ascii: "-")
-    for byte in text.utf8 {
-      if last.isDigit && byte.isLetter || last.isLetter && byte.isDigit { digitChanges += 1 }
-      if last.isLetter, byte.isLetter, last > 0x60, byte < 0x60 { caseChanges += 1 }
-      if "aeiou".utf8.contains(byte | 0x20) { vowels += 1 }
-      run = byte.isLetter || byte.isDigit ? run + 1 : 0
-      (longestRun, last) = (max(longestRun, run), byte)
-    }
-    return count >= 20 && count % 4 == 0 && last == UInt8(ascii: "=")
-      || longestRun >= 16 && digitChanges >= 3 || longestRun >= 20 && vowels * 4 < count
-      || longestRun >= 6 && digitChanges + caseChanges >= max(4, min(count / 4, 6))
-        && (digitChanges >= 2 || caseChanges * 4 >= count)
-  }
-
-  private static func isRemark(_ value: ArraySlice<UInt8>, isSent: Bool) -> Bool {
-    let text = String(decoding: value, as: UTF8.self)
-    if remarks.contains(text.lowercased()) || text.allSatisfy("*•xX.".contains) { return true }
-    // A sentence, a word that labels a field, a placeholder, a version, a link, a date or a template.
-    let message =
-      #"^(?:\p{L}[\p{L}'’,.:!?-]*+|\d{1,3}[,.]?)(?: [("]?(?:\p{L}[\p{L}'’-]*+|\d{1,3})[)",.:!?]*+)++$"#
-      + #"|^[A-Z]++(?:_[A-Z]++)++$|^[\^~v]?\d++\.\d++\.\d|^(?:\p{Lu}\p{Ll}++|\p{Lu}\p{L}*+(?:-\p{L}++)++|[\p{L}&&\P{ASCII}]++)[?:.]?$|^(?:/[a-z]|https?://)[^?@]*$|^\d{4}-\d\d-\d\d|^(?:\$?\{|<)[^"]*[}>]$"#
-    return !isSent && text.range(of: message, options: .regularExpression) != nil
-      // A wallet's phrase is twelve small words or more.
-      && text.range(of: "^(?:[a-z]{3,8} ){11}", options: .regularExpression) == nil
-  }
-
-  /// The name in small letters, without hyphens, underscores and other punctuation.
+  /// The name in small letters, with no punctuation but the star that stands for a value.
   package static func normalized(_ name: String) -> String {
-    String(
-      decoding: name.lowercased().utf8.filter { $0.isLetter || $0.isDigit || $0 >= 0x80 },
-      as: UTF8.self)
+    let kept = name.lowercased().utf8.filter {
+      $0.isLetter || $0.isDigit || $0 == 0x2A || $0 > 0x7F
+    }
+    return String(decoding: kept, as: UTF8.self)
   }
-
-  private static func words(_ text: String) -> [String] { text.components(separatedBy: " ") }
 }

@@ -1,278 +1,239 @@
 import Foundation
 
-/// Finds the secrets in text of any format, for recordings, failure messages and the transcript.
+/// Finds the secrets and the doubtful values in text of any format, for recordings and messages.
 ///
-/// A secret has a known shape, or is judged one by the name above or beside it, or is a copy of one
-/// that is already known. Escaped text is scanned again with its escapes undone.
+/// It looks for known shapes and for copies of known secrets, and has `SecretRules` judge each value
+/// by its name. Text inside a value is scanned in turn, with its escapes undone.
 package struct SecretScanner {
   package struct Occurrence {
     package var range: Range<Int>
-    /// The secret itself, with no escapes.
+    /// The value itself, with no escapes.
     package var text: [UInt8]
+    /// What its name says.
+    package var meaning = SecretRules.Meaning.certain
+    /// The name by which a test answers for a doubtful value. Nil for a secret.
+    package var question: String?
 
     package init(range: Range<Int>, text: [UInt8]) { (self.range, self.text) = (range, text) }
   }
 
+  /// Where text comes from. An app sends its credentials in a URL, a header or a body.
+  package enum Source { case response, requestBody, requestHead }
+
+  /// What holds the text that is being scanned.
+  private struct Context {
+    var source: Source
+    var name: String
+    var meaning: SecretRules.Meaning
+    var depth = 0
+  }
+
   package let rules: SecretRules
-  /// The secrets whose copies count, and their lengths by their first two bytes.
-  private var known: Set<ArraySlice<UInt8>> = []
-  private var lengths: [Set<Int>?] = []
-  private var meanings: [String: SecretRules.Meaning] = [:]
+  package var known = KnownSecrets()
+  private var names: [String: (standard: SecretRules.Meaning, own: SecretRules.Meaning)] = [:]
 
-  package init(_ rules: SecretRules = .standard) { self.rules = rules }
+  package init(_ rules: SecretRules = SecretRules()) { self.rules = rules }
 
-  /// The text with stars for its secrets.
+  /// The text with stars for its secrets and its doubtful values.
   package static func masked(_ text: String, named name: String? = nil) -> String {
     var scanner = SecretScanner()
     let bytes = Array(text.utf8)
-    let findings = scanner.findings(in: bytes, named: name, isSent: true)
-    return findings.isEmpty
-      ? text : String(decoding: replacing(findings, in: bytes) { _ in "***" }, as: UTF8.self)
+    let findings = scanner.findings(in: bytes, named: name, from: .requestHead)
+    return findings.isEmpty ? text : replacing(findings, in: bytes) { _ in "***" }[...].text
   }
 
   package static func replacing(
-    _ findings: [Occurrence], in bytes: [UInt8], with standIn: (Occurrence) -> String
+    _ findings: [Occurrence], in bytes: [UInt8], with standIn: (Occurrence) -> String?
   ) -> [UInt8] {
     var (result, position) = ([UInt8](), 0)
     for finding in findings {
-      result += bytes[position..<finding.range.lowerBound]
-      result += standIn(finding).utf8
+      guard let standIn = standIn(finding) else { continue }
+      result += bytes[position..<finding.range.lowerBound] + standIn.utf8
       position = finding.range.upperBound
     }
     return result + bytes[position...]
   }
 
-  package mutating func findCopies(of secret: [UInt8]) {
-    guard secret.count >= 2 else { return }
-    if lengths.isEmpty { lengths = Array(repeating: nil, count: 1 << 16) }
-    known.insert(secret[...])
-    let start = Int(secret[0]) << 8 | Int(secret[1])
-    lengths[start] = (lengths[start] ?? []).union([secret.count])
-  }
-
-  /// The secrets in order, none overlapping another.
+  /// The findings in order, none overlapping another.
   ///
   /// - Parameters:
   ///   - bytes: The text.
   ///   - name: Its name, if it is one value, as a header's is.
-  ///   - least: What to take that name to mean, if it says less.
-  ///   - isSent: Whether it is part of a request.
+  ///   - given: What the text means, if the caller knows better than the name.
+  ///   - source: Where it comes from.
   package mutating func findings(
-    in bytes: [UInt8], named name: String? = nil,
-    meaningAtLeast least: SecretRules.Meaning = .plain, isSent: Bool
+    in bytes: [UInt8], named name: String? = nil, meaning given: SecretRules.Meaning? = nil,
+    from source: Source
   ) -> [Occurrence] {
-    var found = Found()
-    let own = name.map { meaning(of: $0) } ?? .plain
-    guard own != .kept else { return [] }
-    if let secret = secret(in: bytes[...], under: max(own, least), isSent: isSent) {
-      found.secrets = [secret]
-    }
-    scan(bytes, isSent: isSent, depth: 0, isNearName: least == .possible, into: &found)
-    return found.merged
-  }
-
-  private struct Found {
-    var secrets: [Occurrence] = []
-    var kept: [Range<Int>] = []
-
-    var merged: [Occurrence] {
-      let spared = kept.reduce(into: IndexSet()) { $0.insert(integersIn: $1) }
-      let sorted = secrets.filter { !spared.intersects(integersIn: $0.range) }
-        .sorted { ($0.range.lowerBound, $1.range.count) < ($1.range.lowerBound, $0.range.count) }
-      return sorted.reduce(into: []) { result, next in
-        guard let last = result.last, last.range.overlaps(next.range) else {
-          return result.append(next)
-        }
-        result[result.count - 1].range =
-          last.range.lowerBound..<max(last.range.upperBound, next.range.upperBound)
-      }
+    let meaning = given ?? name.map { self.meaning(of: $0) } ?? .plain
+    guard meaning != .kept else { return [] }
+    let context = Context(
+      source: source, name: name ?? (source == .requestHead ? "URL" : "body"), meaning: meaning)
+    var found = Findings()
+    if let name { judge(bytes[...], named: name, meaning, from: source, into: &found) }
+    scan(bytes, in: context, isNew: true, into: &found)
+    // A question is asked only until the test has answered it.
+    return found.merged {
+      rules.answers[SecretRules.normalized($0)]
+        ?? rules.answers[SecretRules.normalized("* in \($0)")]
     }
   }
 
   private mutating func scan(
-    _ bytes: [UInt8], isSent: Bool, depth: Int, isNew: Bool = true, isNearName: Bool = false,
-    into found: inout Found
+    _ bytes: [UInt8], in outer: Context, isNew: Bool, into found: inout Findings
   ) {
-    if isNew { found.secrets += shapes(in: bytes) + copies(in: bytes) }
-    // A name may stand beside its value, as in `{"name": "password", "value": …}`, on either side.
-    var label: (meaning: SecretRules.Meaning, group: Int, reach: Int)?
-    var unlabelled: NamedValues.Value?
-    // In running text a name is a word or two before its value.
-    var wordsNearName = 0
+    if isNew, rules.usesStandardRules { SecretShapes.find(in: bytes, into: &found) }
+    if isNew { found.all += known.copies(in: bytes) }
+    let values = Array(NamedValues(bytes))
+    // A value with no quotes is read again, word by word.
+    var line: (end: Int, context: Context)?
     var covered = 0
-    for value in NamedValues(bytes) where value.range.upperBound > covered {
+    for (index, value) in values.enumerated() where value.range.upperBound > covered {
+      var context = line.flatMap { value.range.lowerBound < $0.end ? $0.context : nil } ?? outer
       let text = bytes[value.range]
-      var meaning = meaning(of: value)
-      let name = SecretRules.normalized(value.name ?? "")
-      if value.form == .word, value.name == nil {
-        if isNearName || wordsNearName > 0, meaning == .plain { meaning = .possible }
-        wordsNearName =
-          (2...24).contains(text.count) && text.last?.isLetter == true
-            && self.meaning(of: text.text) >= .possible ? 3 : wordsNearName - 1
-      } else if Self.holdsLabelledValue(name) || value.name == nil, let beside = label,
-        beside.group == value.group, beside.reach > 0
-      {
-        meaning = meaning == .kept ? .kept : max(meaning, beside.meaning)
-        if value.name == nil || name == "string" { label = nil }
-      } else if Self.holdsLabel(name) || value.name == nil && value.form == .quoted {
-        let named = text.count <= 100 && !text.contains(0x20) ? self.meaning(of: text.text) : .plain
-        // A field may have a type and an ID after its name.
-        label =
-          named >= .possible
-          ? (named, value.group, 6) : name == "type" || name == "id" ? label : nil
-        if let earlier = unlabelled, earlier.group == value.group, named >= .possible,
-          let secret = secret(in: bytes[earlier.range], under: named, isSent: isSent)
-        {
-          found.secrets.append(secret)
-        }
+      var (name, meaning) = nameAndMeaning(ofValueAt: index, among: values, in: bytes, context)
+      // What has no quotes and stands in a string, or in running text, may be code.
+      let isLoose = value.form == .mentioned || value.form != .quoted && outer.depth > 0
+      if isLoose, meaning < .added, !text.allSatisfy(\.isDigit) {
+        context.source = .response
+        let mayBeVariable = value.form == .mentioned && !text.contains(where: \.isDigit)
+        if mayBeVariable || text.first == 0x24 { meaning = min(meaning, .unlikely) }
       }
-      if value.form != .word {
-        label?.reach -= 1
-        unlabelled = name.hasSuffix("value") && label == nil ? value : nil
-      }
+      let isFlag = value.form != .quoted && text.count <= 5 && Self.flags.contains(text.text)
       if meaning == .kept {
         found.kept.append(value.range)
-      } else if let secret = secret(
-        in: text, under: Self.lessened(meaning, for: value, in: bytes, isSent: isSent),
-        isSent: isSent)
-      {
-        found.secrets.append(secret)
-        covered = secret.range.upperBound
-      } else if depth < 6,
-        value.form == .quoted && text.count >= 5 || value.form == .word && text.contains(0x25)
-      {
-        let unescaped = Unescaped(text)
-        guard
-          unescaped != nil
-            || value.form == .quoted
-              && text.contains(where: { $0 == 0x20 || $0 >= 0x3A && $0 <= 0x3D })
-        else { continue }
-        var inner = Found()
-        scan(
-          unescaped?.bytes ?? Array(text), isSent: isSent, depth: depth + 1,
-          isNew: unescaped != nil, into: &inner)
-        func origin(_ range: Range<Int>) -> Range<Int> {
-          unescaped?.origin(of: range) ?? range.lowerBound + text.startIndex..<range.upperBound
-            + text.startIndex
+      } else if isFlag || judge(text, named: name, meaning, from: context.source, into: &found) {
+        covered = value.range.upperBound
+      } else {
+        let inner = Context(
+          source: outer.source, name: value.name ?? context.name, meaning: meaning,
+          depth: outer.depth + 1)
+        if value.form == .assigned || value.form == .mentioned {
+          line = (value.range.upperBound, inner)
+        } else {
+          scanInside(text, isWord: value.form == .word, in: inner, into: &found)
         }
-        found.secrets += inner.secrets.map { Occurrence(range: origin($0.range), text: $0.text) }
-        found.kept += inner.kept.map(origin)
       }
     }
   }
 
-  // MARK: Names
-
-  private mutating func meaning(of value: NamedValues.Value) -> SecretRules.Meaning {
-    let own = value.name.map { meaning(of: $0) } ?? .plain
-    guard own != .kept, let outer = value.container.map({ meaning(of: $0) }) else { return own }
-    return outer == .added ? .added : own == .plain && outer >= .possible ? .possible : own
-  }
-
-  private mutating func meaning(of name: String) -> SecretRules.Meaning {
-    if let known = meanings[name] { return known }
-    let meaning = rules.meaning(of: name)
-    meanings[name] = meaning
-    return meaning
-  }
-
-  /// Code has variables, types and calls under a secret's name, and JSON has numbers and literals.
-  private static func lessened(
-    _ meaning: SecretRules.Meaning, for value: NamedValues.Value, in bytes: [UInt8], isSent: Bool
-  ) -> SecretRules.Meaning {
-    guard meaning >= .certain, value.form != .quoted else { return meaning }
-    let text = bytes[value.range].prefix(256).text
-    guard meaning == .certain else {
-      return ["true", "false", "null"].contains(text) ? .plain : meaning
+  /// The name by which a test can answer for a value, and what that and the text around it say.
+  private mutating func nameAndMeaning(
+    ofValueAt index: Int, among values: [NamedValues.Value], in bytes: [UInt8], _ context: Context
+  ) -> (String, SecretRules.Meaning) {
+    let value = values[index]
+    let name = value.label(in: bytes, among: values, at: index) { self.meaning(of: $0) != .plain }
+    var meaning = name.map { self.meaning(of: $0) } ?? .plain
+    let container = value.container.map { self.meaning(of: $0) }
+    let isAdded = container == .added || value.name.map { self.meaning(of: $0) } == .added
+    if isAdded, meaning != .kept { meaning = .added }
+    if meaning == .plain {
+      // In running text and in a list, a name may come a word or two before its value.
+      let before = name == nil || value.isInList ? values[..<index].suffix(2) : []
+      let isNearName = before.contains {
+        $0.range.count <= 24 && meanings(of: bytes[$0.range].text).standard >= .unlikely
+      }
+      let isWholeBody =
+        name == nil && values.count == 1 && context.depth == 0 && context.name == "body"
+      if context.meaning == .identifier { meaning = .identifier }
+      if container == .certain || meaning == .plain && (isNearName || isWholeBody) {
+        meaning = .unlikely
+      }
     }
-    guard
-      isSent
-        || text.range(of: #"^[a-z]\w*(?:\.[a-z][A-Za-z_]*)+$"#, options: .regularExpression) == nil
-    else { return .possible }
-    let code =
-      value.form == .assigned
-      ? #"^\$[A-Za-z{]|^[\w.]+\(.*\)|^\w+\(|^\w+\.[\w.]+[(\[]|^[|>]$|^[a-z-]+\{.*:"#
-      : #"^(?!\d{4,}$)[\w.$!-]*(?:$|[(\[{?|&])(?<![A-Za-z]\d|\d[A-Za-z])"#
-    return value.name?.hasPrefix("$") == true
-      || text.range(of: code, options: .regularExpression) != nil ? .possible : meaning
+    // An answer for a list's own name would take in its other elements too.
+    let isOneOfMany = value.isInList && meaning <= .unlikely
+    return (
+      (isOneOfMany ? nil : name) ?? "* in \(name ?? value.container ?? context.name)", meaning
+    )
   }
 
-  private static func holdsLabel(_ name: String) -> Bool {
-    name.hasSuffix("name") || name.hasSuffix("key")
-      || ["k", "id", "field", "header", "path", "property", "type"].contains(name)
+  private mutating func scanInside(
+    _ text: ArraySlice<UInt8>, isWord: Bool, in context: Context, into found: inout Findings
+  ) {
+    guard text.count >= 5, context.depth <= 6, !text.starts(with: "data:image".utf8) else { return }
+    let unescaped = Unescaped(text)
+    if isWord, unescaped == nil { return judgeSteps(ofPath: text, in: context, into: &found) }
+    guard unescaped != nil || text.contains(where: " /:;<=".utf8.contains) else { return }
+    var inner = Findings()
+    scan(unescaped?.bytes ?? Array(text), in: context, isNew: unescaped != nil, into: &inner)
+    found.add(inner) {
+      unescaped?.origin(of: $0) ?? $0.lowerBound + text.startIndex..<$0.upperBound + text.startIndex
+    }
   }
 
-  private static func holdsLabelledValue(_ name: String) -> Bool {
-    name.hasSuffix("value")
-      || ["v", "val", "values", "content", "string", "data", "old", "new"].contains(name)
+  /// Each step of a path is named by the one before it. After a plural it is an ID.
+  private mutating func judgeSteps(
+    ofPath path: ArraySlice<UInt8>, in context: Context, into found: inout Findings
+  ) {
+    guard path.count >= 12, context.meaning != .identifier, ValueLooks(path).isPath else { return }
+    let steps = path.split(separator: 0x2F)
+    for (before, step) in zip([[]] + steps, steps) where step.count >= 12 {
+      let name = ValueLooks(before).has("^[A-Za-z_-]{1,24}$") ? before.text : ""
+      let own = min(meanings(of: name).standard, .unlikely)
+      let question = name.isEmpty ? "* in \(context.name)" : "\(name)/*"
+      judge(
+        step, named: question,
+        own == .plain && name.count > 3 && name.hasSuffix("s") ? .identifier : own,
+        from: .response, into: &found)
+    }
   }
 
-  // MARK: Values
-
-  private func secret(in value: ArraySlice<UInt8>, under meaning: SecretRules.Meaning, isSent: Bool)
-    -> Occurrence?
-  {
-    guard meaning >= .possible else { return nil }
+  /// Returns whether the value is a finding.
+  @discardableResult
+  private func judge(
+    _ value: ArraySlice<UInt8>, named name: String, _ meaning: SecretRules.Meaning,
+    from source: Source, into found: inout Findings
+  ) -> Bool {
     // The scheme of `Bearer abc` stays.
-    let scheme = value.prefix(20).prefix { $0 != 0x20 }
-    let hasScheme =
-      scheme.count < min(value.count, 20) && Self.schemes.contains(scheme.text.lowercased())
+    let scheme: ArraySlice<UInt8> = value.prefix(meaning > .plain ? 11 : 0).prefix { $0 != 0x20 }
+    let hasScheme = scheme.count < value.count && Self.schemes.contains(scheme.text.lowercased())
     let rest = hasScheme ? value.dropFirst(scheme.count + 1) : value
-    let start = rest.prefix(512)
-    guard rules.isSecret(Unescaped(start)?.bytes[...] ?? start, under: meaning, isSent: isSent)
-    else { return nil }
-    let text = Unescaped(rest)?.bytes ?? Array(rest)
-    // One with a known shape keeps the parts that the shape leaves readable.
-    let shape =
-      rules.usesStandardRules && meaning != .added ? SecretShapes.matches(in: text).first : nil
-    if let shape, shape.whole.lowerBound == 0,
-      shape.whole.upperBound == text.count || text[0] == 0x2D
-    {
-      return nil
+    let isKeyInHead =
+      source == .requestHead && (meaning > .unlikely || ["key", "appid"].contains(name))
+    guard
+      meaning > .plain || meaning == .plain && ValueLooks.longLengths.contains(rest.count)
+        || isKeyInHead
+        || known.mayHave(rest)
+    else { return false }
+    let start = rest.prefix(ValueLooks.lengthLimit * 3)
+    let text: ArraySlice<UInt8> = Unescaped(start).map { $0.bytes[...] } ?? start
+    let looks = ValueLooks(text)
+    var verdict = rules.verdict(
+      on: looks, under: isKeyInHead && looks.isRandom ? max(meaning, .certain) : meaning,
+      isSent: source != .response)
+    var meaning = meaning
+    if verdict != .secret, let copy = known.verdict(on: text, under: meaning) {
+      // It is only a copy, whatever its own name says.
+      (verdict, meaning) = (copy, min(meaning, .possible))
     }
-    return Occurrence(range: rest.indices, text: text)
+    guard verdict != .data else { return false }
+    var finding = Occurrence(range: rest.indices, text: Unescaped(rest)?.bytes ?? Array(rest))
+    (finding.meaning, finding.question) = (meaning, verdict == .doubtful ? name : nil)
+    // One with a known shape keeps the parts that the shape leaves readable.
+    if rules.usesStandardRules, meaning != .added, SecretShapes.isWhole(finding.text) {
+      return false
+    }
+    found.all.append(finding)
+    return true
   }
 
+  private static let flags = ["true", "false", "null", "0", "1"]
   private static let schemes = [
     "bearer", "basic", "token", "digest", "bot", "apikey", "oauth", "dpop", "negotiate",
   ]
 
-  private func shapes(in bytes: [UInt8]) -> [Occurrence] {
-    guard rules.usesStandardRules, bytes.count >= 10 else { return [] }
-    return SecretShapes.matches(in: bytes).map { whole, secret in
-      // `Bearer` may stand before a token with a shape of its own.
-      let inner =
-        bytes[whole].contains(0x20) ? SecretShapes.matches(in: Array(bytes[secret])).first : nil
-      let range =
-        inner.flatMap { $0.whole.count == secret.count ? $0.secret : nil }
-        .map { secret.lowerBound + $0.lowerBound..<secret.lowerBound + $0.upperBound } ?? secret
-      return Occurrence(range: range, text: Array(bytes[range]))
-    }
+  private mutating func meaning(of name: String) -> SecretRules.Meaning {
+    meanings(of: name).own
   }
 
-  private func copies(in bytes: [UInt8]) -> [Occurrence] {
-    guard !known.isEmpty else { return [] }
-    var (found, index) = ([Occurrence](), 0)
-    func isInWord(_ index: Int) -> Bool {
-      bytes.indices.contains(index) && (bytes[index].isLetter || bytes[index].isDigit)
-    }
-    while index + 1 < bytes.count {
-      defer { index += 1 }
-      guard let candidates = lengths[Int(bytes[index]) << 8 | Int(bytes[index + 1])] else {
-        continue
-      }
-      for length in candidates
-      where index + length <= bytes.count && known.contains(bytes[index..<index + length]) {
-        // A short secret turns up inside other words by chance.
-        guard length >= 12 || !isInWord(index - 1) && !isInWord(index + length) else { continue }
-        found.append(
-          Occurrence(range: index..<index + length, text: Array(bytes[index..<index + length])))
-      }
-    }
-    return found
+  /// Where a name is only a hint, the test's answer does not count, or it would raise new questions.
+  private mutating func meanings(of name: String)
+    -> (standard: SecretRules.Meaning, own: SecretRules.Meaning)
+  {
+    if let known = names[name] { return known }
+    let standard = rules.usesStandardRules ? SecretRules.standardMeaning(of: name) : .plain
+    let both = (standard, rules.answer(for: name) ?? standard)
+    names[name] = both
+    return both
   }
-}
-
-extension ArraySlice<UInt8> {
-  package var text: String { String(decoding: self, as: UTF8.self) }
 }

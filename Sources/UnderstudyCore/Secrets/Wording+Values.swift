@@ -27,7 +27,7 @@ extension Wording {
     }
     func named(_ name: String, _ value: Any) -> String {
       let text = spell(value, named: name, depth: depth + 1)
-      return text == #""***""# || SecretRules.standard.meaning(of: name) == .certain ? "***" : text
+      return text == #""***""# || SecretRules.standardMeaning(of: name) == .certain ? "***" : text
     }
     switch mirror.displayStyle {
     case .optional:

@@ -36,7 +36,7 @@ import Testing
         outcome: .success((response, body)))
 
       let data = try HARWriter.document(
-        HARWriter.entries(of: [record], for: file), redaction: .standard)
+        HARWriter.entries(of: [record], for: file), for: file, redaction: .standard)
       let har = try HARFile(data, from: file)
       let entry = try #require(har.entries.first)
 
@@ -113,9 +113,9 @@ import Testing
         plan.response(to: received), plan.redirect(of: received),
         plan.protectionSpace(for: received), UnmatchedRequest.stubLine(for: received)
       )
-      var redactor = Redactor(.standard)
-      _ = redactor.rewrite(
-        .init(headers: entry.response.headers.fields, body: plan.body.prefix(2_000)))
+      let message = Redactor.Message(
+        headers: entry.response.headers.fields, body: plan.body.prefix(2_000))
+      _ = Redactor(.standard, learning: [message]).doubts.question
     }
   }
 }

@@ -23,6 +23,29 @@ import Testing
       await [network.get(base + "/count").text, network.get(base + "/count").text] == ["1", "2"])
   }
 
+  @Test func entriesWithNumberedStandIns() async throws {
+    let (network, base) = (MockNetwork(), "http://127.0.0.1:36461")
+    try network.replay(har: fixture("numbered-stand-ins.har"))
+
+    var logins: [Reply] = []
+    for password in ["a", "a", "b"] {
+      let body = #"{"user":"ada","password":"\#(password)"}"#
+      logins.append(await network.send(request(base + "/login", body: body)))
+    }
+    #expect(logins.map(\.status) == [401, 401, 200])
+    let grant = try JSONDecoder().decode([String: String].self, from: logins[2].data)
+    #expect(grant["access_token"] == "REDACTED0004")
+    for (name, user) in [("device_code", "device"), ("access_token", "ada")] {
+      let headers = ["Authorization": "Bearer \(grant[name] ?? "")"]
+      #expect(await network.send(request(base + "/me", headers: headers)).text == user)
+    }
+    #expect(network.requests.last?.value(forHTTPHeaderField: "Cookie") == "sid=REDACTED0003")
+    #expect(await network.get(base + "/tickets/\(grant["ticket"] ?? "")").text == "open")
+    for (key, answer) in [("x", "first"), ("y", "second"), ("x", "first")] {
+      #expect(await network.get(base + "/quota?api_key=" + key).text == answer)
+    }
+  }
+
   @Test func entriesWithAnOrder() async throws {
     let (network, base) = (MockNetwork(), "http://127.0.0.1:58081")
     try network.replay(

@@ -42,7 +42,8 @@ extension RealTraffic {
     func signIn(_ session: URLSession) async throws {
       await session.send(request(server.base, body: "email=ada"))
     }
-    try await network.record(har: file, hosts: [host], redaction: .standard.adding("email")) {
+    let redaction = Redaction.standard.adding("psk", "email").keeping("key")
+    try await network.record(har: file, hosts: [host], redaction: redaction) {
       try await signIn(network.session)
     }
     #expect(try String(contentsOf: file, encoding: .utf8).contains("email=REDACTED"))

@@ -1,0 +1,54 @@
+import Foundation
+
+/// What a scan has found so far, in any order.
+struct Findings {
+  typealias Occurrence = SecretScanner.Occurrence
+
+  var all: [Occurrence] = []
+  /// What the test is keeping.
+  var kept: [Range<Int>] = []
+  /// The whole of each known shape, whose readable parts are not doubtful.
+  var shapes: [Range<Int>] = []
+
+  /// Adds what was found in a part of the text.
+  mutating func add(_ inner: Findings, at origin: (Range<Int>) -> Range<Int>) {
+    for var finding in inner.all {
+      finding.range = origin(finding.range)
+      all.append(finding)
+    }
+    kept += inner.kept.map(origin)
+    shapes += inner.shapes.map(origin)
+  }
+
+  /// The findings in order, with each answered question settled and no two overlapping.
+  func merged(answer: (String) -> SecretRules.Meaning?) -> [Occurrence] {
+    guard !all.isEmpty else { return [] }
+    func set(of ranges: [Range<Int>]) -> IndexSet {
+      ranges.reduce(into: IndexSet()) { $0.insert(integersIn: $1) }
+    }
+    let spared = set(of: kept)
+    let settled = set(of: shapes + all.filter { $0.question == nil }.map(\.range))
+    let open = all.compactMap { finding -> Occurrence? in
+      guard !spared.intersects(integersIn: finding.range) else { return nil }
+      guard let question = finding.question else { return finding }
+      // What is left beside a secret is its prefix, unless it is long enough to be another.
+      let covered = settled.count(in: finding.range)
+      guard covered == 0 || finding.range.count - covered >= 12, answer(question) != .kept else {
+        return nil
+      }
+      var finding = finding
+      if answer(question) == .added { (finding.meaning, finding.question) = (.added, nil) }
+      return finding
+    }
+    let sorted = open.sorted {
+      ($0.range.lowerBound, $1.range.count) < ($1.range.lowerBound, $0.range.count)
+    }
+    return sorted.reduce(into: []) { result, next in
+      guard let last = result.last, last.range.overlaps(next.range) else {
+        return result.append(next)
+      }
+      result[result.count - 1].range =
+        last.range.lowerBound..<max(last.range.upperBound, next.range.upperBound)
+    }
+  }
+}
