@@ -40,24 +40,27 @@ static void **top_of_stack(void) {
 #endif
 }
 
-// The last frame that it reads may be none, and lie anywhere on the stack.
-__attribute__((no_sanitize("address"))) static int follow_frames(void **addresses, int count) {
-  void **top = top_of_stack(), **below = __builtin_frame_address(0), **frame = us_own.frame;
-  int found = 0;
+enum { DEPTH = sizeof(((us_call_stack *)0)->addresses) / sizeof(void *) };
+
+// The last frame that it reads may be no frame at all, and lie anywhere on the stack.
+__attribute__((no_sanitize("address"))) us_call_stack us_follow_frames(void **frame) {
+  void **top = top_of_stack(), **below = __builtin_frame_address(0);
+  us_call_stack stack;
+  stack.count = 0;
   // Code that keeps no frame pointer ends the list early.
-  while (found < count && frame > below && frame + 2 <= top && (uintptr_t)frame % 8 == 0) {
-    addresses[found++] = frame[1];
+  while (stack.count < DEPTH && frame > below && frame + 2 <= top && (uintptr_t)frame % 8 == 0) {
+    stack.addresses[stack.count++] = frame[1];
     // An async function marks its frame in the highest bits.
     below = frame, frame = (void **)((uintptr_t)frame[0] << 8 >> 8);
   }
-  return found;
+  return stack;
 }
 
 #ifdef REACHES_LIBRARIES
 #include <link.h>
 #include <unwind.h>
 
-typedef enum { OTHER, APP, RUNTIME, DISPATCH_OVERLAY } image_kind;
+typedef enum { OTHER, APP, RUNTIME, DISPATCH, DISPATCH_OVERLAY } image_kind;
 static struct { uintptr_t start, end; image_kind kind; } images[64];
 static int image_count;
 static size_t system_folder_length;
@@ -69,6 +72,7 @@ static int add_image(struct dl_phdr_info *image, size_t size, void *unused) {
                     !strncmp(path, "/usr/lib", 8) || strstr(name, "linux-vdso");
   image_kind kind = !is_systems ? APP
                     : strstr(name, "libswiftDispatch") ? DISPATCH_OVERLAY
+                    : strstr(name, "libdispatch") ? DISPATCH
                     : strstr(name, "libswift") || strstr(name, "c++") || strstr(name, "ICU") ? RUNTIME
                     : OTHER;
   for (int index = 0; kind != OTHER && index < image->dlpi_phnum && image_count < 64; index++) {
@@ -96,24 +100,25 @@ static image_kind kind_of(const void *code) {
 
 bool us_is_app(const void *code) { return kind_of(code) == APP; }
 bool us_is_runtime(const void *code) { return kind_of(code) == RUNTIME; }
-
-typedef struct { void **addresses; int found, count; } search;
+bool us_is_dispatch(const void *code) { return kind_of(code) == DISPATCH; }
+bool us_is_dispatch_overlay(const void *code) { return kind_of(code) == DISPATCH_OVERLAY; }
 
 static _Unwind_Reason_Code note_frame(struct _Unwind_Context *frame, void *pointer) {
-  search *state = pointer;
+  us_call_stack *stack = pointer;
   void *address = (void *)_Unwind_GetIP(frame);
   // The frames before the noted caller's are this package's own.
-  if (state->found || address == state->addresses[0]) state->addresses[state->found++] = address;
-  return state->found < state->count ? _URC_NO_REASON : _URC_END_OF_STACK;
+  if (stack->count || address == stack->addresses[0]) stack->addresses[stack->count++] = address;
+  // The app's frame is all that is needed, and each one is slow to find.
+  return stack->count == DEPTH || (stack->count && kind_of(address) == APP) ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
-int us_callers(void **addresses, int count) {
-  int found = follow_frames(addresses, count);
-  if (count < 2 || !found || kind_of(addresses[0]) != DISPATCH_OVERLAY) return found;
-  // Dispatch's Swift API keeps no frame pointers, so its caller takes the slow way to find.
-  search state = {addresses, 0, count};
-  OUTSIDE(_Unwind_Backtrace(note_frame, &state));
-  return state.found ?: found;
+us_call_stack us_callers(void) {
+  us_call_stack stack = us_follow_frames(us_own.frame);
+  if (!stack.count || kind_of(stack.addresses[0]) != DISPATCH_OVERLAY) return stack;
+  // Dispatch's Swift API keeps no frame pointers, so its caller must be found with the unwind tables.
+  us_call_stack found = {0, {stack.addresses[0]}};
+  OUTSIDE(_Unwind_Backtrace(note_frame, &found));
+  return found.count ? found : stack;
 }
 
 /// Looking a symbol up takes as long as a thousand locks, so the answers are kept.
@@ -134,22 +139,20 @@ static const char *symbol_at(void *code) {
 }
 
 bool us_is_called_from(const char *text, int depth) {
-  void *callers[8];
-  int count = us_callers(callers, depth);
-  for (int index = 0; index < count && !us_is_app(callers[index]); index++) {
-    if (strstr(symbol_at(callers[index]), text)) return true;
+  us_call_stack stack = us_callers();
+  for (int index = 0; index < stack.count && index < depth && !us_is_app(stack.addresses[index]); index++) {
+    if (strstr(symbol_at(stack.addresses[index]), text)) return true;
   }
   return false;
 }
 
 bool us_is_called_by_app(void) {
-  void *callers[8];
-  int count = us_callers(callers, 8);
-  for (int index = 0; index < count; index++) {
-    image_kind kind = kind_of(callers[index]);
+  us_call_stack stack = us_callers();
+  for (int index = 0; index < stack.count; index++) {
+    image_kind kind = kind_of(stack.addresses[index]);
     if (kind == APP || kind == RUNTIME) return kind == APP;
     if (kind == DISPATCH_OVERLAY) continue;
-    const char *symbol = symbol_at(callers[index]);
+    const char *symbol = symbol_at(stack.addresses[index]);
     // `withLock` comes by way of a protocol's witness, which has no name.
     if (*symbol && !strstr(symbol, "Foundation6NSLockC") && !strstr(symbol, "Foundation15NSRecursiveLockC") &&
         !strstr(symbol, "Foundation11NSConditionC") && !strstr(symbol, "Foundation15NSConditionLockC")) break;
@@ -157,18 +160,12 @@ bool us_is_called_by_app(void) {
   return false;
 }
 #else
-int us_callers(void **addresses, int count) { return follow_frames(addresses, count); }
+us_call_stack us_callers(void) { return us_follow_frames(us_own.frame); }
 
 // Only the app calls the replacements.
 bool us_is_app(const void *code) { return true; }
 bool us_is_runtime(const void *code) { return false; }
+bool us_is_dispatch(const void *code) { return false; }
 bool us_is_called_from(const char *text, int depth) { return false; }
 bool us_is_called_by_app(void) { return true; }
 #endif
-
-void us_offer_switch(void) {
-  if (!us_this.is_explored || !HAS_TURN || us_this.is_cancelling || us_own.own_locks || us_own.initializers || !us_is_called_by_app()) return;
-  void **frame = us_own.frame;
-  us_swift.may_switch();
-  us_own.frame = frame;
-}

@@ -42,21 +42,39 @@ bool us_has_real_delay(void) {
   return us_real_time(false) < last_real_wake_up || !waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT);
 }
 
-static struct timespec split(int64_t time) {
-  int64_t rest = (time % SECOND + SECOND) % SECOND;
-  return (struct timespec){(time - rest) / SECOND, rest};
+static struct timespec read_clock(bool is_wall_clock) {
+  // A loop that spins on a clock has no other switch point.
+  us_pass_clock_reading();
+  us_time time = us_swift.now(is_wall_clock);
+  return (struct timespec){time.seconds, time.nanoseconds};
 }
 
-#define IS_VIRTUAL (us_is_in_use && us_member())
+int64_t us_virtual_time(bool is_wall_clock) {
+  us_time now = us_swift.now(is_wall_clock);
+  return llabs(now.seconds) > 9 * SECOND ? (now.seconds > 0 ? INT64_MAX : 0) : now.seconds * SECOND + now.nanoseconds;
+}
+
+int64_t us_delay_until_deadline(const struct timespec *deadline, bool is_wall_clock) {
+  if (!deadline) return -1;
+  us_time now = us_swift.now(is_wall_clock);
+  double seconds = (double)deadline->tv_sec - now.seconds;
+  if (seconds > 9e9 || seconds < -1) return seconds > 0 ? -1 : 0;
+  int64_t delay = (deadline->tv_sec - now.seconds) * SECOND + deadline->tv_nsec - now.nanoseconds;
+  // A deadline on the wall clock comes from a date, which keeps about a microsecond.
+  if (is_wall_clock && llabs(delay) < 500) us_swift.round_date_up();
+  return delay < 0 ? 0 : is_wall_clock ? (delay + 500) / 1000 * 1000 : delay;
+}
+
+#define IS_VIRTUAL (us_is_in_use && us_context())
 
 int clock_gettime(clockid_t clock, struct timespec *time) {
   if (!IS_VIRTUAL || (int)clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID) {
     return SYSTEM(clock_gettime)(clock, time);
   }
 #ifdef __linux__
-  *time = split(us_swift.now(clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI));
+  *time = read_clock(clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI);
 #else
-  *time = split(us_swift.now(clock == CLOCK_REALTIME));
+  *time = read_clock(clock == CLOCK_REALTIME);
 #endif
   return 0;
 }
@@ -64,15 +82,20 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
 int gettimeofday(struct timeval *restrict time, void *restrict zone) {
   int result = SYSTEM(gettimeofday)(time, zone);
   if (!IS_VIRTUAL) return result;
-  struct timespec now = split(us_swift.now(true) + 500);
-  *time = (struct timeval){now.tv_sec, (int)(now.tv_nsec / 1000)};
+  us_time now = us_swift.now(true);
+  int64_t microseconds = (now.nanoseconds + 500) / 1000;
+  *time = (struct timeval){now.seconds + microseconds / 1000000, (int)(microseconds % 1000000)};
   return 0;
 }
 
 time_t time(time_t *copy) {
   if (!IS_VIRTUAL) return SYSTEM(time)(copy);
-  time_t now = split(us_swift.now(true)).tv_sec;
+  time_t now = us_swift.now(true).seconds;
   return copy ? *copy = now : now;
+}
+
+int timespec_get(struct timespec *time, int base) {
+  return base == TIME_UTC && IS_VIRTUAL ? (*time = read_clock(true), base) : SYSTEM(timespec_get)(time, base);
 }
 
 /// Returns false if the caller must really sleep.
@@ -102,16 +125,18 @@ unsigned sleep(unsigned length) {
 #ifdef REACHES_LIBRARIES
 int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, struct timespec *left) {
   NOTE_CALLER();
-  int64_t since = HAS_TURN && (flags & TIMER_ABSTIME) ? us_swift.now(clock == CLOCK_REALTIME) : 0;
-  int64_t length = time->tv_sec > 9 * SECOND ? INT64_MAX : time->tv_sec * SECOND + time->tv_nsec - since;
-  return sleep_for(0, length > 0 ? length : 0, CALLER) ? 0 : SYSTEM(clock_nanosleep)(clock, flags, time, left);
+  bool is_deadline = HAS_TURN && (flags & TIMER_ABSTIME);
+  int64_t delay = is_deadline ? us_delay_until_deadline(time, clock == CLOCK_REALTIME) : 0;
+  bool has_slept = is_deadline ? sleep_for(delay < 0 ? INT64_MAX : 0, delay < 0 ? 0 : delay, CALLER)
+                               : sleep_for(time->tv_sec, time->tv_nsec, CALLER);
+  return has_slept ? 0 : SYSTEM(clock_nanosleep)(clock, flags, time, left);
 }
 #endif
 
 #ifdef __APPLE__
 
 #define TICKS(name) \
-  uint64_t name(void) { return IS_VIRTUAL ? us_swift.now(false) / us_nanoseconds_per_tick() : SYSTEM(name)(); }
+  uint64_t name(void) { return IS_VIRTUAL ? us_virtual_time(false) / us_nanoseconds_per_tick() : SYSTEM(name)(); }
 
 TICKS(mach_absolute_time)
 TICKS(mach_continuous_time)
@@ -122,7 +147,9 @@ uint64_t clock_gettime_nsec_np(clockid_t clock) {
 }
 
 double CFAbsoluteTimeGetCurrent(void) {
-  return IS_VIRTUAL ? (us_swift.now(true) - 978307200 * SECOND) / 1e9 : SYSTEM(CFAbsoluteTimeGetCurrent)();
+  if (!IS_VIRTUAL) return SYSTEM(CFAbsoluteTimeGetCurrent)();
+  us_time now = us_swift.now(true);
+  return (now.seconds - 978307200) + now.nanoseconds / 1e9;
 }
 
 #endif

@@ -1,27 +1,12 @@
 // Replaces Dispatch's functions for queues, groups and semaphores, which its Swift API calls.
 #include "dispatch.h"
 
-void dispatch_sync(void *queue, void *block) {
-  NOTE_CALLER();
-  us_offer_switch();
-  if (!HAS_TURN || !us_swift.sync(queue, block, us_is_barrier(block))) SYSTEM(dispatch_sync)(queue, block);
-}
-
-void dispatch_group_leave(void *group) {
-  NOTE_CALLER();
-  us_offer_switch();
-  us_retain(group);
-  SYSTEM(dispatch_group_leave)(group);
-  if (us_is_watched(group) && !us_system_wait(group, true, 0)) us_wake(group, true);
-  us_release(group);
-}
-
 int64_t us_delay_until(uint64_t time) {
   if (time == ~0ull) return -1;
   if (time == 0 || time == ~1ull) return 0;
   // A wall time counts down from the largest number.
   bool is_wall_time = (int64_t)time < 0;
-  int64_t now = us_member() ? us_swift.now(is_wall_time) : us_real_time(is_wall_time);
+  int64_t now = us_context() ? us_virtual_time(is_wall_time) : us_real_time(is_wall_time);
   double ticks = us_nanoseconds_per_tick();
   int64_t delay = (is_wall_time ? (int64_t)-time : ticks == 1 ? (int64_t)time : (int64_t)__builtin_fmin(time * ticks, 9e18)) - now;
   // Neither a date nor a tick of Apple's processors keeps nanoseconds.
@@ -31,32 +16,24 @@ int64_t us_delay_until(uint64_t time) {
 // MARK: Submitting
 
 /// Whether the caller, who hands over work, is in a simulation.
-static bool submits(unsigned what) { return us_take(what), us_member(); }
+static bool submits(unsigned what) { return us_take(what), us_context(); }
 
 static void submit(void *queue, void *block, bool is_barrier) {
+  is_barrier |= us_is_barrier(block);
+  if (!submits(US_TOOK_BLOCK)) {
+    bool is_suspended = us_target_of(queue) && queue != &_dispatch_main_q && us_is_suspended(queue);
+    return us_submit_external(block, queue, is_barrier, is_suspended ? queue : NULL, ^(void *real) {
+      (is_barrier ? SYSTEM(dispatch_barrier_async) : SYSTEM(dispatch_async))(queue, real);
+    });
+  }
   void **frame = us_own.frame;
-  us_swift.async(queue, block, is_barrier || us_is_barrier(block));
+  us_swift.async(queue, block, is_barrier);
   us_own.frame = frame;
   us_offer_switch();
 }
 
-void dispatch_async(void *queue, void *block) {
-  NOTE_CALLER();
-  submits(US_TOOK_WORK) ? submit(queue, block, false) : SYSTEM(dispatch_async)(queue, block);
-}
-
-void dispatch_barrier_async(void *queue, void *block) {
-  NOTE_CALLER();
-  submits(US_TOOK_WORK) ? submit(queue, block, true) : SYSTEM(dispatch_barrier_async)(queue, block);
-}
-
-void dispatch_group_async(void *group, void *queue, void *block) {
-  if (!submits(US_TOOK_WORK)) return SYSTEM(dispatch_group_async)(group, queue, block);
-  NOTE_CALLER();
-  void (^work)(void) = BLOCK(block);
-  dispatch_group_enter(group);
-  submit(queue, ^{ us_call_block(work), dispatch_group_leave(group); }, us_is_barrier(block));
-}
+void dispatch_async(void *queue, void *block) { NOTE_CALLER(), submit(queue, block, false); }
+void dispatch_barrier_async(void *queue, void *block) { NOTE_CALLER(), submit(queue, block, true); }
 
 void dispatch_after(uint64_t time, void *queue, void *block) {
   if (submits(US_TOOK_TIMER)) return us_swift.after(us_delay_until(time), queue, block);
@@ -64,29 +41,67 @@ void dispatch_after(uint64_t time, void *queue, void *block) {
   SYSTEM(dispatch_after)(time, queue, block);
 }
 
-void dispatch_group_notify(void *group, void *queue, void *block) {
-  submits(US_TOOK_WORK) ? us_swift.notify(group, false, queue, block) : SYSTEM(dispatch_group_notify)(group, queue, block);
-}
-
 void dispatch_block_notify(void *item, void *queue, void *block) {
-  submits(US_TOOK_WORK) ? us_swift.notify(item, true, queue, block) : SYSTEM(dispatch_block_notify)(item, queue, block);
+  submits(US_TOOK_BLOCK) ? us_swift.notify(item, true, queue, block) : SYSTEM(dispatch_block_notify)(item, queue, block);
 }
 
 void dispatch_apply(size_t count, void *queue, void *block) {
-  us_member() ? us_swift.apply(count, block) : SYSTEM(dispatch_apply)(count, queue, block);
+  us_context() ? us_swift.apply(count, block) : SYSTEM(dispatch_apply)(count, queue, block);
+}
+
+// MARK: Groups
+
+void dispatch_group_enter(void *group) {
+  SYSTEM(dispatch_group_enter)(group);
+  // Dispatch keeps a group in each work item, which nobody else waits for.
+  if (us_context() && !us_is_dispatch(CALLER)) us_swift.did_change_hold(group, US_HELD_GROUP, true);
+}
+
+void dispatch_group_leave(void *group) {
+  if (!us_is_in_use) return SYSTEM(dispatch_group_leave)(group);
+  NOTE_CALLER();
+  us_offer_switch();
+  us_retain(group);
+  if (us_context()) us_swift.did_change_hold(group, US_HELD_GROUP, false);
+  __block bool is_empty;
+  us_remove_obstacle(group, ^bool { return SYSTEM(dispatch_group_leave)(group), is_empty = !us_system_wait(group, true, 0); });
+  if (is_empty) us_wake(group, true);
+  us_release(group);
+}
+
+void dispatch_group_async(void *group, void *queue, void *block) {
+#ifndef REACHES_LIBRARIES
+  if (!submits(US_TOOK_BLOCK)) return SYSTEM(dispatch_group_async)(group, queue, block);
+#endif
+  void (^work)(void) = BLOCK(block);
+  dispatch_group_enter(group);
+  NOTE_CALLER();
+  submit(queue, ^{ us_call_block(work), dispatch_group_leave(group); }, us_is_barrier(block));
+}
+
+void dispatch_group_notify(void *group, void *queue, void *block) {
+  if (submits(US_TOOK_BLOCK)) return us_swift.notify(group, false, queue, block);
+  if (us_is_barrier(block)) return SYSTEM(dispatch_group_notify)(group, queue, block);
+  us_submit_external(block, queue, false, group, ^(void *real) { SYSTEM(dispatch_group_notify)(group, queue, real); });
 }
 
 // MARK: Blocking
 
+void dispatch_sync(void *queue, void *block) {
+  NOTE_CALLER();
+  us_pass_switch_point();
+  if (!HAS_TURN || !us_swift.sync(queue, block, us_is_barrier(block))) SYSTEM(dispatch_sync)(queue, block);
+}
+
 void dispatch_barrier_sync(void *queue, void *block) {
   NOTE_CALLER();
-  us_offer_switch();
+  us_pass_switch_point();
   if (!HAS_TURN || !us_swift.sync(queue, block, true)) SYSTEM(dispatch_barrier_sync)(queue, block);
 }
 
 /// Returns `US_LEFT` if the caller must really wait.
 static us_outcome wait_for(us_obstacle obstacle, void *key, uint64_t time, bool (^attempt)(void)) {
-  us_offer_switch();
+  us_pass_switch_point();
   if (!HAS_TURN) return US_LEFT;
   void **frame = us_own.frame;
   int64_t timeout = us_delay_until(time);
@@ -96,24 +111,26 @@ static us_outcome wait_for(us_obstacle obstacle, void *key, uint64_t time, bool 
 
 /// The same deadline on the real clock, for a simulated task that runs on a thread outside.
 static uint64_t real_deadline(uint64_t time) {
-  int64_t delay = us_member() ? us_delay_until(time) : -1;
+  int64_t delay = us_context() ? us_delay_until(time) : -1;
   return delay < 0 ? time : OUTSIDE(SYSTEM(dispatch_time)(0, delay));
 }
 
 long dispatch_semaphore_wait(void *semaphore, uint64_t time) {
   NOTE_CALLER();
   bool (^attempt)(void) = ^bool { return !us_system_wait(semaphore, false, 0); };
-  if (time == ~0ull && HAS_TURN && us_this.is_guest) {
+  if (time == ~0ull && HAS_TURN && us_this.is_external) {
     if (attempt()) return 0;
-    us_dismiss_guest();
+    us_dismiss_external_thread();
   }
-  us_outcome outcome = wait_for(US_SEMAPHORE, semaphore, time, attempt);
-  if (outcome == US_DONE && us_is_like_a_lock(semaphore)) NOTE_CALLER(), us_swift.did_change_semaphore(semaphore, true);
+  bool is_permit = us_permits_of(semaphore) > 0;
+  us_outcome outcome = wait_for(is_permit ? US_PERMIT : US_SEMAPHORE, semaphore, time, attempt);
+  if (outcome == US_DONE && is_permit && HAS_TURN) NOTE_CALLER(), us_swift.did_change_hold(semaphore, US_HELD_PERMIT, true);
   if (outcome != US_LEFT) return outcome == US_TIMED_OUT;
   __block long result;
   void (^wait)(void) = ^{ result = us_system_wait(semaphore, false, real_deadline(time)); };
-  if (!us_own.is_plain || us_this.outside || us_this.carrier) return wait(), result;
-  us_wait_as_stranger(semaphore, wait, ^(void (^join)(void)) { join(); });
+  // A thread that waits for a permit has work of its own, which the simulation only holds up.
+  if (is_permit || !time || !us_may_join()) return wait(), result;
+  us_wait_externally(semaphore, wait, ^(void (^join)(void)) { join(); });
   return result;
 }
 
@@ -121,7 +138,7 @@ long dispatch_semaphore_signal(void *semaphore) {
   if (!us_is_in_use) return SYSTEM(dispatch_semaphore_signal)(semaphore);
   NOTE_CALLER();
   us_offer_switch();
-  if (HAS_TURN && us_is_like_a_lock(semaphore)) us_swift.did_change_semaphore(semaphore, false);
+  if (HAS_TURN && us_permits_of(semaphore) > 0) us_swift.did_change_hold(semaphore, US_HELD_PERMIT, false);
   if (HAS_TURN) us_invite(semaphore, false);
   long has_woken = SYSTEM(dispatch_semaphore_signal)(semaphore);
   return has_woken || us_wake(semaphore, false);
@@ -149,7 +166,7 @@ long dispatch_block_wait(void *item, uint64_t time) {
 void dispatch_async_f(void *queue, void *job, void (*run)(void *)) {
   bool is_ours = queue == &_dispatch_main_q && us_is_in_use && us_is_runtime(run);
   if (is_ours && us_wake_on_main(job)) return;
-  if (!is_ours || !us_member() || us_task_of(job)) return SYSTEM(dispatch_async_f)(queue, job, run);
+  if (!is_ours || !us_context() || us_task_of(job)) return SYSTEM(dispatch_async_f)(queue, job, run);
   us_swift.async(queue, ^{ run(job); }, false);
 }
 
@@ -173,7 +190,7 @@ void *dispatch_get_specific(const void *key) {
 // Dispatch reads the clocks by itself.
 
 uint64_t dispatch_time(uint64_t base, int64_t delay) {
-  return SYSTEM(dispatch_time)(!base && us_member() ? us_swift.now(false) / us_nanoseconds_per_tick() : base, delay);
+  return SYSTEM(dispatch_time)(!base && us_context() ? us_virtual_time(false) / us_nanoseconds_per_tick() : base, delay);
 }
 
 uint64_t dispatch_walltime(const struct timespec *base, int64_t delay) {

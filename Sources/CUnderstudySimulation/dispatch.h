@@ -4,6 +4,11 @@
 void dispatch_async(void *queue, void *block);
 void dispatch_sync(void *queue, void *block);
 void dispatch_barrier_sync(void *queue, void *block);
+void dispatch_barrier_async(void *queue, void *block);
+void dispatch_sync_f(void *queue, void *argument, void (*body)(void *));
+void dispatch_barrier_sync_f(void *queue, void *argument, void (*body)(void *));
+void dispatch_group_notify(void *group, void *queue, void *block);
+void dispatch_set_target_queue(void *object, void *queue);
 void *dispatch_queue_create(const char *label, void *attributes);
 const char *dispatch_queue_get_label(void *queue);
 void *dispatch_queue_get_specific(void *queue, const void *key);
@@ -31,3 +36,21 @@ void dispatch_release(void *object);
 void *_Block_copy(const void *block);
 void _Block_release(const void *block);
 extern char _dispatch_main_q, _dispatch_queue_attr_concurrent;
+
+#pragma GCC visibility push(hidden)
+
+/// The delay until one of Dispatch's times.
+int64_t us_delay_until(uint64_t time);
+
+// external_blocks.c
+
+/// Hands the real Dispatch a block that is submitted outside any simulation, by calling `submit`.
+///
+/// If the block has to wait for `obstacle`, a simulation that removes the obstacle can take the block over.
+void us_submit_external(void *block, void *queue, bool is_barrier, void *obstacle, void (^submit)(void *block));
+/// Takes over the blocks that wait in a suspended queue.
+void us_adopt_queued_blocks(void *queue);
+/// Calls `remove`. If that returns true the obstacle is gone, and the blocks that waited for it are taken over.
+void us_remove_obstacle(void *obstacle, bool (^remove)(void));
+
+#pragma GCC visibility pop

@@ -3,13 +3,21 @@
 
 void us_system_async(void *queue, void *block) { OUTSIDE((SYSTEM(dispatch_async)(queue, block), 0)); }
 
-bool us_system_sync(void *queue, void *block, bool is_barrier) {
-  // Unwinding stops here first, so that Dispatch lets go of the queue.
-  __block bool has_returned = true;
-  bool can_unwind = us_can_unwind();
-  void (^guarded)(void) = ^{ can_unwind ? has_returned = us_try(block) : BLOCK(block)(); };
-  (is_barrier ? SYSTEM(dispatch_barrier_sync) : SYSTEM(dispatch_sync))(queue, guarded);
-  return has_returned;
+typedef struct { void (*body)(void *), *argument, *queue; bool has_returned; } synchronous_call;
+
+static void call_inside_queue(void *pointer) {
+  synchronous_call *call = pointer;
+  us_entered_queue entry;
+  us_did_enter_queue(&entry, call->queue);
+  // Unwinding stops here first, so that Dispatch releases the queue.
+  call->has_returned = us_can_unwind() ? us_try(call->body, call->argument) : (call->body(call->argument), true);
+  us_will_leave_queue(&entry);
+}
+
+bool us_system_sync(void *queue, bool is_barrier, void (*body)(void *), void *argument) {
+  synchronous_call call = {body, argument, queue};
+  (is_barrier ? dispatch_barrier_sync_f : dispatch_sync_f)(queue, &call, call_inside_queue);
+  return call.has_returned;
 }
 
 long us_system_wait(void *object, bool is_group, uint64_t time) {
@@ -57,7 +65,7 @@ const char *us_label_of(void *queue) { return dispatch_queue_get_label(queue); }
 void *us_target_of(void *queue) { return *FIELD(void *, queue, dispatch_queue_offsets.target[0]); }
 bool us_is_serial(void *queue) { return *FIELD(uint16_t, queue, dispatch_queue_offsets.width[0]) == 1; }
 bool us_is_suspended(void *queue) { return *FIELD(uint64_t, queue, STATE_OFFSET) >> FIRST_SUSPENSION_BIT; }
-bool us_is_like_a_lock(void *semaphore) { return *FIELD(long, semaphore, FIRST_VALUE_OFFSET) > 0; }
+long us_permits_of(void *semaphore) { return *FIELD(long, semaphore, FIRST_VALUE_OFFSET); }
 
 bool us_knows_dispatch(void) {
   void *plain = dispatch_block_create(0, ^{}), *barrier = dispatch_block_create(1, ^{});
@@ -71,7 +79,7 @@ bool us_knows_dispatch(void) {
   dispatch_suspend(serial);
   knows = knows && dispatch_queue_offsets.version >= 5 && us_is_serial(serial) && !us_is_serial(concurrent) &&
           us_is_suspended(serial) && !us_is_suspended(concurrent) && us_target_of(serial) &&
-          !us_target_of(us_target_of(serial)) && us_is_like_a_lock(lock) && !us_is_like_a_lock(signal);
+          !us_target_of(us_target_of(serial)) && us_permits_of(lock) == 1 && us_permits_of(signal) == 0;
   dispatch_resume(serial);
   dispatch_release(serial), dispatch_release(concurrent), dispatch_release(lock), dispatch_release(signal);
   return knows;

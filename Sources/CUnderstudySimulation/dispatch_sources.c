@@ -1,116 +1,214 @@
-// Replaces Dispatch's sources and its asynchronous I/O.
+// Replaces Dispatch's sources.
 //
-// A source that a simulation makes is a real one too, which keeps its state and traps where it would.
-// Its handlers and its timer go to the simulation alone.
+// A source belongs to whoever last set it off: to one simulation, or to the real Dispatch. It is always a
+// real source too, which keeps its state and traps where it would. But while a simulation has it, the real
+// source has no handlers and no timer. So that it can change hands, what the app sets is also kept here.
 #include "dispatch.h"
 
 extern char _dispatch_source_type_timer, _dispatch_source_type_data_add, _dispatch_source_type_data_or,
-    _dispatch_source_type_data_replace, _dispatch_source_type_read, _dispatch_source_type_write;
+    _dispatch_source_type_data_replace, _dispatch_source_type_read, _dispatch_source_type_write, _dispatch_source_type_signal;
+
+enum { REAL = 0, HANDLER_COUNT = 3 };
+
+typedef struct record {
+  struct record *next;
+  us_source_state state;
+  void *handlers[HANDLER_COUNT];
+  /// The simulation that has it, or `REAL`.
+  long owner;
+  /// The timer as it was last set outside. A simulation that takes the source starts it afresh.
+  struct { bool is_set; int64_t delay; uint64_t interval, leeway; } timer;
+  /// A simulation polls a file descriptor itself, so it keeps the real source suspended.
+  bool is_held;
+} record;
+
+static record *records[1024];
+#define BUCKET(source) (&records[(uintptr_t)(source) / 16 % 1024])
+static _Atomic bool is_busy;
+
+static record **link_to(void *source) {
+  record **link = BUCKET(source);
+  while (*link && (*link)->state.source != source) link = &(*link)->next;
+  return link;
+}
+
+/// Changes a source's record under the lock, and returns a copy. Its `source` is null if there is none.
+static record edit(void *source, void (^change)(record *)) {
+  // Every queue and group that the process releases is looked up here.
+  if (!__atomic_load_n(BUCKET(source), __ATOMIC_RELAXED)) return (record){0};
+  us_spin(&is_busy);
+  record *found = *link_to(source);
+  if (found && change) change(found);
+  record copy = found ? *found : (record){0};
+  is_busy = false;
+  return copy;
+}
+
+void us_system_set_handler(void *source, us_handler handler, void *block) {
+  __auto_type set = handler == US_ON_EVENT    ? SYSTEM(dispatch_source_set_event_handler)
+                    : handler == US_ON_CANCEL ? SYSTEM(dispatch_source_set_cancel_handler)
+                                              : SYSTEM(dispatch_source_set_registration_handler);
+  OUTSIDE((set(source, block), 0));
+}
+
+uintptr_t us_system_source_data(void *source) { return SYSTEM(dispatch_source_get_data)(source); }
+
+// MARK: Changing hands
+
+static void hold_real_source(void *source, bool holds) {
+  __block bool changes = false;
+  edit(source, ^(record *known) { changes = known->is_held != holds, known->is_held = holds; });
+  if (changes) OUTSIDE(((holds ? SYSTEM(dispatch_suspend) : SYSTEM(dispatch_resume))(source), 0));
+}
+
+static void give_to_simulation(record known) {
+  void *source = known.state.source;
+  if (known.owner == REAL) {
+    if (known.state.kind == US_TIMER) OUTSIDE((SYSTEM(dispatch_source_set_timer)(source, ~0ull, ~0ull, 0), 0));
+    for (us_handler each = 0; each < HANDLER_COUNT; each++) {
+      if (known.handlers[each]) us_system_set_handler(source, each, NULL);
+    }
+  }
+  if (known.state.kind == US_READ || known.state.kind == US_WRITE) hold_real_source(source, true);
+  us_swift.adopt_source(known.state);
+  for (us_handler each = 0; each < HANDLER_COUNT; each++) {
+    bool has_run = each == US_ON_REGISTRATION && known.state.is_active;
+    if (known.handlers[each] && !has_run) us_swift.set_source_handler(source, each, known.handlers[each]);
+  }
+  if (known.timer.is_set) us_swift.set_source_timer(source, known.timer.delay, known.timer.interval, known.timer.leeway);
+}
+
+static void give_to_dispatch(record known) {
+  void *source = known.state.source;
+  if (known.state.queue) OUTSIDE((dispatch_set_target_queue(source, known.state.queue), 0));
+  for (us_handler each = 0; each < HANDLER_COUNT; each++) us_system_set_handler(source, each, known.handlers[each]);
+  hold_real_source(source, false);
+}
+
+/// Makes the source the caller's, unless a running simulation has it. Call it before setting a source off.
+static void take(void *source) {
+  if (!us_is_in_use || us_this.outside) return;
+  uintptr_t data;
+  long caller = us_context() ? us_running_simulation ?: -1 : REAL;
+  record known = edit(source, NULL);
+  if (!known.state.source || known.owner == caller || us_swift.get_source_data(source, &data)) return;
+  edit(source, ^(record *each) { each->owner = caller, each->timer.is_set = false; });
+  caller == REAL ? give_to_dispatch(known) : give_to_simulation(known);
+}
+
+static void release_handlers(void *source) {
+  __block record old = {0};
+  edit(source, ^(record *known) { old = *known, memset(known->handlers, 0, sizeof known->handlers); });
+  for (us_handler each = 0; each < HANDLER_COUNT; each++) _Block_release(old.handlers[each]);
+}
+
+// MARK: The replaced functions
 
 void *dispatch_source_create(void *type, uintptr_t handle, uintptr_t mask, void *queue) {
   us_take(US_TOOK_TIMER);
-  if (!us_member()) return SYSTEM(dispatch_source_create)(type, handle, mask, queue);
-  void *source = OUTSIDE(SYSTEM(dispatch_source_create)(type, handle, mask, NULL));
-  us_source_kind kind = type == &_dispatch_source_type_timer ? US_TIMER
-                        : type == &_dispatch_source_type_data_add ? US_DATA_ADD
-                        : type == &_dispatch_source_type_data_or ? US_DATA_OR
+  bool is_simulated = us_context();
+  void *source = OUTSIDE(SYSTEM(dispatch_source_create)(type, handle, mask, is_simulated ? NULL : queue));
+  if (!source || us_this.outside) return source;
+  us_source_kind kind = type == &_dispatch_source_type_timer          ? US_TIMER
+                        : type == &_dispatch_source_type_data_add     ? US_DATA_ADD
+                        : type == &_dispatch_source_type_data_or      ? US_DATA_OR
                         : type == &_dispatch_source_type_data_replace ? US_DATA_REPLACE
-                        : type == &_dispatch_source_type_read || type == &_dispatch_source_type_write ? US_FILE
-                        : US_OTHER_EVENTS;
-  if (source) us_swift.did_make_source(source, queue, kind);
+                        : type == &_dispatch_source_type_read         ? US_READ
+                        : type == &_dispatch_source_type_write        ? US_WRITE
+                        : type == &_dispatch_source_type_signal       ? US_SIGNAL_SOURCE
+                                                                      : US_OTHER_EVENTS;
+  us_source_state state = {source, queue, kind, handle};
+#ifdef REACHES_LIBRARIES
+  // The sources of Dispatch and of Core Foundation are set up with functions that are not replaced.
+  if (!is_simulated && !us_is_app(CALLER) && !us_is_dispatch_overlay(CALLER)) return source;
+  // A record needs the release of its source, which only Linux lets us see.
+  record *new = malloc(sizeof *new);
+  *new = (record){.state = state};
+  if (queue) us_retain(queue);
+  us_spin(&is_busy);
+  __atomic_store_n(link_to(source), new, __ATOMIC_RELAXED);
+  is_busy = false;
+  take(source);
+#else
+  if (is_simulated) us_swift.adopt_source(state);
+#endif
   return source;
 }
 
-void us_system_set_event_handler(void *source, void *block) { SYSTEM(dispatch_source_set_event_handler)(source, block); }
-void us_system_cancel(void *source) { SYSTEM(dispatch_source_cancel)(source); }
-uintptr_t us_system_source_data(void *source) { return SYSTEM(dispatch_source_get_data)(source); }
-
 void dispatch_source_set_timer(void *source, uint64_t start, uint64_t interval, uint64_t leeway) {
-  if (us_member()) return us_swift.set_source_timer(source, us_delay_until(start), interval, leeway);
-  // A run loop sets one for each of its turns, and XCTest runs one all the time.
   NOTE_CALLER();
-  if (us_is_called_by_app()) us_note_real_delay(us_delay_until(start));
+  take(source);
+  int64_t delay = us_delay_until(start);
+  if (us_is_in_use && !us_this.outside && us_swift.set_source_timer(source, delay, interval, leeway)) return;
+  // A few microseconds have passed since the caller read the real clock. A simulation needs the delay that was meant.
+  int64_t meant = delay > 0 ? (delay + 999999) / 1000000 * 1000000 : delay;
+  edit(source, ^(record *known) { known->timer = (__typeof__(known->timer)){true, meant, interval, leeway}; });
+  // A run loop sets one for each of its turns, and XCTest runs one all the time.
+  if (us_is_called_by_app()) us_note_real_delay(delay);
   SYSTEM(dispatch_source_set_timer)(source, start, interval, leeway);
 }
 
-#define HANDLER(name, when)                                                                  \
-  void name(void *source, void *block) {                                                     \
-    if (!us_member() || !us_swift.set_source_handler(source, when, block)) SYSTEM(name)(source, block); \
-  }
-HANDLER(dispatch_source_set_event_handler, US_RESUME)
-HANDLER(dispatch_source_set_cancel_handler, US_CANCEL)
-HANDLER(dispatch_source_set_registration_handler, US_ACTIVATE)
+static void set_handler(void *source, us_handler handler, void *block) {
+  __block void *kept = block ? _Block_copy(block) : NULL;
+  record known = edit(source, ^(record *each) {
+    void *old = each->handlers[handler];
+    each->handlers[handler] = kept, kept = old;
+  });
+  _Block_release(kept);
+  bool is_simulated = us_is_in_use && !us_this.outside && us_swift.set_source_handler(source, handler, block);
+  if (!is_simulated && known.owner == REAL) us_system_set_handler(source, handler, block);
+}
+
+void dispatch_source_set_event_handler(void *source, void *block) { set_handler(source, US_ON_EVENT, block); }
+void dispatch_source_set_cancel_handler(void *source, void *block) { set_handler(source, US_ON_CANCEL, block); }
+void dispatch_source_set_registration_handler(void *source, void *block) { set_handler(source, US_ON_REGISTRATION, block); }
 
 void dispatch_source_merge_data(void *source, uintptr_t data) {
-  if (!us_member() || !us_swift.merge_source_data(source, data)) SYSTEM(dispatch_source_merge_data)(source, data);
+  take(source);
+  if (!us_is_in_use || us_this.outside || !us_swift.merge_source_data(source, data)) SYSTEM(dispatch_source_merge_data)(source, data);
 }
 
 uintptr_t dispatch_source_get_data(void *source) {
   uintptr_t data;
-  return us_member() && us_swift.get_source_data(source, &data) ? data : us_system_source_data(source);
+  return us_context() && us_swift.get_source_data(source, &data) ? data : us_system_source_data(source);
 }
 
-// The object may be a queue, for which a simulation's jobs wait.
-#define CHANGE(name, change)                                       \
-  void name(void *object) {                                        \
-    OUTSIDE((SYSTEM(name)(object), 0));                            \
-    if (us_is_in_use && !us_this.outside) us_swift.change_source(object, change); \
-  }
-CHANGE(dispatch_resume, US_RESUME)
-CHANGE(dispatch_suspend, US_SUSPEND)
-CHANGE(dispatch_activate, US_ACTIVATE)
-CHANGE(dispatch_source_cancel, US_CANCEL)
+/// The object may also be a queue.
+static void change(void *object, us_source_change change, void (*real)(void *)) {
+  bool is_source = edit(object, NULL).state.source;
+  if (change != US_SUSPEND) is_source ? take(object) : us_adopt_queued_blocks(object);
+  edit(object, ^(record *known) {
+    us_source_state *state = &known->state;
+    if (change == US_SUSPEND) state->suspensions++;
+    else if (change == US_RESUME && state->suspensions) state->suspensions--;
+    else if (change != US_CANCEL) state->is_active = true;
+  });
+  OUTSIDE((real(object), 0));
+  if (change == US_CANCEL) hold_real_source(object, false), release_handlers(object);
+  if (!us_is_in_use || us_this.outside) return;
+  if (us_context() && change <= US_SUSPEND) us_swift.did_change_hold(object, US_HELD_SUSPENSION, change == US_SUSPEND);
+  us_swift.change_source(object, change);
+}
+
+void dispatch_resume(void *object) { change(object, US_RESUME, SYSTEM(dispatch_resume)); }
+void dispatch_suspend(void *object) { change(object, US_SUSPEND, SYSTEM(dispatch_suspend)); }
+void dispatch_activate(void *object) { change(object, US_ACTIVATE, SYSTEM(dispatch_activate)); }
+void dispatch_source_cancel(void *source) { change(source, US_CANCEL, SYSTEM(dispatch_source_cancel)); }
 
 #ifdef REACHES_LIBRARIES
-
+// Swift's object for a source holds the only reference of this kind, so this is the end of the source.
 void dispatch_release(void *object) {
-  if (us_member() && us_is_watched(object)) us_swift.change_source(object, US_RELEASE);
+  if (edit(object, NULL).state.source) {
+    hold_real_source(object, false);
+    if (us_is_in_use) us_swift.change_source(object, US_RELEASE);
+    release_handlers(object);
+    us_spin(&is_busy);
+    record **link = link_to(object), *known = *link;
+    __atomic_store_n(link, known->next, __ATOMIC_RELAXED);
+    is_busy = false;
+    if (known->state.queue) us_release(known->state.queue);
+    free(known);
+  }
   SYSTEM(dispatch_release)(object);
 }
-
-// MARK: Transfers
-
-typedef void (^part_handler)(bool is_done, void *data, int error);
-typedef void (^whole_handler)(void *data, int error);
-
-// Each handler holds up a real queue of its own until the simulation has run it.
-#define TRANSFER(name, call, handler)                                   \
-  void *transfer = us_swift.begin_transfer(name, queue);                \
-  __auto_type users = handler;                                          \
-  queue = dispatch_queue_create("Understudy.Transfer", NULL);           \
-  OUTSIDE((call, 0));                                                   \
-  dispatch_release(queue);
-#define IN_PARTS ^(bool is_done, void *data, int error) { \
-    us_swift.continue_transfer(transfer, ^{ users(is_done, data, error); }, is_done); }
-#define WHOLE ^(void *data, int error) { us_swift.continue_transfer(transfer, ^{ users(data, error); }, true); }
-
-void dispatch_io_read(void *channel, long offset, size_t length, void *queue, part_handler handler) {
-  if (!us_member()) return SYSTEM(dispatch_io_read)(channel, offset, length, queue, handler);
-  TRANSFER("DispatchIO.read", SYSTEM(dispatch_io_read)(channel, offset, length, queue, IN_PARTS), handler)
-}
-
-void dispatch_io_write(void *channel, long offset, void *bytes, void *queue, part_handler handler) {
-  if (!us_member()) return SYSTEM(dispatch_io_write)(channel, offset, bytes, queue, handler);
-  TRANSFER("DispatchIO.write", SYSTEM(dispatch_io_write)(channel, offset, bytes, queue, IN_PARTS), handler)
-}
-
-void dispatch_read(int file, size_t length, void *queue, whole_handler handler) {
-  if (!us_member()) return SYSTEM(dispatch_read)(file, length, queue, handler);
-  TRANSFER("DispatchIO.read", SYSTEM(dispatch_read)(file, length, queue, WHOLE), handler)
-}
-
-void dispatch_write(int file, void *bytes, void *queue, whole_handler handler) {
-  if (!us_member()) return SYSTEM(dispatch_write)(file, bytes, queue, handler);
-  TRANSFER("DispatchIO.write", SYSTEM(dispatch_write)(file, bytes, queue, WHOLE), handler)
-}
-
-// A channel's own queues and sources must be real, like the transfers that use them.
-#define CHANNEL(name, parameters, arguments) \
-  void *name parameters { return OUTSIDE(SYSTEM(name) arguments); }
-CHANNEL(dispatch_io_create, (unsigned long type, int file, void *queue, void *cleanup), (type, file, queue, cleanup))
-CHANNEL(dispatch_io_create_with_path, (unsigned long type, char *path, int flags, unsigned mode, void *queue, void *cleanup),
-        (type, path, flags, mode, queue, cleanup))
-CHANNEL(dispatch_io_close, (void *channel, unsigned long flags), (channel, flags))
-CHANNEL(dispatch_io_set_low_water, (void *channel, size_t count), (channel, count))
-CHANNEL(dispatch_io_set_high_water, (void *channel, size_t count), (channel, count))
 #endif

@@ -21,13 +21,13 @@ static void *key_of(void *loop) { return loop == OUTSIDE(CFRunLoopGetMain()) ? N
 void *CFRunLoopGetCurrent(void) {
   if (HAS_TURN && us_this.is_main) return OUTSIDE(CFRunLoopGetMain());
   void *loop = OUTSIDE(SYSTEM(CFRunLoopGetCurrent)());
-  if (HAS_TURN && !us_this.is_guest) us_swift.did_ask_for_run_loop(loop);
+  if (HAS_TURN && !us_this.is_external) us_swift.did_ask_for_run_loop(loop);
   return loop;
 }
 
 void CFRunLoopAddTimer(void *loop, void *timer, void *mode) {
   us_take(US_TOOK_TIMER);
-  if (!us_member()) {
+  if (!us_context()) {
     double delay = CFRunLoopTimerGetNextFireDate(timer) - CFAbsoluteTimeGetCurrent();
     if (delay < 60) us_note_real_delay(delay * 1e9);
     return SYSTEM(CFRunLoopAddTimer)(loop, timer, mode);
@@ -41,20 +41,32 @@ void CFRunLoopAddTimer(void *loop, void *timer, void *mode) {
 
 void CFRunLoopAddObserver(void *loop, void *observer, void *mode) {
   NOTE_CALLER();
-  us_member() ? us_swift.did_add_observer() : SYSTEM(CFRunLoopAddObserver)(loop, observer, mode);
+  us_context() ? us_swift.did_add_observer() : SYSTEM(CFRunLoopAddObserver)(loop, observer, mode);
+}
+
+/// Foundation's `Timer` for this one, if a simulation has it.
+static void *simulated_timer(void *timer) {
+  timer_context context = {0};
+  if (us_is_in_use && !us_own.own_locks) CFRunLoopTimerGetContext(timer, &context);
+  return context.info && us_is_watched(context.info) ? context.info : NULL;
 }
 
 void CFRunLoopTimerInvalidate(void *timer) {
-  timer_context context = {0};
-  if (us_member()) CFRunLoopTimerGetContext(timer, &context);
+  void *owner = simulated_timer(timer);
   SYSTEM(CFRunLoopTimerInvalidate)(timer);
-  if (context.info) us_swift.did_invalidate_timer(context.info);
+  if (owner) us_swift.did_change_timer(owner);
+}
+
+void CFRunLoopTimerSetNextFireDate(void *timer, double date) {
+  SYSTEM(CFRunLoopTimerSetNextFireDate)(timer, date);
+  void *owner = simulated_timer(timer);
+  if (owner) us_swift.did_change_timer(owner);
 }
 
 void CFRunLoopPerformBlock(void *loop, void *modes, void *block) {
-  us_take(US_TOOK_WORK);
+  us_take(US_TOOK_BLOCK);
   NOTE_CALLER();
-  us_member() ? us_swift.perform(key_of(loop), block) : SYSTEM(CFRunLoopPerformBlock)(loop, modes, block);
+  us_context() ? us_swift.perform(key_of(loop), block) : SYSTEM(CFRunLoopPerformBlock)(loop, modes, block);
 }
 
 bool _CFRunLoopFinished(void *loop, void *mode) {
@@ -63,7 +75,8 @@ bool _CFRunLoopFinished(void *loop, void *mode) {
 }
 
 int CFRunLoopRunInMode(void *mode, double seconds, bool returns_after_work) {
-  if (!HAS_TURN || us_this.is_guest) return SYSTEM(CFRunLoopRunInMode)(mode, seconds, returns_after_work);
+  us_dismiss_external_thread();
+  if (!HAS_TURN) return SYSTEM(CFRunLoopRunInMode)(mode, seconds, returns_after_work);
   void *loop = CFRunLoopGetCurrent();
   // A real source, such as a port's, that is ready. The real main loop has other tests' work too.
   bool has_sources = !us_this.is_main && !OUTSIDE(SYSTEM(_CFRunLoopFinished)(loop, mode));
@@ -73,6 +86,7 @@ int CFRunLoopRunInMode(void *mode, double seconds, bool returns_after_work) {
 }
 
 void CFRunLoopRun(void) {
+  us_dismiss_external_thread();
   if (!HAS_TURN) return SYSTEM(CFRunLoopRun)();
   while (CFRunLoopRunInMode(kCFRunLoopDefaultMode, 1e10, false) > STOPPED) {}
 }
@@ -95,10 +109,10 @@ void *CFSocketCreateWithNative(void *allocator, int file, unsigned long events, 
 #define SUITE(name) (name == kCFPreferencesCurrentApplication ? NULL : name)
 
 void *CFPreferencesCopyAppValue(void *key, void *suite) {
-  return us_member() ? us_swift.copy_default(key, SUITE(suite)) : SYSTEM(CFPreferencesCopyAppValue)(key, suite);
+  return us_context() ? us_swift.copy_default(key, SUITE(suite)) : SYSTEM(CFPreferencesCopyAppValue)(key, suite);
 }
 
 void CFPreferencesSetAppValue(void *key, void *value, void *suite) {
-  us_member() ? us_swift.set_default(key, value, SUITE(suite)) : SYSTEM(CFPreferencesSetAppValue)(key, value, suite);
+  us_context() ? us_swift.set_default(key, value, SUITE(suite)) : SYSTEM(CFPreferencesSetAppValue)(key, value, suite);
 }
 #endif

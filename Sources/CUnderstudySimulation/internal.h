@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "CUnderstudySimulation.h"
 
@@ -23,6 +24,13 @@ extern us_callbacks us_swift;
 extern _Atomic bool us_is_in_use;
 extern _Thread_local us_thread us_this;
 
+/// A real dispatch queue that a thread is inside.
+typedef struct us_entered_queue {
+  struct us_entered_queue *outer;
+  void *queue;
+  bool is_marked;
+} us_entered_queue;
+
 /// What only the C code knows of a thread.
 typedef struct {
   /// The frame of the replaced function that was called last.
@@ -33,10 +41,14 @@ typedef struct {
   int initializers;
   unsigned taken;
   us_static *(^record)(void);
-  /// Whether the app started it, and it is therefore no worker of Dispatch's.
-  bool is_plain;
+  /// The innermost static whose initializer has run before.
+  us_static *remade;
+  /// Whether it runs the app's own thread or dispatch block, and so may join a simulation that wakes it.
+  bool may_join;
+  us_entered_queue *queues;
 } us_private;
 extern _Thread_local us_private us_own;
+extern _Atomic long us_running_simulation;
 
 /// Whether the caller's thread has a simulation's turn.
 #define HAS_TURN (us_this.carrier && !us_this.outside)
@@ -69,10 +81,20 @@ extern _Thread_local us_private us_own;
 #define SELF __attribute__((swift_context))
 #define RESULT __attribute__((swift_indirect_result))
 
-/// For the few instructions that the tables here need, where a mutex would be a replaced one.
+/// Guards the small tables here, each for a few instructions. A mutex would be one of the replaced ones.
 static inline void us_spin(_Atomic bool *lock) {
   while (__c11_atomic_exchange(lock, true, __ATOMIC_ACQUIRE)) {}
 }
+
+// Each file uses only the files that are listed before it.
+
+// context.c
+
+__attribute__((visibility("default"))) SWIFT void *swift_task_getCurrent(void);
+/// Notes in a task that a static's initializer has started it outside any simulation.
+void us_set_static_of(void *task, us_static *record);
+
+// callers.c and images.c
 
 /// Whether code is the app's, the tests' or this package's, and not the system's.
 bool us_is_app(const void *code);
@@ -81,34 +103,77 @@ bool us_is_in_app_image(const void *code);
 bool us_is_systems_path(const char *path);
 /// Visits each pointer through which a loaded Mach-O image calls one of the system's libraries.
 void us_visit_system_imports(const void *header, void (*visit)(const char *name, void **pointer));
-/// Whether it is that of Swift's or C++'s runtime, at whose locks no run switches.
+/// Whether code is that of Swift's or C++'s runtime, at whose locks a simulation never switches.
 bool us_is_runtime(const void *code);
-/// Whether one of the noted callers is the system's function with this text in its symbol.
+/// Whether it is that of Dispatch's C library, or of its Swift API.
+bool us_is_dispatch(const void *code);
+bool us_is_dispatch_overlay(const void *code);
+/// Follows the frame pointers from a frame of the calling thread.
+us_call_stack us_follow_frames(void **frame);
+/// Whether one of the nearest callers is a function of the system's with this text in its symbol.
 bool us_is_called_from(const char *text, int depth);
 /// Whether only Dispatch's Swift API and Foundation's locks lie between the app and the noted call.
 bool us_is_called_by_app(void);
-/// Lets an explored run switch, if the app made the noted call.
-void us_offer_switch(void);
 
+// switching.c
+
+/// Lets a seed run other jobs first, if the app made the noted call.
+void us_offer_switch(void);
+/// The same at a call that a busy loop makes on each lap. It also counts towards the time slice.
+void us_pass_switch_point(void);
+void us_pass_clock_reading(void);
+
+// wakeups.c
+
+/// Wakes what waits for a key inside a simulation. Returns true only if a job is known to have woken.
+bool us_wake(const void *key, bool all);
+/// Whether the caller, which is in no simulation, would join one that woke it.
+bool us_may_join(void);
+/// Calls `wait`, and then joins the simulation that ended the wait, if one did. `unlocked` must call its
+/// argument without the locks that the thread holds.
+void us_wait_externally(const void *key, void (^wait)(void), void (^unlocked)(void (^)(void)));
+/// Invites the external threads that wait for a key. Call it before waking them.
+void us_invite(const void *key, bool all);
+/// Makes an external thread leave, since it has nothing more to do for the simulation.
+void us_dismiss_external_thread(void);
+/// Call them around the code that runs inside a real queue.
+void us_did_enter_queue(us_entered_queue *entry, void *queue);
+void us_will_leave_queue(us_entered_queue *entry);
+
+// held_locks.c
+
+void us_note_held(const void *lock, us_lock_function unlock, long strand);
+void us_note_released(const void *lock);
 bool us_holds_a_lock(void);
 /// Unlocks what the caller's strand holds.
 void us_release_locks(void);
-/// Wakes what waits for a key inside a simulation. Returns whether anything did.
-bool us_wake(const void *key, bool all);
-/// Waits for real on a thread of the app's, which then joins the simulation that woke it, if any did.
-/// `step_aside` runs its argument without the locks that the thread holds.
-void us_wait_as_stranger(const void *key, void (^wait)(void), void (^step_aside)(void (^)(void)));
-/// Call it before waking threads that are outside the simulation.
-void us_invite(const void *key, bool all);
-/// Makes a guest leave, since it has nothing more to do for the simulation. Returns whether it was one.
-bool us_dismiss_guest(void);
+
+// unwinding.c
+
+bool us_try_block(void (^block)(void));
+/// For a thread that is about to end without returning.
+void us_forget_landings(void);
+/// Whether a `Mutex` is still taken by frames that were unwound. It says so only once.
+bool us_take_abandoned_mutex(const void *word);
+
+// clocks.c
+
+/// Both are in nanoseconds.
+int64_t us_real_time(bool is_wall_clock);
+int64_t us_virtual_time(bool is_wall_clock);
+/// The delay until a deadline on one of the simulation's clocks.
+int64_t us_delay_until_deadline(const struct timespec *deadline, bool is_wall_clock);
+/// The unit of Dispatch's times.
+double us_nanoseconds_per_tick(void);
+
+// tasks.c
 
 /// Hands a job for the main actor to the simulation. Returns false if it is no task that it takes.
 bool us_wake_on_main(void *job);
-/// The delay until one of Dispatch's times.
-int64_t us_delay_until(uint64_t time);
-int64_t us_real_time(bool is_wall_clock);
-/// The unit of Dispatch's times.
-double us_nanoseconds_per_tick(void);
+
+// files.c
+
+/// Gives a file the simulation's date, if the system has just given it the real one.
+void us_stamp(int file);
 
 #pragma GCC visibility pop

@@ -1,149 +1,198 @@
-// Replaces the calls that wait for real I/O or a child process, or that write a file.
+// Replaces the calls that wait for a file descriptor.
+//
+// Each first waits in the simulation until the descriptor is ready, and only then calls the system's
+// function, which no longer blocks. So a pipe or a socket is waited for in virtual time.
 #include "internal.h"
+
+#include <poll.h>
+#include <sys/ioctl.h>
+
+size_t us_readiness(int file, bool for_writing) {
+  struct pollfd state = {file, for_writing ? POLLOUT : POLLIN};
+  if (SYSTEM(poll)(&state, 1, 0) <= 0 || state.revents & POLLNVAL) return 0;
+  int count = 0;
+  return !for_writing && !ioctl(file, FIONREAD, &count) && count > 0 ? count : 1;
+}
 
 #ifdef REACHES_LIBRARIES
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <spawn.h>
-#include <stdio.h>
+#include <limits.h>
 #include <sys/epoll.h>
+#include <sys/file.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
+#include <sys/sysmacros.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
-static void do_real_work(const char *name, void (^call)(void)) {
-  // Dispatch's threads block the signal that `us_interrupt` sends.
-  us_swift.do_real_work(name, ^{
-    sigset_t interruption, before;
-    sigemptyset(&interruption), sigaddset(&interruption, SIGURG);
-    pthread_sigmask(SIG_UNBLOCK, &interruption, &before);
-    call();
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-  });
+#define CAN_WAIT (HAS_TURN && !us_own.own_locks)
+
+static bool is_ready(int file, short events) { return SYSTEM(poll)(&(struct pollfd){file, events}, 1, 0) != 0; }
+
+/// An external thread that would wait with no timeout leaves, and then really waits.
+static us_outcome wait_until(const char *name, int64_t timeout, bool (^condition)(void)) {
+  if (condition()) return US_DONE;
+  if (timeout < 0) us_dismiss_external_thread();
+  return HAS_TURN ? us_swift.poll(name, timeout, condition) : US_LEFT;
 }
 
-/// Makes a call that may wait. If it `would_wait`, the other jobs run meanwhile.
-#define WAITING(would_wait, name, ...)                                  \
-  ({                                                                    \
-    __block __typeof__(name(__VA_ARGS__)) result;                       \
-    __block int error;                                                  \
-    void (^call)(void) = ^{ result = SYSTEM(name)(__VA_ARGS__), error = errno; }; \
-    NOTE_CALLER();                                                      \
-    bool hands_on = HAS_TURN && !us_own.own_locks && (would_wait) && !us_dismiss_guest(); \
-    hands_on ? do_real_work(#name "()", call) : call();        \
-    errno = error;                                                      \
-    result;                                                             \
-  })
-
-static bool is_blocking(int file) { return !(fcntl(file, F_GETFL) & O_NONBLOCK); }
-
-static bool has_nothing(int file) {
-  return SYSTEM(poll)(&(struct pollfd){file, POLLIN}, 1, 0) == 0 && is_blocking(file);
+/// The timeout that a socket has for receiving or sending.
+static int64_t timeout_of(int file, short events) {
+  struct timeval time = {0};
+  getsockopt(file, SOL_SOCKET, events == POLLIN ? SO_RCVTIMEO : SO_SNDTIMEO, &time, &(socklen_t){sizeof time});
+  return (time.tv_sec * 1000000 + time.tv_usec) * 1000 ?: -1;
 }
 
-// A pipe that is ready takes this much at once. Where the test's own output goes is not its concern.
-static bool has_no_room(int file, size_t count) {
+/// Returns false, with `errno` set, if the socket's own timeout has passed.
+static bool await_file(const char *name, int file, short events, int flags) {
+  if (!CAN_WAIT || flags & MSG_DONTWAIT || is_ready(file, events) || fcntl(file, F_GETFL) & O_NONBLOCK) return true;
+  if (wait_until(name, timeout_of(file, events), ^bool { return is_ready(file, events); }) != US_TIMED_OUT) return true;
+  return errno = EAGAIN, false;
+}
+
+#define WHEN_READY(events, flags, name, file, ...) \
+  (NOTE_CALLER(), await_file(#name "()", file, events, flags) ? SYSTEM(name)(file, __VA_ARGS__) : -1)
+
+// MARK: Reading
+
+static bool is_random_device(int file) {
   struct stat status;
-  if (file <= STDERR_FILENO || fstat(file, &status) || S_ISREG(status.st_mode) || !is_blocking(file)) return false;
-  return count > 4096 || SYSTEM(poll)(&(struct pollfd){file, POLLOUT}, 1, 0) == 0;
-}
-
-// MARK: Files
-
-/// Gives a file the simulation's date, if the system has just given it the real one.
-static void stamp(int file) {
-  struct stat status;
-  int error = errno;
-  if (file > STDERR_FILENO && us_member() && !fstat(file, &status) && S_ISREG(status.st_mode) &&
-      (fcntl(file, F_GETFL) & O_ACCMODE) != O_RDONLY && labs(status.st_mtime - us_real_time(true) / 1000000000) <= 1) {
-    struct timespec times[2];
-    clock_gettime(CLOCK_REALTIME, &times[0]);
-    times[1] = times[0];
-    futimens(file, times);
-  }
-  errno = error;
-}
-
-ssize_t write(int file, const void *bytes, size_t count) {
-  if (!us_is_in_use) return SYSTEM(write)(file, bytes, count);
-  ssize_t written = WAITING(has_no_room(file, count), write, file, bytes, count);
-  return stamp(file), written;
-}
-
-int close(int file) { return stamp(file), SYSTEM(close)(file); }
-
-int fclose(FILE *stream) {
-  if (us_member() && !fflush(stream)) stamp(fileno(stream));
-  return SYSTEM(fclose)(stream);
+  return !fstat(file, &status) && S_ISCHR(status.st_mode) && (status.st_rdev == makedev(1, 8) || status.st_rdev == makedev(1, 9));
 }
 
 ssize_t read(int file, void *bytes, size_t count) {
   if (!us_this.carrier) return SYSTEM(read)(file, bytes, count);
-  return WAITING(has_nothing(file), read, file, bytes, count);
+  if (HAS_TURN && is_random_device(file) && us_swift.fill_random(bytes, count)) return count;
+  return WHEN_READY(POLLIN, 0, read, file, bytes, count);
 }
 
-// MARK: Sockets
+ssize_t readv(int file, const struct iovec *parts, int count) { return WHEN_READY(POLLIN, 0, readv, file, parts, count); }
 
 ssize_t recv(int file, void *bytes, size_t count, int flags) {
-  return WAITING(!(flags & MSG_DONTWAIT) && has_nothing(file), recv, file, bytes, count, flags);
+  if (!CAN_WAIT || (flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL) return WHEN_READY(POLLIN, flags, recv, file, bytes, count, flags);
+  size_t done = 0;
+  ssize_t part = 0;
+  while (done < count && (part = recv(file, (char *)bytes + done, count - done, flags & ~MSG_WAITALL)) > 0) done += part;
+  return done ? (ssize_t)done : part;
 }
 
 ssize_t recvfrom(int file, void *bytes, size_t count, int flags, __SOCKADDR_ARG sender, socklen_t *length) {
-  return WAITING(!(flags & MSG_DONTWAIT) && has_nothing(file), recvfrom, file, bytes, count, flags, sender, length);
+  return WHEN_READY(POLLIN, flags, recvfrom, file, bytes, count, flags, sender, length);
 }
 
-ssize_t recvmsg(int file, struct msghdr *message, int flags) {
-  return WAITING(!(flags & MSG_DONTWAIT) && has_nothing(file), recvmsg, file, message, flags);
+ssize_t recvmsg(int file, struct msghdr *message, int flags) { return WHEN_READY(POLLIN, flags, recvmsg, file, message, flags); }
+
+int accept(int file, __SOCKADDR_ARG sender, socklen_t *length) { return WHEN_READY(POLLIN, 0, accept, file, sender, length); }
+
+int accept4(int file, __SOCKADDR_ARG sender, socklen_t *length, int flags) {
+  return WHEN_READY(POLLIN, 0, accept4, file, sender, length, flags);
+}
+
+// MARK: Writing
+
+/// Whether writing may block. The test's own output is not the simulation's concern.
+static bool may_fill_up(int file, mode_t *type) {
+  struct stat status;
+  if (!CAN_WAIT || file <= STDERR_FILENO || fstat(file, &status)) return false;
+  *type = status.st_mode;
+  return (S_ISFIFO(*type) || S_ISSOCK(*type)) && !(fcntl(file, F_GETFL) & O_NONBLOCK);
+}
+
+/// Writes all of the bytes, as a blocking call does, in parts that do not block.
+static ssize_t write_in_parts(const char *name, int file, const char *bytes, size_t count, int flags, bool is_socket) {
+  size_t done = 0;
+  do {
+    if (!await_file(name, file, POLLOUT, 0)) break;
+    // A pipe that is ready takes at least `PIPE_BUF` bytes.
+    ssize_t part = is_socket ? SYSTEM(send)(file, bytes + done, count - done, flags | (HAS_TURN ? MSG_DONTWAIT : 0))
+                             : SYSTEM(write)(file, bytes + done, count - done < PIPE_BUF ? count - done : PIPE_BUF);
+    if (part < 0 && errno != EAGAIN) break;
+    if (part >= 0 && (done += part) == count) return count;
+  } while (true);
+  return done ? (ssize_t)done : -1;
+}
+
+ssize_t write(int file, const void *bytes, size_t count) {
+  if (!us_is_in_use) return SYSTEM(write)(file, bytes, count);
+  NOTE_CALLER();
+  mode_t type;
+  if (may_fill_up(file, &type)) return write_in_parts("write()", file, bytes, count, 0, S_ISSOCK(type));
+  ssize_t written = SYSTEM(write)(file, bytes, count);
+  return us_stamp(file), written;
 }
 
 ssize_t send(int file, const void *bytes, size_t count, int flags) {
-  return WAITING(!(flags & MSG_DONTWAIT) && has_no_room(file, count), send, file, bytes, count, flags);
+  NOTE_CALLER();
+  mode_t type;
+  if (flags & MSG_DONTWAIT || !may_fill_up(file, &type)) return SYSTEM(send)(file, bytes, count, flags);
+  return write_in_parts("send()", file, bytes, count, flags, true);
 }
 
-int accept(int file, __SOCKADDR_ARG sender, socklen_t *length) {
-  return WAITING(has_nothing(file), accept, file, sender, length);
+ssize_t writev(int file, const struct iovec *parts, int count) {
+  mode_t type;
+  if (!may_fill_up(file, &type)) return SYSTEM(writev)(file, parts, count);
+  size_t size = 0;
+  for (int index = 0; index < count; index++) size += parts[index].iov_len;
+  char *joined = malloc(size), *end = joined;
+  for (int index = 0; index < count; index++) end = mempcpy(end, parts[index].iov_base, parts[index].iov_len);
+  ssize_t written = write(file, joined, size);
+  return free(joined), written;
 }
 
-int poll(struct pollfd *files, nfds_t count, int timeout) { return WAITING(timeout, poll, files, count, timeout); }
+int close(int file) {
+  us_stamp(file);
+  if (us_is_in_use && us_is_watched(us_key_of_file(file))) us_swift.did_close(file);
+  return SYSTEM(close)(file);
+}
+
+// MARK: Waiting for several
+
+static int64_t from_milliseconds(int timeout) { return timeout < 0 ? -1 : timeout * (int64_t)1000000; }
+static int64_t from_parts(int64_t seconds, int64_t nanoseconds) { return seconds > 9000000000 ? -1 : seconds * 1000000000 + nanoseconds; }
+
+/// Returns whether the wait is over, so that the system's function must only look, with no timeout.
+static bool has_waited(const char *name, int64_t timeout, bool (^condition)(void)) {
+  return CAN_WAIT && wait_until(name, timeout, condition) != US_LEFT;
+}
+
+int poll(struct pollfd *files, nfds_t count, int timeout) {
+  NOTE_CALLER();
+  bool is_over = has_waited("poll()", from_milliseconds(timeout), ^bool { return SYSTEM(poll)(files, count, 0); });
+  return SYSTEM(poll)(files, count, is_over ? 0 : timeout);
+}
 
 int ppoll(struct pollfd *files, nfds_t count, const struct timespec *timeout, const sigset_t *signals) {
-  return WAITING(!timeout || timeout->tv_sec || timeout->tv_nsec, ppoll, files, count, timeout, signals);
+  NOTE_CALLER();
+  int64_t delay = timeout ? from_parts(timeout->tv_sec, timeout->tv_nsec) : -1;
+  bool is_over = has_waited("ppoll()", delay, ^bool { return SYSTEM(poll)(files, count, 0); });
+  return SYSTEM(ppoll)(files, count, is_over ? &(struct timespec){0} : timeout, signals);
 }
 
 int select(int count, fd_set *reading, fd_set *writing, fd_set *failing, struct timeval *timeout) {
-  return WAITING(!timeout || timeout->tv_sec || timeout->tv_usec, select, count, reading, writing, failing, timeout);
+  NOTE_CALLER();
+  bool is_over = has_waited("select()", timeout ? from_parts(timeout->tv_sec, timeout->tv_usec * 1000) : -1, ^bool {
+    // The call overwrites its sets, so it looks at copies.
+    fd_set none = {0}, sets[] = {*(reading ?: &none), *(writing ?: &none), *(failing ?: &none)};
+    return SYSTEM(select)(count, &sets[0], &sets[1], &sets[2], &(struct timeval){0});
+  });
+  return SYSTEM(select)(count, reading, writing, failing, is_over ? &(struct timeval){0} : timeout);
 }
 
 int epoll_wait(int file, struct epoll_event *events, int count, int timeout) {
-  return WAITING(timeout, epoll_wait, file, events, count, timeout);
+  NOTE_CALLER();
+  bool is_over = has_waited("epoll_wait()", from_milliseconds(timeout), ^bool { return is_ready(file, POLLIN); });
+  return SYSTEM(epoll_wait)(file, events, count, is_over ? 0 : timeout);
 }
 
-// MARK: Child processes. The key of one is its ID.
+// MARK: File locks
 
-#define SPAWN(name)                                                                                   \
-  int name(pid_t *id, const char *path, const posix_spawn_file_actions_t *actions,                    \
-           const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) { \
-    pid_t child;                                                                                      \
-    int error = SYSTEM(name)(&child, path, actions, attributes, arguments, environment);              \
-    if (!error && id) *id = child;                                                                    \
-    NOTE_CALLER();                                                                                    \
-    if (!error && us_member()) us_swift.did_spawn((void *)(intptr_t)child, path);                     \
-    return error;                                                                                     \
+int flock(int file, int operation) {
+  NOTE_CALLER();
+  // Taking a lock that the descriptor already has succeeds at once.
+  if (!(operation & (LOCK_NB | LOCK_UN))) {
+    has_waited("flock()", -1, ^bool { return !SYSTEM(flock)(file, operation | LOCK_NB) || errno != EWOULDBLOCK; });
   }
-SPAWN(posix_spawn)
-SPAWN(posix_spawnp)
-
-pid_t waitpid(pid_t id, int *status, int options) {
-  pid_t ended = WAITING(!(options & WNOHANG), waitpid, id, status, options);
-  int error = errno;
-  // Foundation's own thread goes on to call the termination handler, which belongs in the simulation.
-  bool is_ours = ended > 0 && us_is_watched((void *)(intptr_t)ended);
-  void *invitation = is_ours ? us_swift.did_reap((void *)(intptr_t)ended, us_own.is_plain && !us_this.carrier) : NULL;
-  if (invitation) us_swift.join(invitation);
-  errno = error;
-  return ended;
+  return SYSTEM(flock)(file, operation);
 }
 #endif

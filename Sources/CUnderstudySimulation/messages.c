@@ -13,7 +13,7 @@ static unsigned taken_by(us_purpose purpose) {
   case US_STANDARD_DEFAULTS: case US_SUITE: return US_TOOK_OBJECT;
   case US_SHARED_SESSION: case US_MAKE_SESSION: return US_TOOK_FORWARDER;
   case US_SCHEDULE_TIMER: case US_ADD_TIMER: return US_TOOK_TIMER;
-  case US_PERFORM: case US_PERFORM_IN_MODES: case US_ADD_OPERATION: case US_ADD_OPERATIONS: case US_ADD_BLOCK: return US_TOOK_WORK;
+  case US_PERFORM: case US_PERFORM_IN_MODES: case US_ADD_OPERATION: case US_ADD_OPERATIONS: case US_ADD_BLOCK: return US_TOOK_BLOCK;
   default: return 0;
   }
 }
@@ -27,7 +27,7 @@ bool us_offer(us_message *message, bool is_from_app) {
   case US_START_OPERATION: case US_MAKE_EXPECTATION: case US_FULFILL: case US_AWAIT_EXPECTATIONS: case US_SIGNAL: case US_BROADCAST:
     return us_swift.receive(message);
   // What Apple's frameworks do for themselves outlives a simulation, and so stays out of it.
-  default: return is_from_app && us_member() && us_swift.receive(message);
+  default: return is_from_app && us_context() && us_swift.receive(message);
   }
 }
 
@@ -134,7 +134,7 @@ static void call_original(us_message *message) {
     method *called = &methods[HAS_ROOM(0##index) ? 0##index : 0];                                                      \
     us_message message = {called->purpose, called->class_name, called->selector, self, a, b, c, d, x, NULL, call_original, called}; \
     bool may_matter = us_is_in_use || us_own.initializers;                                                             \
-    if (!may_matter || !us_offer(&message, (us_own.initializers || us_member()) && us_is_in_app_image(CALLER))) call(called, &message); \
+    if (!may_matter || !us_offer(&message, (us_own.initializers || us_context()) && us_is_in_app_image(CALLER))) call(called, &message); \
     return (results){message.result, message.seconds};                                                                 \
   }
 #define NAME(index) replacement_##index,

@@ -16,7 +16,7 @@ SWIFT void *make_item(long, long, long, long, SELF void *) __asm__(MAKE_ITEM);
 SWIFT void *make_item(long a, long b, long c, long d, SELF void *self) {
   NOTE_CALLER();
   // The block holds a Swift closure, whose captures come after two words of its own.
-  void **captures = us_member() && is_for_operation() ? ((void ***)d)[5] + 2 : NULL;
+  void **captures = !us_this.outside && is_for_operation() ? ((void ***)d)[5] + 2 : NULL;
   void *item = SYSTEM_AS(make_item, MAKE_ITEM)(a, b, c, d, self);
   if (captures) us_swift.did_add_operation(item, captures);
   return item;

@@ -1,10 +1,8 @@
-// Replaces `swift_once`, through which every lazy static and global is made.
+// Replaces `swift_once`, through which every lazy static and global is initialized.
 //
-// One whose initializer takes nothing is made once, as ever. For any other the token stays unset, so
-// that each read comes here, and the initializer can run again for the next simulation.
+// A static that touches nothing simulated is initialized normally. For any other the token stays unset,
+// so that each read comes here, and the initializer can run again for the next simulation.
 #include "internal.h"
-
-#include <time.h>
 
 typedef void (*initializer)(void *);
 
@@ -30,11 +28,8 @@ typedef struct making {
 static us_static *_Atomic records[256];
 static making *makings;
 static _Atomic bool is_busy;
-static _Atomic long running_simulation;
 
-void us_set_running_simulation(long simulation) { running_simulation = simulation; }
-void us_take(unsigned what) { us_own.taken |= us_this.outside ? 0 : what; }
-bool us_is_in_initializer(void) { return us_own.initializers; }
+unsigned us_taken_by(us_static *record) { return record->taken; }
 bool us_stays(us_static *record) { return record->simulation == STAYS; }
 void us_count_sleepers(us_static *record, int change) { record->sleepers += change; }
 void *us_initializer_of(us_static *record) { return record->make; }
@@ -97,15 +92,15 @@ static bool is_usable(us_static *record, long simulation) {
   long owner = record ? record->simulation : UNMADE;
   if (owner == UNMADE) return false;
   if (owner == simulation) return true;
-  if (!simulation && owner == running_simulation) {
-    us_swift.await_simulation(owner);
-    if (owner == running_simulation) return record->simulation = STAYS, true;
+  if (!simulation && owner == us_running_simulation) {
+    us_swift.await_simulation(owner, record);
+    if (owner == us_running_simulation) return record->simulation = STAYS, true;
   }
 #ifndef __OPTIMIZE__
   if (owner != STAYS) return false;
 #endif
   // The optimizer may have laid the object out in advance, so that it would keep its old fields.
-  unsigned harmless = US_TOOK_FORWARDER | (owner == STAYS ? US_TOOK_WORK : 0);
+  unsigned harmless = US_TOOK_FORWARDER | (owner == STAYS ? US_TOOK_BLOCK | US_TOOK_WORKER : 0);
   if (simulation && (record->taken & ~harmless || record->sleepers)) us_swift.cannot_remake(record);
   return true;
 }
@@ -115,10 +110,12 @@ static void run(making *mine, initializer make, void *context, long simulation) 
   us_private outer = us_own;
   us_own.taken = 0, us_own.initializers++;
   us_own.record = ^{ return record_of(token, make); };
+  us_static *known = record_of(token, NULL);
+  if (known && known->simulation != UNMADE) us_own.remade = known;
   bool has_returned = true;
-  if (us_can_unwind()) has_returned = us_try(^{ make(context); }); else make(context);
+  if (us_can_unwind()) has_returned = us_try_block(^{ make(context); }); else make(context);
   unsigned taken = us_own.taken;
-  us_own.taken = outer.taken | taken, us_own.initializers--, us_own.record = outer.record;
+  us_own.taken = outer.taken | taken, us_own.initializers--, us_own.record = outer.record, us_own.remade = outer.remade;
   if (has_returned && (taken || record_of(token, NULL))) {
     us_static *record = record_of(token, make);
     record->taken |= taken, record->simulation = simulation;
@@ -133,7 +130,7 @@ static void make_for_caller(intptr_t *token, initializer make, void *context) {
   // The system's statics outlive every simulation, and so must take nothing from one.
   if (!us_is_app(make)) return (void)OUTSIDE((SYSTEM(swift_once)(token, make, context), 0));
   NOTE_CALLER();
-  long simulation = us_is_in_use && us_member() ? running_simulation : STAYS;
+  long simulation = us_is_in_use && us_context() ? us_running_simulation : STAYS;
   making self = {.token = token, .thread = &us_this}, *mine = &self;
   while (!IS_MADE(token)) {
     us_static *record = record_of(token, NULL);

@@ -4,14 +4,13 @@
 // What is relied on of the runtime's own layout. A simulation checks it before its first run.
 enum {
   FLAGS_OFFSET = 32,  // It begins with a job's kind.
-  OWNER_OFFSET = 48,  // A field of every task that is reserved, and starts as null.
   RESUME_OFFSET = 56,
   FRAME_OFFSET = 64,
   STOLEN_TASK_OFFSET = 64,
   STEALER_KIND = 197,
 };
 enum { IS_CHILD = 1 << 8, COPIES_LOCALS = 1 << 10, START_AT_ONCE = 1 << 12 };
-enum { FIRST_EXECUTOR = 0, GROUP = 1, PREFERRED_EXECUTOR = 5, OWNED_PREFERRED_EXECUTOR = 6 };
+enum { FIRST_EXECUTOR = 0, GROUP = 1, RESULT_TYPE = 4, PREFERRED_EXECUTOR = 5, OWNED_PREFERRED_EXECUTOR = 6 };
 
 typedef struct task_option {
   size_t kind;
@@ -23,7 +22,6 @@ typedef struct { void *task, *frame; } new_task;
 typedef struct { int32_t distance; uint32_t frame_size; } async_function;
 typedef ASYNC void (*continuation)(FRAME void *);
 
-SWIFT void *swift_task_getCurrent(void);
 SWIFT us_executor swift_task_getCurrentExecutor(void);
 SWIFT us_executor swift_task_getMainExecutor(void);
 SWIFT us_executor swift_task_getPreferredTaskExecutor(void);
@@ -45,48 +43,31 @@ void us_set_up(us_callbacks callbacks, us_executor new_gate, us_executor new_tes
   us_swift = callbacks, gate = new_gate, test_scope = new_test_scope;
 }
 
-// The field has a task's owner, or the record of the static that started it, with the lowest bit set.
-#define OWNER(task) (*FIELD(uintptr_t, task, OWNER_OFFSET))
-void *us_owner_of(void *task) {
-  if (task == us_this.stranger) return us_this.strangers_owner;
-  uintptr_t owner = OWNER(task);
-  return owner & 1 ? NULL : (void *)owner;
-}
-void us_set_owner(void *task, void *owner) { OWNER(task) = (uintptr_t)owner; }
-
-us_static *us_static_of_task(void) {
-  void *task = swift_task_getCurrent();
-  return task && OWNER(task) & 1 ? (us_static *)(OWNER(task) - 1) : NULL;
-}
-
 void *us_task_of(void *job) {
   uint8_t kind = *FIELD(uint8_t, job, FLAGS_OFFSET);
   return kind == 0 ? job : kind == STEALER_KIND ? *FIELD(void *, job, STOLEN_TASK_OFFSET) : NULL;
 }
 int us_priority_of(void *task) { return (int)swift_task_currentPriority(task); }
 void us_copy_task_locals(void *task) { swift_task_localsCopyTo(task); }
-void *us_current_task(void) { return swift_task_getCurrent(); }
 void us_cancel(void *task) { swift_task_cancel(task); }
-bool us_is_default_actor(us_executor executor) { return executor.identity && !executor.kind; }
 
-void *us_member(void) {
-  // Until the first simulation has begun, a task's reserved field is not even read.
-  if (!us_is_in_use || us_this.outside) return NULL;
-  void *task = swift_task_getCurrent();
-  return (task ? us_owner_of(task) : NULL) ?: us_this.carrier;
+static bool is_default_actor(us_executor executor) { return executor.identity && !executor.kind; }
+
+static bool is_custom(us_executor executor) {
+  return executor.identity && !is_default_actor(executor) && executor.identity != swift_task_getMainExecutor().identity;
 }
 
 // MARK: Running
 
 static _Thread_local struct { continuation resume; bool is_refused; } step;
 
-/// Stands in for the function at which a task goes on, so that an unwound step still ends in the
-/// runtime, which then lets go of the task's actor.
+/// Runs in place of the function at which a task resumes. A step that is unwound so still ends in the
+/// runtime, which then releases the task's actor.
 __attribute__((noinline)) static ASYNC void take_step(void *frame) {
   continuation resume = step.resume;
   step.resume = NULL;
-  bool is_refused = us_this.stranger == swift_task_getCurrent() && !us_swift.may_stranger_join();
-  bool has_returned = !is_refused && us_try(^{ resume(frame); });
+  bool is_refused = us_this.external_task == swift_task_getCurrent() && !us_swift.may_external_task_join();
+  bool has_returned = !is_refused && us_try_block(^{ resume(frame); });
   step.is_refused = is_refused;
   if (has_returned) return;
   us_this.drops_task = true;
@@ -135,12 +116,12 @@ static ASYNC void end_task(FRAME void *frame, SELF void *error) {
 }
 
 /// Hands a task that has not run yet to its simulation, and has its closure return to `end_task`.
-static bool adopt(void *task, async_function *function, us_executor executor, bool is_ours_to_start, bool is_detached) {
+static bool adopt(void *task, async_function *function, us_executor executor, bool is_ours_to_start, bool needs_test) {
   frame_header *frame = *FIELD(void *, task, FRAME_OFFSET);
   ending complete = frame->return_to;
   frame->return_to = end_task;
   void *code = (char *)function + function->distance;
-  return us_swift.did_create(task, code, complete, executor, is_ours_to_start, is_detached);
+  return us_swift.did_create(task, code, complete, executor, is_ours_to_start, needs_test);
 }
 
 // MARK: Waking
@@ -148,7 +129,7 @@ static bool adopt(void *task, async_function *function, us_executor executor, bo
 static bool wake(void *job, bool is_for_main) {
   void *task = us_task_of(job), *owner = task ? us_owner_of(task) : NULL;
   if (owner) return us_swift.did_wake(owner, job, is_for_main), true;
-  return task == job && us_member() && us_swift.did_wake_stranger(task, is_for_main);
+  return task == job && us_context() && us_swift.did_wake_external_task(task, is_for_main);
 }
 
 bool us_wake_on_main(void *job) { return wake(job, true); }
@@ -178,34 +159,43 @@ bool us_take_hook(void) {
 // MARK: Starting
 
 /// Older runtimes have no preferred executors.
-static bool prefers_an_executor(void) {
+bool us_prefers_an_executor(void) {
   static _Atomic int is_known;
   if (!is_known) is_known = us_system_function("swift_task_getPreferredTaskExecutor") ? 1 : -1;
   return is_known > 0 && SYSTEM(swift_task_getPreferredTaskExecutor)().identity;
 }
 
 SWIFT new_task swift_task_create(size_t flags, task_option *options, void *type, async_function *function, void *captures) {
-  bool is_member = us_member(), is_statics = us_own.initializers && !us_this.outside;
-  if (!is_member && !is_statics) return SYSTEM(swift_task_create)(flags, options, type, function, captures);
+  bool is_simulated = us_context(), is_in_initializer = us_own.initializers && !us_this.outside;
+  if (!is_simulated && !is_in_initializer) return SYSTEM(swift_task_create)(flags, options, type, function, captures);
   us_executor executor = {0};
-  bool is_child = flags & IS_CHILD, has_preference = false;
+  bool is_child = flags & IS_CHILD, has_preference = false, has_record = false;
   for (task_option *each = options; each; each = each->next) {
     uint8_t kind = each->kind;
     if (kind == FIRST_EXECUTOR) executor = each->executor;
     is_child |= kind == GROUP;
+    has_record |= kind != FIRST_EXECUTOR && kind != RESULT_TYPE;
     has_preference |= (kind == PREFERRED_EXECUTOR || kind == OWNED_PREFERRED_EXECUTOR) && each->executor.identity;
   }
   if (executor.identity && executor.identity == test_scope.identity) {
     return SYSTEM(swift_task_create)(flags, options, type, function, captures);
   }
-  us_take(US_TOOK_WORK);
-  new_task made = SYSTEM(swift_task_create)(flags & ~START_AT_ONCE, options, type, function, captures);
+  us_take(US_TOOK_WORKER);
   bool is_started = flags & START_AT_ONCE;
+  // A detached task needs the values by which an `#expect` finds its test, and none of its creator's.
+  // Most get them just before their first step. But a task frees its memory in reverse order, so one that
+  // begins with a name or a preference must get them while it is made, as must one that we do not start.
+  bool needs_test = is_simulated && !is_child && !(flags & COPIES_LOCALS);
+  __block new_task made = {0};
+  if (needs_test && (has_record || !is_started || is_custom(executor))) {
+    us_swift.run_in_test(^{ made = SYSTEM(swift_task_create)((flags & ~START_AT_ONCE) | COPIES_LOCALS, options, type, function, captures); });
+    needs_test = false;
+  }
+  if (!made.task) made = SYSTEM(swift_task_create)(flags & ~START_AT_ONCE, options, type, function, captures);
   if (is_started) swift_retain(made.task);  // A started task keeps itself alive.
-  if (!is_member) OWNER(made.task) = (uintptr_t)us_own.record() | 1;
-  has_preference = !executor.identity && (has_preference || (is_child && prefers_an_executor()));
-  bool is_detached = !is_child && !(flags & COPIES_LOCALS);
-  if (!(is_member && adopt(made.task, function, executor, is_started && !has_preference, is_detached)) && is_started) {
+  if (!is_simulated) us_set_static_of(made.task, us_own.record());
+  has_preference = !executor.identity && (has_preference || (is_child && us_prefers_an_executor()));
+  if (!(is_simulated && adopt(made.task, function, executor, is_started && !has_preference, needs_test)) && is_started) {
     SYSTEM(swift_task_enqueueTaskOnExecutor)(made.task, executor);
   }
   return made;
@@ -214,7 +204,7 @@ SWIFT new_task swift_task_create(size_t flags, task_option *options, void *type,
 // The runtime makes this kind of task by itself, so the hook above adopts it.
 SWIFT void swift_asyncLet_begin(void *storage, task_option *options, void *type, async_function *function, void *captures,
                                 void *result) {
-  async_let = us_member() ? function : NULL;
+  async_let = us_context() ? function : NULL;
   SYSTEM(swift_asyncLet_begin)(storage, options, type, function, captures, result);
   async_let = NULL;
 }
@@ -229,20 +219,60 @@ static ASYNC void go_on(FRAME void *frame) {
   return SYSTEM(swift_task_switch)(postponed.frame, postponed.resume, postponed.to);
 }
 
+static void *_Atomic skipped_hops[32];
+
+void us_skip_hop_at(void *place) {
+  size_t index = 0;
+  while (index < 31 && skipped_hops[index] && skipped_hops[index] != place) index++;
+  if (index < 31) skipped_hops[index] = place;
+}
+
+static bool is_skipped(void *place) {
+  for (size_t index = 0; skipped_hops[index]; index++) {
+    if (skipped_hops[index] == place) return true;
+  }
+  return false;
+}
+
 // Compiled code calls this wherever a task may change actors. The runtime would walk straight into
 // an idle actor, so a simulated task is first sent to the gate, where it waits for its turn.
 ASYNC void swift_task_switch(FRAME void *frame, continuation resume, us_executor to) {
   void *task = us_is_in_use ? swift_task_getCurrent() : NULL;
   void *owner = task ? us_owner_of(task) : NULL;
+  if (!owner) return SYSTEM(swift_task_switch)(frame, resume, to);
+  us_executor from = swift_task_getCurrentExecutor();
+  if (!to.identity && is_skipped(resume) && !is_custom(from)) return resume(frame);
   // The runtime keeps a task on its thread if the executor stays the same, and a lock may count on that.
-  bool stays = !owner || (HAS_TURN && swift_task_getCurrentExecutor().identity == to.identity && us_holds_a_lock());
-  us_hop hop = stays ? US_HOP_DIRECT : us_swift.will_switch(owner, swift_task_getCurrentExecutor(), to, resume);
-  if (hop == US_HOP_DIRECT) return SYSTEM(swift_task_switch)(frame, resume, to);
-  if (hop == US_HOP_SKIPPED) return resume(frame);
+  bool stays = HAS_TURN && from.identity == to.identity && us_holds_a_lock();
+  if (stays || !us_swift.will_switch(owner, from, to, resume)) return SYSTEM(swift_task_switch)(frame, resume, to);
   postponed_switch *postponed = swift_task_alloc(sizeof *postponed);
   *postponed = (postponed_switch){frame, resume, to};
   return SYSTEM(swift_task_switch)(postponed, go_on, gate);
 }
+
+// MARK: Cancellation
+
+// Code often checks for cancellation and then takes a `Mutex`, which calls no function while it is free.
+// So a seed may switch here, after the check.
+#define IS_CANCELLED "$sScTss5NeverORszABRs_rlE11isCancelledSbvgZ"
+#ifdef REACHES_LIBRARIES
+SWIFT bool is_cancelled(void) __asm__(IS_CANCELLED);
+SWIFT bool is_cancelled(void) {
+  bool result = SYSTEM_AS(is_cancelled, IS_CANCELLED)();
+  NOTE_CALLER();
+  if (us_this.is_explored && !result) us_offer_switch();
+  return result;
+}
+
+// MARK: Isolated deinitializers
+
+// If the actor is taken, the runtime would later run the deinitializer on one of its own threads.
+SWIFT void swift_task_deinitOnExecutor(void *object, void *work, us_executor executor, size_t flags) {
+  void (^deinit)(void) = ^{ SYSTEM(swift_task_deinitOnExecutor)(object, work, executor, flags); };
+  bool may_wait = HAS_TURN && is_default_actor(executor) && swift_task_getCurrentExecutor().identity != executor.identity;
+  if (!may_wait || !us_swift.defer_deinit(executor, deinit)) deinit();
+}
+#endif
 
 // MARK: Calling originals
 

@@ -1,16 +1,11 @@
-// Which simulation a thread is in, and how threads start, join, wake and are unwound.
+// Replaces the functions that start, join and end a thread.
 #include "internal.h"
 
-#include <setjmp.h>
-#include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
-
-us_callbacks us_swift;
-_Atomic bool us_is_in_use;
-_Thread_local us_thread us_this;
-_Thread_local us_private us_own;
-
-us_thread *us_this_thread(void) { return &us_this; }
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
 
 uint64_t us_thread_id(void) {
 #ifdef __linux__
@@ -32,153 +27,25 @@ bool us_start_thread(void (*body)(void *), void *argument) {
   return !error;
 }
 
-// MARK: Unwinding
-
-// Swift keeps a list of the accesses that are under way, whose items are on the stack.
-SWIFT void swift_task_enterThreadLocalContext(void *);
-SWIFT void swift_task_exitThreadLocalContext(void *);
-
-typedef struct landing {
-  jmp_buf place;
-  void *accesses[2];
-  struct landing *outer;
-  void *carrier;
-} landing;
-static _Thread_local landing *innermost;
-
-bool us_try(void *block) {
-  landing here = {.outer = innermost, .carrier = us_this.carrier};
-  us_thread thread = us_this;
-  us_private own = us_own;
-  swift_task_enterThreadLocalContext(here.accesses);
-  innermost = &here;
-  volatile bool has_returned = false;
-  if (!_setjmp(here.place)) {
-    BLOCK(block)();
-    has_returned = true;
-  } else {
-    us_this = thread, us_own = own;
-    us_release_locks();
+void us_retire_thread(void) {
+#ifdef __linux__
+  // A process may have only so many mappings. Without its guard page the stack merges with its neighbours.
+  pthread_attr_t attributes;
+  char *stack = NULL;
+  size_t size = 0, guard = 0;
+  if (!pthread_getattr_np(pthread_self(), &attributes)) {
+    pthread_attr_getstack(&attributes, (void **)&stack, &size), pthread_attr_getguardsize(&attributes, &guard);
+    pthread_attr_destroy(&attributes);
+    mprotect(stack - guard, guard, PROT_READ | PROT_WRITE);
   }
-  innermost = here.outer;
-  return has_returned;
+  while (true) syscall(SYS_exit, 0);
+#else
+  // Here a thread cannot end without its destructors, which would run the app's code.
+  while (true) pause();
+#endif
 }
 
-bool us_can_unwind(void) {
-  return innermost && innermost->carrier == us_this.carrier && !us_this.is_guest && !us_own.own_locks;
-}
-
-void us_unwind(void) {
-  swift_task_exitThreadLocalContext(innermost->accesses);
-  _longjmp(innermost->place, 1);
-}
-
-static void ignore(int number) { (void)number; }
-
-void us_interrupt(uintptr_t thread) {
-  struct sigaction action;
-  sigaction(SIGURG, NULL, &action);
-  if (action.sa_handler == SIG_DFL) sigaction(SIGURG, &(struct sigaction){.sa_handler = ignore}, NULL);
-  pthread_kill((pthread_t)thread, SIGURG);
-}
-
-// MARK: Waking
-
-/// Someone who waits for a key: a simulation, or a thread outside that one may invite.
-typedef struct watcher {
-  struct watcher *next;
-  const void *key;
-  bool is_stranger;
-  void *invitation;
-} watcher;
-
-// Every unlock in the process looks here, so an empty bucket must cost next to nothing.
-static watcher *buckets[4096];
-static _Atomic bool are_buckets_busy;
-#define BUCKET(key) (&buckets[((uintptr_t)(key) >> 4) % 4096])
-
-static void add(watcher *new) {
-  us_spin(&are_buckets_busy);
-  new->next = *BUCKET(new->key);
-  __atomic_store_n(BUCKET(new->key), new, __ATOMIC_SEQ_CST);
-  are_buckets_busy = false;
-}
-
-/// The link to the first that matches. Hold the lock.
-static watcher **find(const void *key, bool (^matches)(watcher *)) {
-  watcher **link = BUCKET(key);
-  while (*link && !((*link)->key == key && matches(*link))) link = &(*link)->next;
-  return link;
-}
-
-static bool has(const void *key, bool is_stranger) {
-  if (!__atomic_load_n(BUCKET(key), __ATOMIC_SEQ_CST)) return false;
-  us_spin(&are_buckets_busy);
-  bool found = *find(key, ^bool(watcher *each) { return each->is_stranger == is_stranger && !each->invitation; });
-  are_buckets_busy = false;
-  return found;
-}
-
-void us_watch(const void *key) {
-  watcher *new = calloc(1, sizeof *new);
-  new->key = key;
-  add(new);
-}
-
-void us_unwatch(const void *key) {
-  us_spin(&are_buckets_busy);
-  watcher **link = find(key, ^bool(watcher *each) { return !each->is_stranger; }), *found = *link;
-  if (found) __atomic_store_n(link, found->next, __ATOMIC_RELAXED);
-  are_buckets_busy = false;
-  free(found);
-}
-
-bool us_is_watched(const void *key) { return has(key, false); }
-
-bool us_wake(const void *key, bool all) {
-  return has(key, false) && us_swift.wake(key, all);
-}
-
-// MARK: Threads from before
-
-static void withdraw(void *invitation) {
-  if (invitation) us_swift.run_thread(invitation, NULL);
-}
-
-void us_invite(const void *key, bool all) {
-  while (has(key, true)) {
-    void *invitation = us_swift.invite();
-    if (!invitation) return;
-    us_spin(&are_buckets_busy);
-    watcher *found = *find(key, ^bool(watcher *each) { return each->is_stranger && !each->invitation; });
-    if (found) found->invitation = invitation;
-    are_buckets_busy = false;
-    if (!found) withdraw(invitation);
-    if (!all) return;
-  }
-}
-
-void us_wait_as_stranger(const void *key, void (^wait)(void), void (^step_aside)(void (^)(void))) {
-  watcher me = {.key = key, .is_stranger = true}, *mine = &me;
-  add(mine);
-  wait();
-  us_spin(&are_buckets_busy);
-  __atomic_store_n(find(key, ^bool(watcher *each) { return each == mine; }), me.next, __ATOMIC_RELAXED);
-  // The system chooses which of several threads wakes.
-  watcher *invited = me.invitation ? mine : *find(key, ^bool(watcher *each) { return each->invitation; });
-  void *invitation = invited ? invited->invitation : NULL;
-  if (invited) invited->invitation = NULL;
-  are_buckets_busy = false;
-  if (invitation) step_aside(^{ us_swift.join(invitation); });
-}
-
-bool us_dismiss_guest(void) {
-  if (!HAS_TURN || !us_this.is_guest) return false;
-  us_swift.leave();
-  return true;
-}
-
-// MARK: Starting threads
+// MARK: The app's threads
 
 typedef struct {
   void *(*body)(void *);
@@ -188,20 +55,28 @@ typedef struct {
 // This key is watched for as long as a simulation's thread has work to do.
 #define ALIVE(thread) ((char *)(thread) + 1)
 
-static void end_thread(void) {
+// The system calls the destructors of a thread's values in rounds. Those of the first round release the
+// app's objects, so the thread leaves its simulation only in the second.
+static pthread_key_t exit_key;
+enum { FIRST_ROUND = 1, SECOND_ROUND = 2 };
+
+static void thread_will_end(void *round) {
+  if (round == (void *)FIRST_ROUND) return (void)pthread_setspecific(exit_key, (void *)SECOND_ROUND);
   us_unwatch(ALIVE(pthread_self()));
   us_wake((void *)pthread_self(), true);
+  if (us_this.carrier) us_swift.leave();
 }
+
+__attribute__((constructor)) static void make_exit_key(void) { pthread_key_create(&exit_key, thread_will_end); }
 
 static void *begin(void *pointer) {
   start self = *(start *)pointer;
   free(pointer);
+  us_own.may_join = true;
+  pthread_setspecific(exit_key, (void *)FIRST_ROUND);
+  if (!self.invitation) return self.body(self.argument);
   __block void *result = NULL;
-  us_own.is_plain = true;
-  void (^body)(void) = ^{ result = self.body(self.argument); };
-  self.invitation ? us_swift.run_thread(self.invitation, ^{ us_try(body), end_thread(); }) : body();
-  us_dismiss_guest();
-  end_thread();
+  us_swift.join(self.invitation, ^{ us_try_block(^{ result = self.body(self.argument); }); });
   return result;
 }
 
@@ -212,12 +87,13 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
   }
   // Foundation starts one thread that looks after all child processes.
   bool is_service = us_is_called_from("7ProcessC3run", 6);
-  if (!is_service) us_take(US_TOOK_WORK);
-  void *invitation = !is_service && us_member() ? us_swift.will_start_thread() : NULL;
+  if (!is_service) us_take(US_TOOK_WORKER);
+  void *invitation = !is_service && us_context() ? us_swift.invite(false) : NULL;
   start *self = malloc(sizeof *self);
   *self = (start){body, argument, invitation};
   int error = SYSTEM(pthread_create)(thread, attributes, begin, self);
-  if (error) withdraw(invitation), free(self);
+  if (error && invitation) us_swift.withdraw(invitation);
+  if (error) free(self);
   if (!error && invitation && HAS_TURN) us_watch(ALIVE(*thread));
   return error;
 }
@@ -229,13 +105,14 @@ int pthread_join(pthread_t thread, void **result) {
 }
 
 void pthread_exit(void *result) {
-  if (HAS_TURN && us_own.is_plain) end_thread(), us_swift.leave();
+  us_forget_landings();
   SYSTEM(pthread_exit)(result);
   __builtin_unreachable();
 }
 
 int sched_yield(void) {
   if (!HAS_TURN || us_own.own_locks || !us_is_app(CALLER)) return SYSTEM(sched_yield)();
-  us_swift.yield();
+  NOTE_CALLER();
+  us_swift.may_switch(true);
   return 0;
 }

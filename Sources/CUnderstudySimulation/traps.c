@@ -1,5 +1,4 @@
-// Lets an explored run say which it was, before a trap ends the process, and keeps the runtime from
-// warning of what a simulation itself has dropped.
+// Before a trap ends the process, lets a simulation name its seed, or the static that it was initializing again.
 #include "internal.h"
 
 #include <signal.h>
@@ -13,10 +12,10 @@ static void handle(int number, siginfo_t *details, void *context) {
   for (int index = 0; index < COUNT; index++) sigaction(numbers[index], &earlier[index], NULL);
   // Swift's own handler, which comes next, must not be simulated.
   us_this.outside++;
-  if (us_this.is_explored) {
+  if (us_this.is_explored || us_own.remade) {
     // The report may need a lock that the trap has left taken.
     alarm(20);
-    us_swift.did_trap();
+    us_swift.did_trap(us_own.remade);
     alarm(0);
   }
   // A fault happens again when this returns. A signal that was sent does not.
@@ -29,12 +28,3 @@ void us_watch_for_traps(void) {
   struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO};
   for (int index = 0; index < COUNT; index++) sigaction(numbers[index], &action, &earlier[index]);
 }
-
-#ifdef REACHES_LIBRARIES
-
-void swift_reportError(uint32_t flags, const char *message) {
-  if (strstr(message, "leaked its continuation") && us_member() && us_swift.has_ended()) return;
-  SYSTEM(swift_reportError)(flags, message);
-}
-
-#endif

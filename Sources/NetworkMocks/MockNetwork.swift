@@ -176,7 +176,7 @@ public final class MockNetwork: Sendable {
     server.context.checkOwner()
     server.takeInRequests()
     // The lines of the requests so far come before this one.
-    server.context.runtime.endStep()
+    server.context.runtime.races?.endStep()
     server.context.note(isOffline ? "went offline" : "went online")
     return server.state.withLock { state in
       state.isOffline = isOffline

@@ -10,10 +10,13 @@
     /// Runs the test, with its set-up and tear-down, in a simulation.
     override open func invokeTest() {
       let site = CallSite(#fileID, #filePath, #line)
-      let message =
-        SupportCheck.problem
-        ?? Simulation.performInPlace(at: site) { _ in super.invokeTest() }.cause
-      if let message { FailureReporter("Simulation", at: site).fail(message) }
+      if let problem = SupportCheck.problem {
+        return FailureReporter("Simulation", at: site).fail(problem)
+      }
+      let end = Simulation.performInPlace(at: site) { _ in super.invokeTest() }
+      if case .failed(let message) = end.outcome {
+        FailureReporter("Simulation", at: site).fail(message)
+      }
     }
 
     #if !canImport(Darwin)
@@ -22,6 +25,7 @@
         withDescription description: String, inFile filePath: String, atLine lineNumber: Int,
         expected: Bool
       ) {
+        guard World.current?.testContext.isMuted != true else { return }
         // Two words before a class stands its deinitializer, which has the class's line.
         let deinitializer = unsafeBitCast(
           type(of: self), to: UnsafePointer<UnsafeRawPointer?>.self)[-2]

@@ -70,9 +70,8 @@ public enum Simulation {
     let site = CallSite(fileID, filePath, line)
     if let problem = SupportCheck.problem { throw stop(problem, at: site) }
     var result: Value?
-    let run = performInPlace(start: start, limits: limits, at: site) { result = try body($0) }
-    if let message = run.cause { throw stop(message, at: site) }
-    if let error = run.thrown { throw error }
+    try conclude(
+      performInPlace(start: start, limits: limits, at: site) { result = try body($0) }, at: site)
     guard let result else { throw CancellationError() }
     return result
   }
@@ -108,17 +107,16 @@ public enum Simulation {
     return await explorer.explore(seed: seed)
   }
 
-  /// Returns the run once it has ended.
+  /// Returns how the run ended, and what `body` threw.
   static func performInPlace(
     start: Date = Timeline.defaultStart, limits: Limits = Limits(), at site: CallSite,
     _ body: (Timeline) throws -> Void
-  ) -> SimulatedRun {
+  ) -> (outcome: SimulatedRun.Outcome, thrown: (any Error)?) {
     let testRun = TestRun()
     defer { testRun.end(as: .simulation) }
-    return TestRun.$scoped.withValue(testRun) {
+    return TestRun.$scoped.bind(testRun) {
       let run = SimulatedRun(start: start, limits: limits, choices: nil, at: site)
-      _ = run.perform(inPlace: { try body(run.timeline) })
-      return run
+      return (run.perform(inPlace: { try body(run.timeline) }), run.thrown)
     }
   }
 
@@ -131,21 +129,23 @@ public enum Simulation {
     let testRun = TestRun()
     defer { testRun.end(as: .simulation) }
     try await around(testRun) {
-      let (run, ending) = await TestRun.$scoped.withValue(testRun) {
+      let end = await TestRun.$scoped.withValue(testRun) {
         let run = SimulatedRun(start: start, limits: limits, choices: nil, at: site)
-        return (run, await run.perform { [timeline = run.timeline] in try await body(timeline) })
+        return (
+          await run.perform { [timeline = run.timeline] in try await body(timeline) }, run.thrown
+        )
       }
-      try conclude(run, ending, at: site)
+      try conclude(end, at: site)
     }
   }
 
   private static func conclude(
-    _ run: SimulatedRun, _ ending: SimulatedRun.Ending, at site: CallSite
+    _ end: (outcome: SimulatedRun.Outcome, thrown: (any Error)?), at site: CallSite
   ) throws {
-    switch ending {
-    case .finished: if let error = run.thrown { throw error }
+    switch end.outcome {
+    case .finished: if let error = end.thrown { throw error }
     case .cancelled: throw CancellationError()
-    case .cannotGoOn(let message): throw stop(message, at: site)
+    case .failed(let message): throw stop(message, at: site)
     }
   }
 

@@ -3,6 +3,11 @@ import TestSupport
 import Testing
 
 @testable import NetworkMocks
+@testable import UnderstudyCore
+
+extension Timeline {
+  fileprivate var isHeld: Bool { (runtime as? ObservedRuntime)?.movers.isHeld == true }
+}
 
 /// No task is resumed here: each test does what Apple's `resume()` would.
 @Suite struct ResumedTaskTests {

@@ -1,8 +1,9 @@
-// The parts of a simulation that Swift cannot spell: functions with the calling conventions of
-// Swift's own runtime, and replacements for C functions. Each finds out whether its caller is in a
-// simulation and, if so, asks one of the Swift callbacks below.
+// The parts of a simulation that cannot be written in Swift: replacements for C functions, and functions
+// with the calling conventions of Swift's runtime. Each replacement checks whether its caller is in a
+// simulation. If so it calls one of the Swift callbacks below, and if not, the system's own function.
 //
-// A `void *` is an object or an address that only the other side understands.
+// A `void *` is an object or an address that only the other side understands. "External" means that a
+// thread, a task or a block began outside the simulation.
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -18,18 +19,24 @@ typedef struct {
   uintptr_t kind;
 } us_executor;
 
-/// How a task that wants to change executors goes on.
-typedef US_ENUM {
-  US_HOP_DIRECT US_NAME(direct),
-  US_HOP_GATED US_NAME(gated),
-  US_HOP_SKIPPED US_NAME(skipped),
-} us_hop;
+/// A reading of a clock. Nanoseconds alone would not reach `Date.distantPast`.
+typedef struct {
+  int64_t seconds, nanoseconds;
+} us_time;
+
+/// Return addresses, the innermost first.
+typedef struct {
+  int count;
+  void *addresses[12];
+} us_call_stack;
 
 /// What a thread blocks on.
 typedef US_ENUM {
   US_LOCK US_NAME(lock),
   US_CONDITION US_NAME(condition),
   US_SEMAPHORE US_NAME(semaphore),
+  /// A dispatch semaphore that began above zero, and so is given back by whoever takes it.
+  US_PERMIT US_NAME(permit),
   US_GROUP US_NAME(group),
   US_WORK_ITEM US_NAME(workItem),
   US_THREAD US_NAME(thread),
@@ -37,23 +44,39 @@ typedef US_ENUM {
   US_SLEEP US_NAME(sleep),
 } us_obstacle;
 
-/// How a wait ends. After the last, the caller is outside the simulation and must wait for real.
+/// How a wait ends.
 typedef US_ENUM {
   US_DONE US_NAME(done),
   US_TIMED_OUT US_NAME(timedOut),
+  /// The thread is outside the simulation now, and must call the system's own function.
   US_LEFT US_NAME(left),
 } us_outcome;
+
+/// What a simulation can hold that other tests may need: see `did_change_hold`.
+typedef US_ENUM {
+  US_HELD_PERMIT US_NAME(permit),
+  US_HELD_GROUP US_NAME(group),
+  US_HELD_SUSPENSION US_NAME(suspension),
+} us_hold;
 
 typedef US_ENUM {
   US_TIMER US_NAME(timer),
   US_DATA_ADD US_NAME(add),
   US_DATA_OR US_NAME(or),
   US_DATA_REPLACE US_NAME(replace),
-  US_FILE US_NAME(file),
+  US_READ US_NAME(read),
+  US_WRITE US_NAME(write),
+  US_SIGNAL_SOURCE US_NAME(signal),
   US_OTHER_EVENTS US_NAME(otherEvents),
 } us_source_kind;
 
-/// What is done to a dispatch source. The handler for `US_RESUME` is the one for events.
+typedef US_ENUM {
+  US_ON_EVENT US_NAME(event),
+  US_ON_CANCEL US_NAME(cancel),
+  US_ON_REGISTRATION US_NAME(registration),
+} us_handler;
+
+/// What is done to a dispatch source or to a queue.
 typedef US_ENUM {
   US_RESUME US_NAME(resume),
   US_SUSPEND US_NAME(suspend),
@@ -62,11 +85,28 @@ typedef US_ENUM {
   US_RELEASE US_NAME(release),
 } us_source_change;
 
-/// What a static's initializer can take from a simulation. The last is an object such as a session,
-/// whose real one also serves whichever simulation uses it.
-enum { US_TOOK_WORK = 1, US_TOOK_TIMER = 2, US_TOOK_OBJECT = 4, US_TOOK_FORWARDER = 8 };
+/// A dispatch source, as a simulation first meets it.
+typedef struct {
+  void *source, *queue;
+  us_source_kind kind;
+  /// Its file descriptor or its signal.
+  uintptr_t handle;
+  bool is_active;
+  int suspensions;
+} us_source_state;
 
-/// A static that has taken something.
+/// What a static's initializer can take from a simulation.
+enum {
+  US_TOOK_BLOCK = 1,
+  /// A task or a thread.
+  US_TOOK_WORKER = 2,
+  US_TOOK_TIMER = 4,
+  US_TOOK_OBJECT = 8,
+  /// An object such as a session, whose real form also serves whichever simulation uses it.
+  US_TOOK_FORWARDER = 16,
+};
+
+/// A static whose initializer has taken something.
 typedef struct us_static us_static;
 
 /// What a swizzled method of Objective-C's is for.
@@ -108,7 +148,7 @@ typedef US_ENUM {
   US_STAYS_REAL US_NAME(staysReal),
 } us_purpose;
 
-/// One call of such a method. Its numbers and its pointers are passed apart, each in their own order.
+/// One call of a swizzled method. Pointer arguments and the floating-point one use separate registers.
 typedef struct us_message {
   us_purpose purpose;
   const char *class_name, *selector;
@@ -121,7 +161,7 @@ typedef struct us_message {
   void *method;
 } us_message;
 
-/// The replaced functions, for the Swift API that is written anew on top of them.
+/// The replaced functions of Dispatch, for the Swift API that forwards to them on Apple's platforms.
 typedef struct {
   void (*async)(void *queue, void *block);
   void (*group_async)(void *group, void *queue, void *block);
@@ -147,76 +187,105 @@ typedef struct {
   void (*cancel)(void *source);
 } us_dispatch_functions;
 
-/// Delays are in nanoseconds, and a negative one never passes.
+/// Delays are in nanoseconds, and a negative one never passes. A `block` is a block of C's.
 typedef struct {
+  // Tasks. An `owner` is a `SimulatedTask`.
+
   /// Returns whether the simulation will start the task, in place of the runtime. `ending` is the
   /// runtime's function that completes it.
   bool (*did_create)(void *task, void *function, void *ending, us_executor executor, bool is_ours_to_start,
-                     bool is_detached);
+                     bool needs_test);
+  /// Calls the block on a thread that is in no task and has the test's task-local values, and waits.
+  void (*run_in_test)(void *block);
   /// Returns that `ending`, or null if the task must first come back to the simulation's thread.
   void *(*will_end)(void *owner);
-  us_hop (*will_switch)(void *owner, us_executor from, us_executor to, void *place);
-  /// `job` is the task, or one that the runtime has made to stand for it.
+  /// Returns whether the task must stop at the gate before it changes executors.
+  bool (*will_switch)(void *owner, us_executor from, us_executor to, void *place);
+  /// `job` is the task, or a job that the runtime has made to stand for it.
   void (*did_wake)(void *owner, void *job, bool is_for_main);
-  /// A task from outside was woken. Returns whether the simulation will run it.
-  bool (*did_wake_stranger)(void *task, bool is_for_main);
-  bool (*may_stranger_join)(void);
+  /// Returns whether the simulation will run the task.
+  bool (*did_wake_external_task)(void *task, bool is_for_main);
+  bool (*may_external_task_join)(void);
+  /// Returns whether it will call the block later, because one of its jobs is inside that actor.
+  bool (*defer_deinit)(us_executor actor, void *block);
 
-  int64_t (*now)(bool is_wall_clock);
+  // Clocks and random numbers
+
+  us_time (*now)(bool is_wall_clock);
+  /// A wait until a date has only the error of rounding left.
+  void (*round_date_up)(void);
   bool (*fill_random)(void *bytes, size_t count);
 
-  /// Blocks until the block `attempt` returns true. It is called again after each `wake` of `key`.
+  // Blocking
+
+  /// Blocks until the block `attempt` returns true. It is called at first, and after each `wake` of `key`.
   us_outcome (*wait)(us_obstacle obstacle, const void *key, int64_t timeout, void *attempt);
-  /// Returns whether anything was waiting. Any thread may call it.
+  /// The same for a condition with no wake-up signal. Any thread may call `is_ready`, at any time.
+  us_outcome (*poll)(const char *name, int64_t timeout, void *is_ready);
+  /// Any thread may call it. Returns true only if a job is known to have been woken.
   bool (*wake)(const void *key, bool all);
-  void (*did_change_semaphore)(void *semaphore, bool is_taken);
+  /// The caller has taken something that it must give back, or has given it back.
+  void (*did_change_hold)(void *object, us_hold hold, bool is_taken);
   /// The strand that is waiting on the thread with this ID, or the caller's own, or -1.
   long (*strand_on_thread)(uint64_t thread);
-  void (*may_switch)(void);
-  void (*yield)(void);
+  /// Lets other jobs run: all that are ready if `must_yield`, and otherwise those that a seed picks.
+  void (*may_switch)(bool must_yield);
 
-  /// Each returns what the thread passes to `run_thread` or `join`, or null to leave it outside.
-  void *(*will_start_thread)(void);
-  void *(*invite)(void);
+  // Threads. An invitation is a place among the ready jobs, kept for a thread that is on its way.
+
+  void *(*invite)(bool is_external);
   void *(*did_reap)(const void *process, bool can_join);
-  /// A null block withdraws the invitation.
-  void (*run_thread)(void *invitation, void *block);
-  void (*join)(void *invitation);
+  void (*withdraw)(void *invitation);
+  /// Waits for the turn and calls the block, if there is one. The thread stays until it calls `leave`.
+  void (*join)(void *invitation, void *block);
   void (*leave)(void);
 
+  // Queues
+
   void (*async)(void *queue, void *block, bool is_barrier);
+  /// Takes over a block that was submitted to a suspended queue, ahead of those that the queue has.
+  void (*adopt_block)(void *queue, void *block, bool is_barrier);
   void (*after)(int64_t delay, void *queue, void *block);
   void (*notify)(void *group_or_item, bool is_item, void *queue, void *block);
   /// Returns whether it has run the block.
   bool (*sync)(void *queue, void *block, bool is_barrier);
   void (*apply)(size_t count, void *block);
-  /// One of the item's two captures is its operation.
+  /// These two are also called outside a simulation. The item captures an operation and its queue.
   void (*did_add_operation)(void *work_item, void **captures);
-  /// It is also called outside a simulation.
   void (*start_operation)(void *work_item, void *queue);
 
-  void (*did_make_source)(void *source, void *queue, us_source_kind kind);
-  void (*set_source_timer)(void *source, int64_t delay, uint64_t interval, uint64_t leeway);
-  /// Each returns false for a source that the simulation did not make.
-  bool (*set_source_handler)(void *source, us_source_change when, void *block);
+  // Sources. Those that return a flag return false for a source that no running simulation has.
+
+  void (*adopt_source)(us_source_state state);
+  bool (*set_source_timer)(void *source, int64_t delay, uint64_t interval, uint64_t leeway);
+  bool (*set_source_handler)(void *source, us_handler handler, void *block);
   bool (*merge_source_data)(void *source, uintptr_t data);
   bool (*get_source_data)(void *source, uintptr_t *data);
-  void (*change_source)(void *source, us_source_change change);
+  /// The object may also be a queue.
+  void (*change_source)(void *object, us_source_change change);
+  /// Returns whether a source of the simulation's has taken the signal.
+  bool (*deliver_signal)(int number);
 
-  /// Runs the block with the turn handed on and time held still.
-  void (*do_real_work)(const char *name, void *block);
+  // Real I/O
+
   void (*did_spawn)(const void *process, const char *path);
-  /// Holds time for a transfer, whose callbacks another thread hands to `continue_transfer`.
-  void *(*begin_transfer)(const char *name, void *queue);
+  /// Begins a transfer of `DispatchIO`'s, whose callbacks another thread hands to `continue_transfer`.
+  void *(*begin_transfer)(void *queue);
   void (*continue_transfer)(void *transfer, void *block, bool is_last);
-  /// `address` is what a name that may be reached has resolved to, or null.
-  bool (*may_reach)(const char *host, int port, const char *address);
+  /// With no port the host's name is about to be looked up. `socket` is the one that connects, or -1.
+  bool (*may_reach)(const char *host, int port, int socket);
+  void (*did_resolve)(const char *host, const char *address);
+  void (*did_listen)(int port);
+  /// Called for a socket that is watched at `us_key_of_file`.
+  void (*did_close)(int socket);
 
-  /// The main run loop is passed as null.
+  // Run loops. The main one is passed as null.
+
   void (*did_ask_for_run_loop)(void *loop);
   void (*add_timer)(void *loop, void *timer);
   void (*did_add_observer)(void);
-  void (*did_invalidate_timer)(void *timer);
+  /// The timer was moved or invalidated. Any thread may call it.
+  void (*did_change_timer)(void *timer);
   void (*perform)(void *loop, void *block);
   bool (*has_run_loop_work)(void *loop);
   /// Returns Core Foundation's result.
@@ -224,99 +293,148 @@ typedef struct {
   /// Returns false if the simulation is not running that loop.
   bool (*wake_run_loop)(void *loop, bool stops);
 
-  /// The values of a `UserDefaults` from before the simulation. The result is retained.
+  // The values of a `UserDefaults` that was made before the simulation
+
+  /// The result is retained.
   void *(*copy_default)(void *key, void *suite);
   void (*set_default)(void *key, void *value, void *suite);
 
-  /// A static cannot be made anew for the caller's simulation.
-  void (*cannot_remake)(us_static *record);
-  /// Waits for the simulation that a static belongs to, if the caller is another test.
-  void (*await_simulation)(long simulation);
-  void (*did_trap)(void);
-  bool (*has_ended)(void);
+  // Statics and traps
 
-  /// Returns false to have the original called.
+  /// A static cannot be initialized again for the caller's simulation.
+  void (*cannot_remake)(us_static *record);
+  /// If the caller is another test, waits for the end of the simulation that a static belongs to.
+  void (*await_simulation)(long simulation, us_static *record);
+  /// `remade` is the static whose initializer was running again, or null.
+  void (*did_trap)(us_static *remade);
+
+  /// Returns false to have the original method called.
   bool (*receive)(us_message *_Nonnull message);
 } us_callbacks;
 
 /// What a thread knows of the simulation that it works for.
 typedef struct {
-  /// Its `Carrier`, and the number of its simulation and of the strand that it is running.
-  void *carrier;
+  /// Its `Carrier`, and that carrier's `Scheduler`.
+  void *carrier, *scheduler;
+  /// The numbers of its simulation and of the strand that it is running.
   long simulation, strand;
   bool is_main, is_explored;
-  /// While this is above zero the thread is in no simulation, whatever else says so.
+  /// While this is above zero the thread is in no simulation, whatever the other fields say.
   int outside;
-  /// Whether it began outside, and has joined only until it next waits.
-  bool is_guest;
-  /// A task from outside that it is running, and the `SimulatedTask` that stands for that.
-  void *stranger, *strangers_owner;
-  /// Set while it is inside a lock of the runtime's that cannot be seen, where no run may switch.
+  /// Whether it began outside, and has joined only until it next waits with no timeout.
+  bool is_external;
+  /// An external task that it is running, and the context that stands for that task.
+  void *external_task, *external_task_owner;
+  /// Set while it is inside a lock of the runtime's that cannot be seen, where it must not switch.
   bool is_cancelling;
   /// Set while a task is sent to the gate only to get it off the thread.
   bool drops_task;
-  /// The queue that it acts as, where that cannot really be entered.
+  /// The queue that it acts as, where that queue cannot really be entered.
   void *queue;
+  /// How many awaits, locks and waits its job has passed without letting others run.
+  int switch_points;
 } us_thread;
 
+/// After this many switch points a job lets the ready ones run. A real thread's time slice is about
+/// as long, and few tests get this far, so most keep the plain order.
+enum { US_TIME_SLICE = 1000 };
+
+// MARK: The caller's context
+
 void us_set_up(us_callbacks callbacks, us_executor gate, us_executor test_scope);
+us_thread *_Nonnull us_this_thread(void);
+/// The caller's `SimulatedTask`, or else its thread's `Carrier`, or null.
+void *us_context(void);
+/// The `SimulatedTask` that is noted in one of the runtime's tasks.
+void *us_owner_of(void *task);
+void us_set_owner(void *task, void *owner);
+/// The calls that led to the replaced function which the thread called last.
+us_call_stack us_callers(void);
+/// Makes the Swift function that calls this count as that replaced function.
+void us_note_caller(void);
 
 // MARK: Threads
 
-us_thread *_Nonnull us_this_thread(void);
-/// The caller's `SimulatedTask`, or else its thread's `Carrier`, or null.
-void *us_member(void);
 uint64_t us_thread_id(void);
 uintptr_t us_thread_handle(void);
 /// Starts a thread that is in no simulation, and returns whether that worked.
 bool us_start_thread(void (*body)(void *), void *argument);
-/// Calls the block. Returns false if that called `us_unwind`, which unlocks what its strand has
-/// locked, and leaks all else that its frames held.
-bool us_try(void *block);
+/// Ends the calling thread without returning from any call, and leaves its stack in place.
+_Noreturn void us_retire_thread(void);
+/// Interrupts a running thread to see where it is. The result is empty if that does not work.
+us_call_stack us_sample(uintptr_t thread);
+/// Lets `us_sample` reach the calling thread. Dispatch's threads block all signals.
+void us_allow_sampling(void);
+
+// MARK: Unwinding, which is only for a test that has failed
+
+/// Calls `body`. Returns false if that called `us_unwind`, which releases the locks of its strand, and
+/// leaks all else that its frames held.
+bool us_try(void (*_Nonnull body)(void *), void *argument);
 bool us_can_unwind(void);
 _Noreturn void us_unwind(void);
-/// Ends the system call in which a thread waits.
-void us_interrupt(uintptr_t thread);
+/// Binds a `TaskLocal<Int>`. Given the result, `us_pop_task_locals` removes that and all later bindings.
+void *us_push_task_local(void *key, const void *type);
+void us_pop_task_locals(void *key, void *mark);
 
-/// The return addresses above the replaced function that was called last. Returns how many.
-int us_callers(void **addresses, int count);
+// MARK: Waking
+
 /// Has `wake` called for this key, until as many calls of `us_unwatch`.
 void us_watch(const void *key);
 void us_unwatch(const void *key);
 bool us_is_watched(const void *key);
+const void *us_key_of_file(int file);
+/// This key is watched while a thread that no running simulation owns waits inside the queue. When it
+/// comes out, the queue's own address is woken.
+const void *us_key_of_blocked_queue(void *queue);
+/// Says that the queues which the caller is inside will stay taken for some time.
+void us_mark_queues_as_blocked(void);
+
+// MARK: Locks
 
 /// Each returns zero, or `EBUSY`.
 typedef int (*us_lock_function)(void *_Nonnull lock);
 /// Takes a lock for the caller's strand, and returns the C library's result. With no `take` it only tries.
 int us_acquire(void *lock, int64_t timeout, us_lock_function try_to_take, us_lock_function take, us_lock_function unlock);
 void us_did_unlock(const void *lock, bool wakes_all);
-/// The strand that holds a lock, or -1, and the four callers that took it.
-long us_holder_of(const void *lock, void **callers);
+/// Waits for a condition whose lock the caller holds, and takes the lock again. Returns false on a timeout.
+bool us_wait_for_signal(const void *condition, void *lock, int64_t timeout, us_lock_function try_to_take,
+                        us_lock_function take, us_lock_function unlock);
+/// Wakes what waits for a condition in a simulation. Returns whether that has used up a single signal.
+bool us_signal(const void *condition, bool all);
+/// The strand of the caller's simulation that holds a lock, or -1, and where it took the lock.
+long us_holder_of(const void *lock, us_call_stack *callers);
+bool us_holds_any_lock(long simulation);
 void us_forget_locks(long simulation);
+
+// MARK: Real time
 
 /// Notes that something outside any simulation will wake after this delay.
 void us_note_real_delay(int64_t delay);
 /// Whether such a delay, or a child process, has yet to end.
 bool us_has_real_delay(void);
+/// Whether the child has neither ended nor been reaped.
+bool us_is_running(const void *process);
+/// How many bytes a file descriptor has for reading, or at least 1 if it is ready at all, or else 0.
+size_t us_readiness(int file, bool for_writing);
 
 // MARK: Tasks
 
 /// Returns false if the runtime has no hook, or if another library has taken it.
 bool us_take_hook(void);
 bool us_has_hook(void);
-/// The `SimulatedTask` that is noted in a task of the runtime.
-void *us_owner_of(void *task);
-void us_set_owner(void *task, void *owner);
 /// The task that a job is, or stands for. Null for any other job.
 void *us_task_of(void *job);
 int us_priority_of(void *task);
-/// Runs one step of a task. Returns false if it was a stranger that may not join.
+/// Runs one step of a task. Returns false if it was an external task that may not join.
 bool us_run(void *task, void *job, us_executor executor);
 void us_run_for_real(void *task, bool is_for_main);
 void us_copy_task_locals(void *task);
 void us_cancel(void *task);
 void *us_current_task(void);
-bool us_is_default_actor(us_executor executor);
+bool us_prefers_an_executor(void);
+/// Has tasks stay where they are at this place, at which they would change to the pool only to sleep.
+void us_skip_hop_at(void *place);
 
 // MARK: Statics
 
@@ -325,7 +443,9 @@ void us_take(unsigned what);
 bool us_is_in_initializer(void);
 /// The static whose initializer started the current task outside any simulation, or null.
 us_static *us_static_of_task(void);
+/// Whether code outside any simulation has used it, so that it is never initialized again.
 bool us_stays(us_static *record);
+unsigned us_taken_by(us_static *record);
 void us_count_sleepers(us_static *record, int change);
 void *us_initializer_of(us_static *record);
 void us_set_running_simulation(long simulation);
@@ -334,13 +454,13 @@ void us_set_running_simulation(long simulation);
 
 /// The system's own version of a function that is replaced here.
 void *us_system_function(const char *symbol);
-/// The file of the image that holds an address, and the address at which that begins.
+/// The file of the image that holds an address, and the address at which that image begins.
 const char *us_image_of(const void *address, uintptr_t *start);
 /// Swift cannot call a class's method through a pointer. `argument` is null or points at two words.
 void *us_call_class_method(void *method, void *type, const void *argument);
 /// A function that one of the app's images still calls for real, or null.
 const char *us_import_that_stays_real(void);
-/// Has `did_trap` called before a crash on a simulation's thread goes its usual way.
+/// Has `did_trap` called before a crash goes its usual way.
 void us_watch_for_traps(void);
 
 // MARK: Objective-C
@@ -354,31 +474,31 @@ bool us_overrides_start(void *operation);
 
 // MARK: Dispatch
 
-/// Only where the system's libraries are out of reach.
+/// It is defined only where the system's libraries are out of reach.
 extern const us_dispatch_functions us_dispatch;
 
 void us_system_async(void *queue, void *block);
-/// Returns false if the block was unwound.
-bool us_system_sync(void *queue, void *block, bool is_barrier);
+/// Calls `body` inside the real queue. Returns false if it was unwound.
+bool us_system_sync(void *queue, bool is_barrier, void (*_Nonnull body)(void *), void *argument);
 long us_system_wait(void *semaphore_or_group, bool is_group, uint64_t time);
 void us_system_signal(void *semaphore);
-void us_system_set_event_handler(void *source, void *block);
+/// Sets a handler of the real source.
+void us_system_set_handler(void *source, us_handler handler, void *block);
 uintptr_t us_system_source_data(void *source);
-void us_system_cancel(void *source);
-/// Whether the block is that of a `DispatchWorkItem`, and then what holds for that.
+/// Whether the block is that of a `DispatchWorkItem`. The three after it take only such a block.
 bool us_is_work_item(void *block);
 bool us_is_cancelled(void *block);
 bool us_is_barrier(void *block);
 bool us_is_performed(void *block);
-/// Whether those, and the fields of queues and semaphores, are read rightly with this Dispatch.
+/// Whether those, and the fields of queues and semaphores, are read correctly with this Dispatch.
 bool us_knows_dispatch(void);
 const char *us_label_of(void *queue);
 /// Null for a global queue.
 void *us_target_of(void *queue);
 bool us_is_serial(void *queue);
 bool us_is_suspended(void *queue);
-/// Whether a semaphore began above zero, and so is given back by whoever takes it.
-bool us_is_like_a_lock(void *semaphore);
+/// The value with which a semaphore was made.
+long us_permits_of(void *semaphore);
 // Dispatch's objects and blocks count their references in ways of their own.
 void us_retain(void *object);
 void us_release(void *object);

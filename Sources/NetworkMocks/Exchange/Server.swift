@@ -172,7 +172,7 @@ final class Server: Sendable {
     guard !Self.isInMatchingClosure else { return }
     repeat {
       _ = intake.finished().map(limitToRest)?.block()
-    } while endingRaces && context.runtime.acceptRequests()
+    } while endingRaces && context.runtime.races?.acceptRequests() == true
   }
 
   private func limitToRest(_ wait: Wait<Void>) -> Wait<Void> {

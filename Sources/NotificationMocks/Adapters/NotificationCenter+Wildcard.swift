@@ -10,7 +10,7 @@ import NotificationSeams
 extension NotificationCenter {
   /// Observes the notifications of every name and sender, without counting as the app's observer.
   func observeAll(_ handler: @escaping @Sendable (Notification) -> Void) -> NotificationToken {
-    DirectObservers.$isSpying.withValue(true) { addWildcard(handler) }
+    DirectObservers.$isSpying.bind(true) { addWildcard(handler) }
   }
 
   private func addWildcard(_ handler: @escaping @Sendable (Notification) -> Void)

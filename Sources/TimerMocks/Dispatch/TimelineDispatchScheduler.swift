@@ -69,32 +69,12 @@ extension TimelineDispatchScheduler: ExactDispatchScheduler {
     guard accepts(delay, from: origin) else { return }
     // Dispatch makes a work item's own members safe on any thread.
     let item = UncheckedSendable(workItem)
-    add(after: delay, at: CallSite(origin), options: options) {
-      item.value.isCancelled
-    } action: {
+    let event = Event(
+      .text(label(for: delay)), kind: .dispatch, site: CallSite(origin), options: options
+    ) {
       item.value.perform()
     }
-  }
-
-  /// Schedules work that nothing announces the cancellation of, if it can be cancelled at all.
-  package func add(
-    after delay: Duration, at site: CallSite, options: EventOptions,
-    isCancelled: (@Sendable () -> Bool)?, action: @escaping @Sendable () -> Void
-  ) {
-    let label = label(for: delay)
-    guard let isCancelled else {
-      context.schedule(after: delay, label: label, at: site, options: options, action)
-      return
-    }
-    let pending = timeline.participant { PendingWorkItems(timeline: timeline) }
-    pending.watch(isCancelled) { didFire in
-      context.schedule(after: delay, label: label, at: site, options: options.union(.silent)) {
-        [weak timeline] in
-        didFire()
-        guard let timeline, !isCancelled() else { return }
-        MockContext(kind: .dispatch, of: timeline).note(label)
-        action()
-      }
-    }
+    // Nothing announces that a work item was cancelled.
+    _ = timeline.add(event, isCancelled: { item.value.isCancelled }, delay: { _ in delay })
   }
 }

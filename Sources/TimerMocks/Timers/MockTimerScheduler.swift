@@ -41,7 +41,8 @@ public final class MockTimerScheduler: TimerScheduler, Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     context = MockContext(
-      "MockTimerScheduler", kind: .timer, timeline: nil, at: CallSite(fileID, filePath, line))
+      "MockTimerScheduler", kind: .timer, timeline: nil, at: CallSite(fileID, filePath, line),
+      mayWait: false)
   }
 
   /// The delay of each timer, in the order they were added.

@@ -42,13 +42,18 @@ public struct TimelineTimerScheduler: TimerScheduler, Sendable {
   }
 
   /// Takes a timer that a simulation's code has added to a run loop.
-  package func add(_ timer: Timer, on runLoop: @escaping TimerDelivery) {
+  ///
+  /// If `announcesChanges`, the caller calls `timerDidChange`, and the timer costs nothing at each step.
+  package func add(_ timer: Timer, announcesChanges: Bool, on runLoop: @escaping TimerDelivery) {
     guard timer.isValid else { return }
     let interval = max(Duration(clampingSeconds: timer.timeInterval), .microseconds(1))
     timers.add(
       timer, delay: FireDate.exactDelay(of: timer, from: timeline.wallClock.now),
-      interval: timer.timeInterval > 0 ? interval : nil, at: CallSite(nil), on: runLoop)
+      interval: timer.timeInterval > 0 ? interval : nil, at: CallSite(nil), on: runLoop,
+      isPolled: !announcesChanges)
   }
+
+  package func timerDidChange(_ timer: Timer) { timers.timerDidChange(timer) }
 }
 
 extension TimelineTimerScheduler: ExactTimerScheduler {

@@ -23,7 +23,7 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
   /// Takes a timer that is due after `delay`, or paused if that is nil.
   func add(
     _ timer: Timer, delay: Duration?, interval: Duration?, at site: CallSite,
-    on runLoop: TimerDelivery? = nil
+    on runLoop: TimerDelivery? = nil, isPolled: Bool = true
   ) {
     guard let timeline, !timeline.hasEnded else { return timer.invalidate() }
     let entry = VirtualTimer(timer, delay: delay, interval: interval, at: site, on: runLoop)
@@ -34,12 +34,18 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
         reporting.onChange { [weak self, weak entry] in
           if let entry { self?.timerChanged(entry) }
         }
-      } else {
+      } else if isPolled {
         if state.watched.isEmpty { state.lastLook = Date() }
         state.watched.append(entry)
       }
       arm(entry, after: delay)
     }
+  }
+
+  var needsReconciling: Bool { state.withLock { !$0.watched.isEmpty } }
+
+  func timerDidChange(_ timer: Timer) {
+    if let entry = state.withLock({ $0.all[ObjectIdentifier(timer)] }) { timerChanged(entry) }
   }
 
   func reconcile() {
@@ -67,9 +73,11 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
     }
   }
 
-  /// Releases what the timers of a finished run have captured.
+  /// Releases what the timers of a finished run have captured. A simulation's timers stay as they are.
   private func invalidateAll() {
-    for entry in state.replace(with: State()).all.values { entry.timer.invalidate() }
+    for entry in state.replace(with: State()).all.values where entry.runLoop == nil {
+      entry.timer.invalidate()
+    }
   }
 
   private func timerChanged(_ entry: VirtualTimer) {

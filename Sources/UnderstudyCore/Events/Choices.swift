@@ -27,6 +27,13 @@ package final class Choices: Sendable {
   private let script: [Key: UInt64]?
   private let state = Locked((counts: [String: Int](), departures: [Departure]()))
   private let orderChoices = Locked<[(step: Int, others: [UInt64])]>([])
+  private let stallLimit = Locked<Duration?>(nil)
+
+  /// For how long a simulation may hold ready work back, if the test has allowed that.
+  package var longestStall: Duration? {
+    get { stallLimit.value }
+    set { stallLimit.replace(with: newValue) }
+  }
 
   package convenience init(seed: UInt64) { self.init(seed: seed, script: nil) }
 

@@ -17,8 +17,18 @@ package struct EventOptions: OptionSet, Sendable {
   package static let finite = EventOptions(rawValue: 1 << 2)
   /// Keeps its order among such events of its kind, even under exploration.
   package static let inOrder = EventOptions(rawValue: 1 << 3)
+  /// Its action is this package's own, and neither blocks nor runs or releases the user's code.
+  package static let neverBlocks = EventOptions(rawValue: 1 << 4)
   /// It was scheduled with no delay.
-  static let immediate = EventOptions(rawValue: 1 << 4)
+  static let immediate = EventOptions(rawValue: 1 << 5)
+
+  // A debug build spends most of an event's time in `OptionSet`'s generic forms of these two.
+
+  package func has(_ option: EventOptions) -> Bool { rawValue & option.rawValue != 0 }
+
+  package func adding(_ other: EventOptions) -> EventOptions {
+    EventOptions(rawValue: rawValue | other.rawValue)
+  }
 }
 
 /// An event's place among those that are due at the same instant.
@@ -31,30 +41,47 @@ package enum TieOrder: Sendable {
   case inherited(rank: Int)
 }
 
+/// The text of an event or of a line in the transcript. Most are never read.
+package enum EventLabel: Sendable {
+  case text(String)
+  /// Makes the text when it is read. It must give the same text each time, and never block.
+  case deferred(@Sendable () -> String)
+
+  package var text: String {
+    switch self {
+    case .text(let text): text
+    case .deferred(let make): make()
+    }
+  }
+}
+
 /// Something that is due on a timeline. Kept small, because a million may be pending.
-struct Event {
+package struct Event {
   /// Nil once the event has been cancelled or has fired.
-  var action: (() -> Void)?
-  var label: String
+  package var action: (() -> Void)?
   var due: Duration = .zero
   /// Counts up in the order of scheduling, and is never used twice.
   var serial = 0
-  let fileID: StaticString
+  package let label: EventLabel
   let kind: EventKind
-  var options: EventOptions
+  package var options: EventOptions
   /// Zero when the line is not known.
   let line: UInt32
+  let fileID: StaticString
 
-  init(
-    _ label: String, kind: EventKind, site: CallSite?, options: EventOptions,
+  package init(
+    _ label: EventLabel, kind: EventKind, site: CallSite?, options: EventOptions,
     action: @escaping () -> Void
   ) {
     self.action = action
     self.label = label
     self.kind = kind
     self.options = options
-    fileID = site?.fileID ?? ""
-    line = UInt32(clamping: site?.line ?? 0)
+    if let site {
+      (fileID, line) = (site.fileID, UInt32(clamping: site.line))
+    } else {
+      (fileID, line) = ("", 0)
+    }
   }
 
   var location: String? {

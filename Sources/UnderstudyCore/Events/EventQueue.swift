@@ -15,16 +15,20 @@ struct EventQueue {
   private var slots: [Event] = []
   private var freeSlots: [Int] = []
   private var heap = DueHeap()
+  /// By slot, for the events whose cancellation nothing announces. Each is asked when it is due.
+  private var cancellationChecks: [Int: @Sendable () -> Bool] = [:]
 
   private(set) var nextSerial = 0
   private(set) var count = 0
 
   /// An event that races is counted and can be cancelled, but cannot fire until it is given its `rank`.
-  mutating func add(_ event: consuming Event, due: Duration, order: TieOrder) -> Ticket {
-    event.due = due
+  mutating func add(
+    _ event: consuming Event, order: TieOrder, isCancelled: (@Sendable () -> Bool)?
+  ) -> Ticket {
     event.serial = takeSerial()
     let (serial, slot) = (event.serial, freeSlots.popLast() ?? slots.count)
     if slot < slots.count { slots[slot] = event } else { slots.append(event) }
+    if let isCancelled { cancellationChecks[slot] = isCancelled }
     var rank = serial
     if case .inherited(let earlier) = order { rank = earlier }
     if case .racing = order {} else { enqueue(slot, rank) }
@@ -32,15 +36,14 @@ struct EventQueue {
     return Ticket(slot: slot, serial: serial, rank: rank)
   }
 
-  /// Returns the cancelled action, so that the caller can release it outside its lock.
-  mutating func cancel(_ ticket: Ticket) -> (() -> Void)? {
-    guard slots[ticket.slot].serial == ticket.serial, let action = slots[ticket.slot].action else {
-      return nil
-    }
-    slots[ticket.slot].action = nil
-    count -= 1
-    if heap.count > 2 * count + 64 { dropCancelledEntries() }
-    return action
+  /// Returns the event's closures, so that the caller can release them outside its lock.
+  mutating func cancel(_ ticket: Ticket) -> Any? {
+    slots[ticket.slot].serial == ticket.serial ? cancel(slot: ticket.slot) : nil
+  }
+
+  /// Cancels the events whose checks say so, and returns their closures.
+  mutating func removeCancelled() -> [Any] {
+    cancellationChecks.filter { $0.value() }.keys.sorted().compactMap { cancel(slot: $0) }
   }
 
   /// Puts an event that raced behind all that are due with it.
@@ -63,19 +66,29 @@ struct EventQueue {
   }
 
   /// Takes the next event. Of several due together, `choices` may take another than the first.
-  mutating func take(choices: Choices?) -> Event? {
+  mutating func take(choices: Choices?) -> (event: Event, isCancelled: Bool)? {
     guard nextTick() != nil, var entry = heap.first else { return nil }
     heap.removeFirst()
     if let choices, nextTick() == entry.tick { entry = chooseTie(with: entry, choices) }
-    defer { slots[entry.slot].action = nil }
+    let event = slots[entry.slot]
+    slots[entry.slot].action = nil
     freeSlots.append(entry.slot)
     count -= 1
-    return slots[entry.slot]
+    guard !cancellationChecks.isEmpty else { return (event, false) }
+    return (event, cancellationChecks.removeValue(forKey: entry.slot)?() == true)
   }
 
   /// Takes the first events that are pending, in firing order.
   mutating func take(first limit: Int) -> [Event] {
-    (0..<min(limit, count)).compactMap { _ in take(choices: nil) }
+    (0..<min(limit, count)).compactMap { _ in take(choices: nil)?.event }
+  }
+
+  private mutating func cancel(slot: Int) -> Any? {
+    guard let action = slots[slot].action else { return nil }
+    slots[slot].action = nil
+    count -= 1
+    if heap.count > 2 * count + 64 { dropCancelledEntries() }
+    return (action, cancellationChecks.isEmpty ? nil : cancellationChecks.removeValue(forKey: slot))
   }
 
   private mutating func chooseTie(with first: DueHeap.Entry, _ choices: Choices) -> DueHeap.Entry {
@@ -90,7 +103,7 @@ struct EventQueue {
       let event = slots[entry.slot]
       return !event.options.contains(.inOrder) || orderedKinds.insert(event.kind).inserted
     }
-    let chosen = candidates[choices.first(among: candidates.map { slots[$0.slot].label })]
+    let chosen = candidates[choices.first(among: candidates.map { slots[$0.slot].label.text })]
     for entry in ties where entry.slot != chosen.slot { heap.insert(entry) }
     return chosen
   }

@@ -5,15 +5,17 @@ extension Timeline {
   ///
   /// A test that passes never waits for a limit, so generous values cost nothing.
   public struct Limits: Sendable, Equatable {
-    /// How long a test waits for something that does not come. Only time at rest counts.
+    /// How long a test waits for something that does not come. Only the time in which the
+    /// process is idle counts.
     ///
     /// Mocks on the timeline also use it when they wait for a request or a notification.
     public var stuck: Duration
 
-    /// The real time for which one step waits for work to come to rest.
+    /// The real time for which one step waits for the work to become idle.
     ///
     /// Where that work may be another test's, the default only prints a note, and the step waits
-    /// for up to an hour. A value that you set always fails the test.
+    /// for up to an hour. A value that you set always fails the test, so limits in which it is set
+    /// never equal those in which it is not.
     public var busy: Duration { didSet { isBusySet = true } }
 
     /// How many new events one call may set off before it counts as an endless repeat.
@@ -36,11 +38,6 @@ extension Timeline {
     public init(stuck: Duration = .seconds(10), events: Int = 25_000) {
       self.init(stuck: stuck, busy: .seconds(30), events: events)
       isBusySet = false
-    }
-
-    /// Whether the three values are the same.
-    public static func == (lhs: Limits, rhs: Limits) -> Bool {
-      (lhs.stuck, lhs.busy, lhs.events) == (rhs.stuck, rhs.busy, rhs.events)
     }
 
     /// Fails the test if a limit is negative. A huge one is allowed, as the way to have none.

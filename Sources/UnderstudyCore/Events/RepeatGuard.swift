@@ -1,6 +1,9 @@
 /// The one guard against work that keeps setting off more of itself.
-package struct RepeatGuard {
-  package typealias Verdict = (cause: String, fix: String)
+package final class RepeatGuard {
+  /// Calls that move time from within each other's events would use up a small stack soon after this.
+  private static let deepestNesting = 64
+  /// The most real time that one event counts for. One that took longer may have waited for other tests.
+  private static let longestEvent = Duration.microseconds(100)
 
   private let limits: Limits
   private let hasEnd: Bool
@@ -19,16 +22,16 @@ package struct RepeatGuard {
   }
 
   /// Judges calls that move time from within each other's events, before they use up the stack.
-  static func judge(nesting depth: Int) -> Verdict? {
-    guard depth > 64 else { return nil }
+  package static func judge(nesting depth: Int) -> Diagnosis? {
+    guard depth > deepestNesting else { return nil }
     return (
-      "Events advance the timeline from within each other, 64 deep.",
+      "Events advance the timeline from within each other, \(deepestNesting) deep.",
       "Schedule the later work instead of advancing inside an event."
     )
   }
 
   /// Judges a chain of callbacks, each of which was set off by the last.
-  package static func judge(chain length: Int, limits: Limits) -> Verdict? {
+  package static func judge(chain length: Int, limits: Limits) -> Diagnosis? {
     guard length > max(limits.events, 1) else { return nil }
     return (
       "The app asks again in every callback, and the mock answers at once: "
@@ -39,7 +42,7 @@ package struct RepeatGuard {
   }
 
   /// Counts a round of answers that had to wait for the end of their step.
-  mutating func countRound(at time: Duration) -> Verdict? {
+  func countRound(at time: Duration) -> Diagnosis? {
     rounds = (time, time == rounds.time ? rounds.count + 1 : 1)
     guard rounds.count > max(limits.events, 1) else { return nil }
     return (
@@ -51,14 +54,12 @@ package struct RepeatGuard {
   }
 
   /// Counts an event that the call itself has set off.
-  ///
-  /// `findHorizon` tells when the last event is due that was scheduled long before this one.
-  mutating func count(_ event: Event, findHorizon: () -> Duration?) -> Verdict? {
-    guard !event.options.contains(.finite) else { return nil }
+  func count(_ event: Event, on agenda: Agenda) -> Diagnosis? {
+    guard !event.options.has(.finite) else { return nil }
     if let horizon, event.due >= horizon { (self.horizon, fired) = (nil, 0) }
     fired += 1
     if event.due != instant.time { instant = (event.due, 0) }
-    if event.options.contains(.immediate) { instant.fired += 1 }
+    if event.options.has(.immediate) { instant.fired += 1 }
     guard fired > limits.events else { return nil }
     var count: String { Wording.count(limits.events, "event") }
     if instant.fired > limits.events {
@@ -68,16 +69,17 @@ package struct RepeatGuard {
           + "timeline.limits.events."
       )
     }
-    if !hasEnd, horizon == nil { horizon = findHorizon() }
+    if !hasEnd, horizon == nil {
+      horizon = agenda.queue.lastDue(ofEventsBefore: event.serial - limits.events / 2)
+    }
     guard hasEnd || horizon != nil else {
       return (
         "The timeline never goes idle: more than \(count) fired, and they keep coming.",
         "Stop what repeats, or use advance(by:). If it does end, raise timeline.limits.events."
       )
     }
-    // An event that took long may have waited for other tests, whose time must not count.
     let now = Duration.uptime
-    spent += min(now - (lastReading ?? now), limits.isBusySet ? .longestDelay : .microseconds(100))
+    spent += min(now - (lastReading ?? now), limits.isBusySet ? .longestDelay : Self.longestEvent)
     lastReading = now
     guard spent > limits.busy else { return nil }
     return (

@@ -5,10 +5,12 @@
 public struct Transcript: Sendable, Equatable, CustomStringConvertible {
   /// One line of a transcript.
   public struct Entry: Sendable, Equatable {
-    /// What happened.
-    public let text: String
+    let label: EventLabel
     let tick: Int64
     let source: EventKind
+
+    /// What happened.
+    public var text: String { label.text }
 
     /// The virtual time that had elapsed when it happened.
     public var time: Duration { .nanoseconds(tick) }
@@ -16,6 +18,11 @@ public struct Transcript: Sendable, Equatable, CustomStringConvertible {
     /// Where it came from: "event", "clock", "timer", "dispatch", "notification", "location",
     /// "geocoding" or "network".
     public var kind: String { source.rawValue }
+
+    /// Whether both have the same time, kind and text.
+    public static func == (lhs: Entry, rhs: Entry) -> Bool {
+      lhs.tick == rhs.tick && lhs.source == rhs.source && lhs.text == rhs.text
+    }
   }
 
   /// The entries, oldest first. At a million, the older half is dropped.

@@ -68,6 +68,22 @@ extension Timeline {
       && context.happens(probability: probability, label)
   }
 
+  /// Lets the seed of an explored simulation hold ready work back, so that a timer beats it.
+  ///
+  /// Code often takes a short sleep or timeout for proof that other work has run, which on a busy
+  /// machine it may not have. From this call on, work may be late by up to `limit`. Time still never
+  /// passes the end of an `advance`, and all work has run when that returns. In the plain run, and
+  /// outside `Simulation.explore`, this does nothing.
+  public func mayStall(
+    upTo limit: Duration,
+    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
+  ) {
+    guard reporter.accepts(limit, as: "longest stall", at: CallSite(fileID, filePath, line)) else {
+      return
+    }
+    choices?.longestStall = limit > .zero ? limit : nil
+  }
+
   /// A generator, for jitter and shuffles, whose sequence the seed decides.
   ///
   /// In the plain run, and outside exploration, it is `SeededGenerator(seed: 0)`.

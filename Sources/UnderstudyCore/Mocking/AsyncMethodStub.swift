@@ -12,7 +12,7 @@ public final class AsyncMethodStub<Input, Output>: StubbedMethod<Input, Output>,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     fallback = value
-    super.init(.result(.success(value)), at: CallSite(fileID, filePath, line))
+    super.init(.result(.success(value)), isAsync: true, at: CallSite(fileID, filePath, line))
   }
 
   /// Makes a stub for a method that returns nothing.

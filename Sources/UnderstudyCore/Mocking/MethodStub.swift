@@ -11,7 +11,7 @@ public final class MethodStub<Input, Output>: StubbedMethod<Input, Output>, @unc
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     fallback = value
-    super.init(.result(.success(value)), at: CallSite(fileID, filePath, line))
+    super.init(.result(.success(value)), isAsync: false, at: CallSite(fileID, filePath, line))
   }
 
   /// Makes a stub for a method that returns nothing.

@@ -11,11 +11,13 @@ package struct MockContext: Sendable {
   /// Call this in the mock's initializer, where the test is still known.
   ///
   /// Inside a simulation, a mock with no timeline joins the simulation's.
-  package init(_ name: String, kind: EventKind, timeline: Timeline?, at site: CallSite) {
+  package init(
+    _ name: String, kind: EventKind, timeline: Timeline?, at site: CallSite, mayWait: Bool = true
+  ) {
     let timeline = timeline ?? Timeline.simulated
     self.timeline = timeline
     self.kind = kind
-    reporter = FailureReporter(name, at: site)
+    reporter = FailureReporter(name, at: site, mayWait: mayWait)
     runtime = timeline?.runtime ?? ObservedRuntime(reporter: reporter)
     if timeline == nil { reporter.test.run?.add(runtime) }
   }
@@ -52,12 +54,13 @@ package struct MockContext: Sendable {
     _ message: @autoclosure () -> String, at site: CallSite? = nil, cause: String? = nil
   ) {
     guard reporter.isNew(cause) else { return }
-    reporter.fail(Wording.paragraphs(message(), timeline?.transcriptEnding), at: site)
+    reporter.fail(Wording.paragraphs(message(), timeline?.diagnoses.transcriptEnding), at: site)
   }
 
   /// Fails the test, and returns an error to throw that does not count as a second failure.
   package func failAndStop(_ message: String, at site: CallSite? = nil) -> any Error {
-    reporter.failAndStop(Wording.paragraphs(message, timeline?.transcriptEnding), at: site)
+    reporter.failAndStop(
+      Wording.paragraphs(message, timeline?.diagnoses.transcriptEnding), at: site)
   }
 
   /// Points out a likely mistake, once, without failing the test.
@@ -81,7 +84,7 @@ package struct MockContext: Sendable {
   /// Lines with a `raceKey` come from threads that race. They are held until the step ends and
   /// then ordered by key, so use one only for a line that has no effect within its step.
   package func note(_ text: @autoclosure () -> String, raceKey: String? = nil) {
-    timeline?.note(text(), kind: kind, raceKey: raceKey)
+    timeline?.note(.text(text()), kind: kind, raceKey: raceKey)
   }
 
   /// Runs `action` after `delay`: virtual time with a timeline, real time without.
@@ -97,7 +100,8 @@ package struct MockContext: Sendable {
         delay, of: reporter, onMain: options.contains(.onMain), then: action)
       return ScheduledEvent(target: .other { wait.cancel() })
     }
-    let event = Event(label, kind: kind, site: site ?? self.site, options: options, action: action)
+    let event = Event(
+      .text(label), kind: kind, site: site ?? self.site, options: options, action: action)
     return timeline.add(event, order: order) { _ in delay }
   }
 
@@ -119,7 +123,7 @@ package struct MockContext: Sendable {
       do { if try outcome.get() { action() } } catch { giveUp(error) }
     }
     if let timeline {
-      let event = Event(label, kind: kind, site: isNever ? nil : site, options: options) {
+      let event = Event(.text(label), kind: kind, site: isNever ? nil : site, options: options) {
         wait.answer(true)
       }
       timeline.add(event, awaitedBy: wait, order: order) { _ in delay }
@@ -142,7 +146,7 @@ package struct MockContext: Sendable {
   /// Keeps virtual time from moving while the mock waits for something real. Call the result then.
   package func holdTime(for reason: String) -> @Sendable () -> Void {
     let running = Timeline.running === timeline ? nil : Timeline.running
-    let releases = [timeline, running].compactMap { $0?.holdTime(for: reason) }
+    let releases = [timeline, running].compactMap { $0?.runtime.holdTime(for: reason) }
     return { for release in releases { release() } }
   }
 

@@ -41,8 +41,8 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
   private let state: Locked<State>
   private let mailbox = Mailbox<Input>()
 
-  init(_ answer: Answer?, at site: CallSite) {
-    context = MockContext("method stub", kind: .event, timeline: nil, at: site)
+  init(_ answer: Answer?, isAsync: Bool, at site: CallSite) {
+    context = MockContext("method stub", kind: .event, timeline: nil, at: site, mayWait: isAsync)
     state = Locked(State(plan: answer.map(Plan.always) ?? .none))
   }
 

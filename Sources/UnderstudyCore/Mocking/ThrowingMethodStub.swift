@@ -9,14 +9,14 @@ public final class ThrowingMethodStub<Input, Output>: StubbedMethod<Input, Outpu
     returning value: Output,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    super.init(.result(.success(value)), at: CallSite(fileID, filePath, line))
+    super.init(.result(.success(value)), isAsync: false, at: CallSite(fileID, filePath, line))
   }
 
   /// Makes a stub with no answer. A call fails the test until it is given one.
   public init(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    super.init(nil, at: CallSite(fileID, filePath, line))
+    super.init(nil, isAsync: false, at: CallSite(fileID, filePath, line))
   }
 
   /// Makes every later call throw `error`.

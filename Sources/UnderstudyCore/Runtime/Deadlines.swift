@@ -1,11 +1,14 @@
 import Foundation
 
-/// The one owner of real deadlines.
+/// The one owner of real deadlines, whose lengths are in the table in `WaitReason.swift`.
 ///
 /// While any wait has a limit, it asks now and then whether the process is idle, and counts the
-/// time since it last asked against each wait, as idle or as busy. Nothing runs while none has.
-/// Sendable because `lock` guards every variable.
-final class Deadlines: @unchecked Sendable {
+/// time since it last asked against each wait, as idle or as busy. While a simulation runs, it counts
+/// the times that a `SimulationWatcher` measures. With neither, nothing runs.
+///
+/// Sendable because `lock` guards every variable, save that only `queue` uses `watchTimer` and
+/// `simulationTimes`.
+package final class Deadlines: @unchecked Sendable {
   struct Deadline: Sendable {
     let terms: @Sendable () -> Countdown.Terms
     /// Whether the wait itself holds one of the threads that this reason says are blocked.
@@ -13,10 +16,17 @@ final class Deadlines: @unchecked Sendable {
     let expire: @Sendable (WaitTimeout) -> Void
   }
 
-  static let shared = Deadlines()
+  package static let shared = Deadlines()
 
   /// Where a wait may be for other tests' work, this stands in for `limits.busy`.
   static let longestWait = Duration.seconds(3600)
+
+  /// Often enough for short limits, and seldom enough to cost a simulation about one percent.
+  private static let simulationTick = Duration.milliseconds(10)
+  /// The delay with which a simulation notices that a child process has written to a pipe.
+  private static let pollingTick = Duration.milliseconds(1)
+  /// A longer gap means that the process stood still, as in a debugger, and does not count.
+  private static let longestSimulationTick = Duration.milliseconds(250)
 
   private let queue = DispatchQueue(label: "Understudy.Deadlines")
   private let lock = Locked(())
@@ -26,6 +36,49 @@ final class Deadlines: @unchecked Sendable {
   /// Set while the question "is the process at rest?" is open.
   private var withdrawQuestion: (@Sendable () -> Void)?
   private var hasNotedDelay = false
+  private var watcher: (any SimulationWatcher)?
+  private var watchTimer: RealTimer?
+  private var simulationTimes: (since: Duration, spent: [SimulationLimit: (Int, Duration)]) = (
+    .zero, [:]
+  )
+
+  // MARK: Simulations
+
+  /// Starts asking the watcher, unless that has begun already.
+  package func watch(_ new: any SimulationWatcher) {
+    let isFirst = lock.run {
+      defer { watcher = new }
+      return watcher == nil
+    }
+    if isFirst { measureSimulationNow() }
+  }
+
+  /// Asks the watcher without waiting for the next tick.
+  package func measureSimulationNow() { RealWork.run { queue.async { self.measureSimulation() } } }
+
+  private func measureSimulation() {
+    // Whoever calls `watch` from here on starts the ticks again, so a last measurement loses no one.
+    guard let watcher = lock.run({ watcher.take() }) else { return }
+    let now = Duration.uptime
+    let passed = min(now - simulationTimes.since, Self.longestSimulationTick)
+    simulationTimes.since = now
+    watchTimer.take()?.cancel()
+    guard let measurement = watcher.measure(sinceLastTime: passed) else { return }
+    let timeouts = measurement.timeouts
+    for (limit, time, progress) in measurement.counts {
+      let before = simulationTimes.spent[limit]
+      let spent = before?.0 == progress ? (before?.1 ?? .zero) + time : .zero
+      let length = limit.length(limits: timeouts.limits, patience: timeouts.patience)
+      simulationTimes.spent[limit] = (progress, spent > length ? .zero : spent)
+      if spent > length { watcher.didReach(limit, length: length) }
+    }
+    lock.run { self.watcher = watcher }
+    let tick = measurement.isUrgent ? Self.pollingTick : Self.simulationTick
+    // A timer outside `RealWork` counts as the app's, which could end a deadlock.
+    watchTimer = RealWork.run { RealTimer(after: tick, on: queue) { self.measureSimulation() } }
+  }
+
+  // MARK: Waits
 
   func add(_ deadline: Deadline) -> Int {
     let terms = deadline.terms()

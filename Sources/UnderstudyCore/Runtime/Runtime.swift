@@ -1,21 +1,38 @@
-/// How the work of one timeline, or of one mock that has none, gets run.
+/// Runs the work of one timeline, or of one mock that has none.
 ///
 /// There are two. `ObservedRuntime` leaves the work to the system and watches the whole process. A
-/// simulation runs the work itself, one job at a time. No caller asks which it has.
+/// simulation runs the work itself, one job at a time.
 ///
 /// Time moves in steps. A step begins with an event and ends when the work is *idle*: nothing runs,
-/// and nothing is queued to run. The loop that moves time makes these calls, in this order:
-///
-/// 1. `idle()`, and it waits for the result.
-/// 2. `acceptRequests()`. If that accepts any, they may have set off work, so it begins again.
-/// 3. `endStep()`, after which the next event is known. It fires that, through `onMainThread` if need be.
+/// and nothing is queued to run. A call that moves time makes a `Goal`, and calls `begin`, then
+/// `pursue` until the goal has an outcome other than a pause, and then `end`.
 ///
 /// Any thread may call any method. None calls the user's code with a lock held.
 package protocol Runtime: TestRun.Participant {
   var timeouts: Timeouts { get }
 
-  /// A wait that ends when the work is next idle, or is given up if that never comes.
-  func idle() -> Wait<Void>
+  // MARK: Moving time
+
+  /// From now until `end`, no older goal moves the timeline unless this one is a `run`.
+  func begin(_ goal: Goal)
+
+  /// Carries out the goal's steps until it has an outcome, or the calling task is cancelled.
+  func pursue(_ goal: Goal, isolation: isolated (any Actor)?) async -> Goal.Outcome
+
+  func end(_ goal: Goal)
+
+  /// Does all three for a synchronous caller, and asks `goesOn` at each pause.
+  ///
+  /// It lets the work run between events only where that can go on while the caller blocks.
+  func pursueBlocking(_ goal: Goal, while goesOn: () -> Bool) -> Goal.Outcome
+
+  /// An event was added, or the body of a `run` has returned.
+  func goalsMayProceed()
+
+  /// Keeps time from moving while something real is awaited. Call the result when that has come.
+  func holdTime(for reason: String) -> @Sendable () -> Void
+
+  // MARK: Waiting
 
   /// Sees to it that a wait ends: it is given up once no answer can be expected.
   @discardableResult
@@ -24,19 +41,21 @@ package protocol Runtime: TestRun.Participant {
   /// A wait for `action` to have run on the main thread. If it is given up, the action never runs.
   func onMainThread(_ action: @escaping () -> Void) -> Wait<Void>
 
-  /// Runs a loop until it has ended, or the calling task is cancelled.
-  func drive(_ loop: some WaitingLoop, isolation: isolated (any Actor)?) async
-
-  /// Whether the work goes on while the caller blocks, so that a synchronous call can wait for idle.
-  var runsWhileCallerBlocks: Bool { get }
-
-  /// Runs a loop until it has ended, and blocks the caller meanwhile.
-  func driveBlocking(_ loop: some WaitingLoop)
-
-  /// Runs what real I/O has brought, as part of the work. It is never lost, and holds off `idle`.
+  /// Runs what real I/O has brought, as part of the work.
   func takeIn(_ action: @escaping @Sendable () -> Void)
 
-  /// Accepts an arrival, now or later in its step, in an order that is the same on every run.
+  /// A list of the work that waits, where that is known.
+  var blockedWork: String? { get }
+
+  // MARK: Ordering what threads race for
+
+  /// Where the arrivals of one step wait to be put in order. Nil if only one thread runs at a time.
+  var races: (any RaceOrder)? { get }
+}
+
+/// Accepts what arrives from racing threads in an order that is the same on every run.
+package protocol RaceOrder: Sendable {
+  /// Accepts an arrival later in its step, or at once if nothing waits for the end of that.
   func admit(_ arrival: Arrival)
 
   /// Accepts the requests that wait, up to one that goes on elsewhere. Returns whether there was any.
@@ -48,37 +67,13 @@ package protocol Runtime: TestRun.Participant {
 
   /// What has been admitted and not accepted yet, in order.
   var waitingArrivals: [Arrival] { get }
-
-  /// Whether the next event of this instant fires before the work that the last one has woken.
-  func overlapsWork(ofEvent label: String, choices: Choices) -> Bool
-
-  /// A list of the work that waits, where that is known.
-  var blockedWork: String? { get }
-
-  /// Says why a `run` with nothing scheduled cannot go on. `facts` is a clause about the events.
-  func explainStuck(at time: Duration, facts: String, after timeout: WaitTimeout) -> Diagnosis
 }
 
-/// What went wrong and what to do about it. A timeline puts what is pending between the two.
-package typealias Diagnosis = (cause: String, fix: String)
-
-/// A loop that does not wait itself, but hands each wait to whoever drives it.
-package protocol WaitingLoop: Sendable {
-  /// Goes on from the outcome of its last wait. Returns the next, or nil once it has ended.
-  func proceed(after outcome: Wait<Void>.Outcome?) -> Wait<Void>?
-}
-
-extension WaitingLoop {
-  /// Drives the loop by blocking the thread.
-  package func runBlocking() {
-    var outcome: Wait<Void>.Outcome?
-    while let wait = proceed(after: outcome) { outcome = wait.block() }
-  }
+extension RaceOrder {
+  /// For the callers that cannot wait for idle between two requests.
+  func acceptAllRequests() { while acceptRequests() {} }
 }
 
 extension Runtime {
-  /// For the callers that cannot wait for idle between two requests.
-  func acceptAllRequests() { while acceptRequests() {} }
-
   package func cancelWaits() -> Bool { timeouts.cancelWaitsForTest() }
 }

@@ -23,6 +23,7 @@ package final class Timeouts: Sendable {
     var limits = Limits()
     var activity = Activity()
     var waitCount = 0
+    var hasGivenUpOnWork = false
     /// How to cancel each wait that only the test can end, by order of beginning.
     var waitsForTest: [Int: @Sendable () -> Void] = [:]
   }
@@ -37,11 +38,17 @@ package final class Timeouts: Sendable {
     set {
       guard newValue.isAccepted(by: reporter) else { return }
       let isInUse = state.withLock { state in
-        state.limits = newValue
+        (state.limits, state.hasGivenUpOnWork) = (newValue, false)
         return state.activity.actions > 0
       }
       if isInUse { Deadlines.shared.limitsDidChange() }
     }
+  }
+
+  /// Set when the work would not become idle, so that later calls do not report it again.
+  var hasGivenUpOnWork: Bool {
+    get { state.withLock { $0.hasGivenUpOnWork } }
+    set { state.withLock { $0.hasGivenUpOnWork = newValue } }
   }
 
   /// How long to wait for work that may be another test's, which must not fail this one.

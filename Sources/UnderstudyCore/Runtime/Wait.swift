@@ -79,6 +79,7 @@ package final class Wait<Value: Sendable>: Sendable {
 
   /// Blocks the thread until the wait ends.
   package func block() -> Outcome {
+    if let outcome = state.withLock({ $0.outcome }) { return outcome }
     let isInTask = withUnsafeCurrentTask { $0 != nil }
     let blocked: BusyReason? =
       MainThread.isCurrent ? .mainQueueBlocked : isInTask ? .poolBlocked : nil

@@ -53,3 +53,17 @@ extension WaitReason {
     }
   }
 }
+
+extension SimulationLimit {
+  /// The rest of that table: how long each of a simulation's limits is.
+  func length(limits: Limits, patience: Duration) -> Duration {
+    switch self {
+    case .work, .unseenWait: limits.busy
+    case .realWork: min(limits.stuck, limits.busy)
+    case .answer: limits.stuck
+    // Being held up is not the simulation's own time, so a short limit does not apply.
+    case .heldUp: max(patience, Limits().busy)
+    case .stopping, .leftovers: .seconds(1)
+    }
+  }
+}

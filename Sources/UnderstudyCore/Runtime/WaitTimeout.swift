@@ -25,6 +25,8 @@ package struct WaitTimeout: Error, CustomStringConvertible, LocalizedError {
 
   package var errorDescription: String? { description }
 
+  var busyReason: BusyReason? { if case .busy(let reason) = cause { reason } else { nil } }
+
   /// What kept the answer from coming, if that is known. `asyncForm` replaces a blocking call.
   package func advice(asyncForm: String = "the async form") -> String? {
     switch cause {

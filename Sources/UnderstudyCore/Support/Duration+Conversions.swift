@@ -4,14 +4,26 @@ extension Duration {
   /// The longest delay that a timeline or a mock accepts.
   package static let longestDelay: Duration = .seconds(100 * 365 * 86_400 as Int64)
 
+  package static let nanosecond = Duration(nanoseconds: 1)
+
   /// A delay that never passes.
   package static let never: Duration = longestDelay * 2
+
+  private static let longestInNanoseconds: Duration = .seconds(9_000_000_000 as Int64)
+  private static let shortestInNanoseconds: Duration = .zero - longestInNanoseconds
 
   /// Converts without trapping: a value that is huge, infinite or not a number becomes a duration
   /// beyond `longestDelay`, which validation then refuses.
   package init(clampingSeconds seconds: Double) {
     let bound = 1e15
     self = .seconds(seconds.isNaN ? bound : Swift.min(Swift.max(seconds, -bound), bound))
+  }
+
+  /// The same as `nanoseconds(_:)`, which is generic and so takes a debug build twenty times as long.
+  package init(nanoseconds: Int64) {
+    self.init(
+      secondsComponent: nanoseconds / 1_000_000_000,
+      attosecondsComponent: nanoseconds % 1_000_000_000 * 1_000_000_000)
   }
 
   /// Real time since some fixed moment. Unlike Swift's clocks, it is real inside a simulation too.
@@ -26,12 +38,12 @@ extension Duration {
       attosecondsComponent: Int64(time.tv_nsec) * 1_000_000_000)
   }
 
-  package var timeInterval: TimeInterval { self / .seconds(1) }
+  package var timeInterval: TimeInterval { self / Duration(nanoseconds: 1_000_000_000) }
 
   /// The nearest whole number of nanoseconds, saturating at about 290 years.
   package var nanoseconds: Int64 {
-    guard self < .seconds(9_000_000_000 as Int64) else { return .max }
-    guard self > .seconds(-9_000_000_000 as Int64) else { return .min }
+    guard self < Self.longestInNanoseconds else { return .max }
+    guard self > Self.shortestInNanoseconds else { return .min }
     let (seconds, attoseconds) = components
     let half: Int64 = attoseconds < 0 ? -500_000_000 : 500_000_000
     return seconds * 1_000_000_000 + (attoseconds + half) / 1_000_000_000

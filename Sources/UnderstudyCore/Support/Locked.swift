@@ -4,27 +4,24 @@ import Foundation
 ///
 /// Sendable because `mutex` guards `stored`. The lock is not recursive: never call user code in it.
 package final class Locked<Value>: @unchecked Sendable {
+  private let memory: UnsafeMutableRawPointer
   private let mutex: UnsafeMutablePointer<pthread_mutex_t>
   private var stored: Value
 
   package init(_ value: Value) {
     stored = value
-    mutex = .allocate(capacity: 1)
-    mutex.initialize(to: pthread_mutex_t())
-    var attributes = pthread_mutexattr_t()
-    pthread_mutexattr_init(&attributes)
-    // By this setting a simulation knows the lock as one of ours, and never switches at it or inside it.
-    #if os(Linux)
-      pthread_mutexattr_settype(&attributes, Int32(PTHREAD_MUTEX_ADAPTIVE_NP))
-    #else
-      pthread_mutexattr_setprioceiling(&attributes, 77)
-    #endif
-    pthread_mutex_init(mutex, &attributes)
+    // A simulation must never switch at or inside this package's own locks. It knows them by the word
+    // before the mutex, which holds the complement of the mutex's address.
+    memory = .allocate(byteCount: 8 + MemoryLayout<pthread_mutex_t>.size, alignment: 16)
+    mutex = (memory + 8).bindMemory(to: pthread_mutex_t.self, capacity: 1)
+    memory.bindMemory(to: UInt.self, capacity: 1).pointee = ~UInt(bitPattern: memory + 8)
+    pthread_mutex_init(mutex, nil)
   }
 
   deinit {
     pthread_mutex_destroy(mutex)
-    mutex.deallocate()
+    eraseMark(in: memory)
+    memory.deallocate()
   }
 
   @discardableResult
@@ -64,4 +61,16 @@ extension Locked<Void> {
     defer { pthread_mutex_unlock(mutex) }
     return try body()
   }
+
+  // For the few paths that every step takes, where a closure costs a debug build more than the work.
+
+  package func lock() { pthread_mutex_lock(mutex) }
+
+  package func unlock() { pthread_mutex_unlock(mutex) }
+}
+
+/// It is a call of its own, because the optimizer drops a store to memory that is about to be freed.
+@inline(never) @_optimize(none)
+private func eraseMark(in memory: UnsafeMutableRawPointer) {
+  memory.assumingMemoryBound(to: UInt.self).pointee = 0
 }

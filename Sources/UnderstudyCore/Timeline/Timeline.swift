@@ -1,13 +1,5 @@
 import Foundation
 
-/// A simulation, as a timeline knows it.
-package protocol TimelineOwner: AnyObject {
-  var timeline: Timeline { get }
-
-  /// A runtime for another timeline that is made inside it.
-  func makeRuntime(reporter: FailureReporter) -> any Runtime
-}
-
 /// Virtual time that timers, clocks, notifications, location and networking all share.
 ///
 /// Time stands still until the test moves it. Events that are due at the same instant fire one at
@@ -20,13 +12,12 @@ public final class Timeline: Sendable {
   @TaskLocal package static var running: Timeline?
 
   /// The timeline of the simulation that the caller is in.
-  package static var simulated: Timeline? { (Simulations.current as? any TimelineOwner)?.timeline }
+  package static var simulated: Timeline? { TimelineOwner.current?.timeline }
 
   package let runtime: any Runtime
   /// What the seed decides. Nil outside exploration.
   package let choices: Choices?
-  let agenda: Agenda
-  let movers: TimeMovers
+  package let agenda: Agenda
   /// The transcript for the end of the test, which must not keep the timeline alive.
   private let lastTranscript = Locked<Transcript?>(nil)
   /// The task of the latest `run`, which may block for an answer.
@@ -40,7 +31,7 @@ public final class Timeline: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     let reporter = FailureReporter("Timeline", at: CallSite(fileID, filePath, line))
-    let simulation = Simulations.current as? any TimelineOwner
+    let simulation = TimelineOwner.current
     self.init(
       start: start, limits: limits,
       runtime: simulation?.makeRuntime(reporter: reporter) ?? ObservedRuntime(reporter: reporter))
@@ -50,7 +41,6 @@ public final class Timeline: Sendable {
     (self.runtime, self.choices) = (runtime, choices)
     agenda = Agenda(
       start: runtime.timeouts.reporter.accepts(start, at: nil) ? start : Self.defaultStart)
-    movers = TimeMovers(timeouts: runtime.timeouts)
     runtime.timeouts.limits = limits
     enroll(in: reporter.test.run)
   }
@@ -71,10 +61,7 @@ public final class Timeline: Sendable {
   /// When the timeline gives up and fails the test rather than hang.
   public var limits: Limits {
     get { runtime.timeouts.limits }
-    set {
-      runtime.timeouts.limits = newValue
-      movers.hasGivenUp = false
-    }
+    set { runtime.timeouts.limits = newValue }
   }
 
   /// Sets the wall clock, forward or back, as when the user changes the date.
@@ -85,9 +72,9 @@ public final class Timeline: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     guard reporter.accepts(date, at: CallSite(fileID, filePath, line)) else { return }
-    agenda.reconcileParticipants()
+    agenda.participants.reconcile()
     agenda.setDate(date)
-    for participant in agenda.participants { participant.dateWasSet() }
+    agenda.participants.dateWasSet()
   }
 
   // MARK: Scheduling
@@ -113,7 +100,7 @@ public final class Timeline: Sendable {
     let site = CallSite(fileID, filePath, line)
     guard reporter.accepts(delay, as: "delay", at: site) else { return .refused }
     let options: EventOptions = MainThread.isCurrent ? .onMain : []
-    let event = Event(label, kind: .event, site: site, options: options, action: action)
+    let event = Event(.text(label), kind: .event, site: site, options: options, action: action)
     return add(event, order: .scheduled) { _ in delay }
   }
 
@@ -134,18 +121,19 @@ public final class Timeline: Sendable {
       fileID: fileID, filePath: filePath, line: line, action)
   }
 
-  func add(_ event: Event, order: TieOrder, delay: (_ elapsed: Duration) -> Duration)
-    -> ScheduledEvent
-  {
-    let ticket = agenda.add(event, order: order, delay: delay)
+  /// See `Agenda.add`.
+  package func add(
+    _ event: Event, order: TieOrder = .scheduled, isCancelled: (@Sendable () -> Bool)? = nil,
+    delay: (_ elapsed: Duration) -> Duration
+  ) -> ScheduledEvent {
+    let ticket = agenda.add(event, order: order, isCancelled: isCancelled, delay: delay)
     if case .racing(let key) = order {
-      runtime.admit(
-        Arrival(kind: .event, key: key) { [weak agenda] in
-          agenda?.rank(ticket)
-          return true
-        })
+      admit(.event, key: key) { [weak agenda] in
+        agenda?.rank(ticket)
+        return true
+      }
     }
-    movers.announceChange()
+    runtime.goalsMayProceed()
     return ScheduledEvent(target: .virtual(self, ticket))
   }
 
@@ -173,34 +161,16 @@ public final class Timeline: Sendable {
   package func answerInOrder(
     key: String, sender: WeakTask?, _ answer: @escaping @Sendable () -> Bool
   ) {
-    guard movers.willEndStep else {
-      _ = answer()
+    admit(.request(senders: [sender, bodyTask.value].compactMap { $0 }), key: key, accept: answer)
+  }
+
+  private func admit(_ kind: Arrival.Kind, key: String, accept: @escaping @Sendable () -> Bool) {
+    guard let races = runtime.races else {
+      _ = accept()
       return
     }
-    let senders = [sender, bodyTask.value].compactMap { $0 }
-    runtime.admit(
-      Arrival(kind: .request(senders: senders), key: key) { [movers] in
-        movers.noteWork()
-        return answer()
-      })
-    movers.announceChange()
-    // The call may have ended just now.
-    if !movers.willEndStep { runtime.acceptAllRequests() }
+    races.admit(Arrival(kind: kind, key: key, accept: accept))
   }
-
-  /// Keeps virtual time from moving while something real is awaited. Call the result when done.
-  package func holdTime(for reason: String) -> @Sendable () -> Void {
-    let id = movers.hold(for: reason)
-    return { self.leave(id) }
-  }
-
-  /// Whether something real is being awaited.
-  package var isHeld: Bool { movers.isHeld }
-
-  package var hasEventToCome: Bool { agenda.hasEventToCome }
-  /// Unlike `pendingCount`, this never waits for a participant.
-  package var eventCount: Int { agenda.pendingCount }
-  package var hasEventDueNow: Bool { agenda.hasEventDueNow }
 
   // MARK: Advancing without waiting for tasks
 
@@ -215,7 +185,7 @@ public final class Timeline: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     let site = CallSite(fileID, filePath, line)
-    if let goal = goal(after: duration, at: site) { fireEvents(toward: goal, at: site) }
+    if let end = time(after: duration, at: site) { pursueBlocking(goal(until: end), at: site) }
   }
 
   /// Advances until `elapsed` equals `time`, without waiting for tasks. A past time fails the test.
@@ -224,7 +194,7 @@ public final class Timeline: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     let site = CallSite(fileID, filePath, line)
-    if let goal = goal(reaching: time, at: site) { fireEvents(toward: goal, at: site) }
+    if canReach(time, at: site) { pursueBlocking(goal(until: time), at: site) }
   }
 
   /// Advances until `now` equals `date`, without waiting for tasks. A past date fails the test.
@@ -249,7 +219,7 @@ public final class Timeline: Sendable {
   public func runUntilIdle(
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
-    fireEvents(toward: .idle, at: CallSite(fileID, filePath, line))
+    pursueBlocking(goal(), at: CallSite(fileID, filePath, line))
   }
 
   /// Fires one event after the other until `condition` holds, without waiting for tasks.
@@ -260,11 +230,13 @@ public final class Timeline: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     let site = CallSite(fileID, filePath, line)
-    guard let goal = limit.map({ goal(after: $0, at: site) }) ?? .idle else { return }
-    let hasRunOut = withoutActuallyEscaping(condition) {
-      fireEvents(toward: goal, at: site, until: $0)
+    let end = limit.flatMap { time(after: $0, at: site) }
+    guard limit == nil || end != nil else { return }
+    let outcome = pursueBlocking(goal(until: end, pauses: true), at: site) { !condition() }
+    // The condition may depend on the time itself.
+    if case .reached = outcome, !condition() {
+      reporter.fail(diagnoses.unmetCondition(within: limit), at: site)
     }
-    if hasRunOut, !condition() { reportUnmet(within: limit, at: site) }
   }
 
   // MARK: Advancing while tasks run
@@ -276,7 +248,7 @@ public final class Timeline: Sendable {
     isolation: isolated (any Actor)? = #isolation,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async {
-    await drive(toward: Goal(elapsed), at: CallSite(fileID, filePath, line))
+    await pursue(goal(until: elapsed), at: CallSite(fileID, filePath, line))
   }
 
   /// Moves virtual time forward, and lets the work that each event sets off run before the next.
@@ -288,7 +260,7 @@ public final class Timeline: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async {
     let site = CallSite(fileID, filePath, line)
-    if let goal = goal(after: duration, at: site) { await drive(toward: goal, at: site) }
+    if let end = time(after: duration, at: site) { await pursue(goal(until: end), at: site) }
   }
 
   /// Advances until `elapsed` equals `time`, letting woken tasks run. A past time fails the test.
@@ -297,7 +269,7 @@ public final class Timeline: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async {
     let site = CallSite(fileID, filePath, line)
-    if let goal = goal(reaching: time, at: site) { await drive(toward: goal, at: site) }
+    if canReach(time, at: site) { await pursue(goal(until: time), at: site) }
   }
 
   /// Advances until `now` equals `date`, letting woken tasks run. A past date fails the test.
@@ -323,7 +295,7 @@ public final class Timeline: Sendable {
     isolation: isolated (any Actor)? = #isolation,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async {
-    await drive(toward: .idle, at: CallSite(fileID, filePath, line))
+    await pursue(goal(), at: CallSite(fileID, filePath, line))
   }
 
   /// Moves time until a `condition` that awaits nothing holds at an idle moment.
@@ -350,21 +322,12 @@ public final class Timeline: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async {
     let site = CallSite(fileID, filePath, line)
-    guard let goal = limit.map({ goal(after: $0, at: site) }) ?? .idle else { return }
-    checkOwner(at: site)
-    guard !movers.hasGivenUp else { return }
-    let call = movers.join(isRun: false)
-    defer { leave(call) }
-    let loop = EventLoop(self, toward: goal, mode: .steps(call: call), pauses: true)
-    while !Task.isCancelled {
-      await runtime.drive(loop, isolation: isolation)
-      switch loop.ending {
-      case .paused: if await condition() { return }
-      // The condition may depend on the time itself.
-      case .finished: return await condition() ? () : reportUnmet(within: limit, at: site)
-      case .failed(let message): return reporter.fail(message, at: site)
-      case .cancelled: return
-      }
+    let end = limit.flatMap { time(after: $0, at: site) }
+    guard limit == nil || end != nil else { return }
+    let outcome = await pursue(goal(until: end, pauses: true), at: site) { await !condition() }
+    // The condition may depend on the time itself.
+    if case .reached = outcome, await !condition() {
+      reporter.fail(diagnoses.unmetCondition(within: limit), at: site)
     }
   }
 
@@ -381,8 +344,9 @@ public final class Timeline: Sendable {
     let site = CallSite(fileID, filePath, line)
     checkOwner(at: site)
     let result = Locked<Result<Value, any Error>?>(nil)
-    let call = movers.join(isRun: true)
-    defer { leave(call) }
+    let goal = goal { result.withLock { $0 != nil } }
+    runtime.begin(goal)
+    defer { runtime.end(goal) }
     // The caller is suspended while the body runs, so they never touch its captures together. The
     // task is unstructured so that a body that ignores cancellation cannot hang the test.
     let work = UncheckedSendable {
@@ -395,96 +359,76 @@ public final class Timeline: Sendable {
     let task = Task {
       bodyTask.replace(with: .current)
       await Self.$running.withValue(self) { await work.value() }
-      movers.announceChange()
+      runtime.goalsMayProceed()
     }
-    let loop = EventLoop(
-      self, toward: .idle, mode: .run(call: call) { result.withLock { $0 != nil } })
-    await runtime.drive(loop, isolation: isolation)
-    if case .finished = loop.ending, let result = result.value { return try result.get() }
+    let outcome = await runtime.pursue(goal, isolation: isolation)
+    if case .reached = outcome, let result = result.value { return try result.get() }
+    let message = failure(of: outcome)
     task.cancel()
-    guard case .failed(let message) = loop.ending else { throw CancellationError() }
+    guard let message else { throw CancellationError() }
     throw reporter.failAndStop(message, at: site)
   }
 
-  // MARK: The calls that move time
+  // MARK: Goals
 
-  private func goal(after duration: Duration, at site: CallSite) -> Goal? {
-    guard reporter.accepts(duration, as: "duration to advance by", at: site) else { return nil }
-    return goal(reaching: elapsed + duration, at: site)
+  /// A goal that ends at a time, or when `isDone` holds, or else when nothing is scheduled.
+  package func goal(until end: Duration? = nil, pauses: Bool = false, isDone: (() -> Bool)? = nil)
+    -> Goal
+  {
+    Goal(on: agenda, until: end, isDone: isDone, pauses: pauses, choices: choices) {
+      [timeouts = runtime.timeouts] in timeouts.limits
+    }
   }
 
-  private func goal(reaching time: Duration, at site: CallSite) -> Goal? {
-    let goal = Goal(time)
-    if goal.tick < elapsed.nanoseconds {
+  /// The message for a goal that has failed.
+  package func failure(of outcome: Goal.Outcome) -> String? {
+    guard case .failed(let (cause, fix)) = outcome else { return nil }
+    return diagnosis(Wording.paragraphs(cause, runtime.blockedWork), fix: fix)
+  }
+
+  private func time(after duration: Duration, at site: CallSite) -> Duration? {
+    guard reporter.accepts(duration, as: "duration to advance by", at: site) else { return nil }
+    let time = elapsed + duration
+    return canReach(time, at: site) ? time : nil
+  }
+
+  private func canReach(_ time: Duration, at site: CallSite) -> Bool {
+    if time.nanoseconds < agenda.elapsedNanoseconds {
       reporter.fail(
         "Cannot advance to \(time.readable): the timeline is already at \(elapsed.readable). "
           + "To turn the wall clock back, use setDate(_:).", at: site)
-    } else if time > .longestDelay * 2 {
+    } else if time > .never {
       reporter.fail("Cannot advance to \(time.readable): a timeline lasts 200 years.", at: site)
     } else {
-      return goal
+      return true
     }
-    return nil
+    return false
   }
 
-  /// Returns whether the goal was reached before `isDone`, which is asked after each event, held.
   @discardableResult
-  private func fireEvents(toward goal: Goal, at site: CallSite, until isDone: (() -> Bool)? = nil)
-    -> Bool
+  private func pursueBlocking(_ goal: Goal, at site: CallSite, while goesOn: () -> Bool = { true })
+    -> Goal.Outcome
   {
     checkOwner(at: site)
-    return movers.nest { depth in
-      runtime.acceptAllRequests()
-      if let (cause, fix) = RepeatGuard.judge(nesting: depth) {
-        reporter.fail("\(cause) \(fix)", at: site)
-        return false
-      }
-      let call = runtime.runsWhileCallerBlocks ? movers.join(isRun: false) : nil
-      defer { call.map(leave) }
-      let loop = EventLoop(
-        self, toward: goal, mode: call.map { .steps(call: $0) } ?? .eventsOnly,
-        pauses: isDone != nil)
-      while true {
-        runtime.driveBlocking(loop)
-        switch loop.ending {
-        case .paused where isDone?() == false: continue
-        case .finished: return true
-        case .failed(let message): reporter.fail(message, at: site)
-        case .paused, .cancelled: break
-        }
-        return false
-      }
-    }
+    let outcome = runtime.pursueBlocking(goal, while: goesOn)
+    if let message = failure(of: outcome) { reporter.fail(message, at: site) }
+    return outcome
   }
 
-  private func drive(
-    toward goal: Goal, at site: CallSite, isolation: isolated (any Actor)? = #isolation
-  ) async {
+  @discardableResult
+  private func pursue(
+    _ goal: Goal, at site: CallSite, isolation: isolated (any Actor)? = #isolation,
+    while goesOn: () async -> Bool = { true }
+  ) async -> Goal.Outcome {
     checkOwner(at: site)
-    guard !movers.hasGivenUp else { return }
-    let call = movers.join(isRun: false)
-    defer { leave(call) }
-    let loop = EventLoop(self, toward: goal, mode: .steps(call: call))
-    await runtime.drive(loop, isolation: isolation)
-    if case .failed(let message) = loop.ending { reporter.fail(message, at: site) }
-  }
-
-  func leave(_ id: Int) {
-    movers.leave(id)
-    if !movers.willEndStep { runtime.acceptAllRequests() }
-  }
-
-  private func reportUnmet(within limit: Duration?, at site: CallSite) {
-    let cause =
-      limit.map { "within \($0.readable), but it still does not at \(elapsed.readable)" }
-      ?? "at some time, but it does not at \(elapsed.readable), and no event is left to change that"
-    reporter.fail(
-      diagnosis(
-        "Expected the condition to hold \(cause).",
-        fix: limit != nil && agenda.hasEventToCome
-          ? "If what it waits for is pending, allow more time."
-          : "Check that the work was started, and that what it waits for is on this timeline."),
-      at: site)
+    runtime.begin(goal)
+    defer { runtime.end(goal) }
+    while true {
+      let outcome = await runtime.pursue(goal, isolation: isolation)
+      if case .paused = outcome, await goesOn() { continue }
+      if let message = failure(of: outcome) { reporter.fail(message, at: site) }
+      return outcome
+    }
   }
 
   // MARK: What has happened, and what is pending
@@ -492,23 +436,24 @@ public final class Timeline: Sendable {
   /// What has happened so far.
   public var transcript: Transcript {
     var transcript = agenda.transcript
-    for line in runtime.waitingArrivals.compactMap(\.line) { transcript.append(line) }
+    for arrival in runtime.races?.waitingArrivals ?? [] {
+      if let line = arrival.line { transcript.append(line) }
+    }
     return transcript
   }
 
   /// Adds a line of the test's own to the transcript.
-  public func note(_ text: String) { note(text, kind: .event, raceKey: nil) }
+  public func note(_ text: String) { note(.text(text), kind: .event, raceKey: nil) }
 
   /// Lines with a `raceKey` come from threads that may race, and go by that key within their step.
-  func note(_ text: String, kind: EventKind, raceKey: String?) {
+  func note(_ text: EventLabel, kind: EventKind, raceKey: String?) {
     guard let line = agenda.note(text, kind: kind, mayRace: raceKey != nil), let raceKey else {
       return
     }
-    runtime.admit(
-      Arrival(kind: .line(line), key: raceKey) { [weak agenda] in
-        agenda?.append(line)
-        return true
-      })
+    admit(.line(line), key: raceKey) { [weak agenda] in
+      agenda?.append(line)
+      return true
+    }
   }
 
   /// Fails the test if a timer, a sleeper or any other event is still scheduled.
@@ -518,44 +463,28 @@ public final class Timeline: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     let count = pendingCount
-    guard count > 0, let pending = pendingSummary else { return }
-    reporter.fail(
-      Wording.paragraphs(
-        "Expected nothing to be scheduled at \(elapsed.readable), but "
-          + "\(Wording.count(count, "event")) \(count == 1 ? "is" : "are") pending.",
-        pending, transcriptEnding,
-        "Invalidate the timer or cancel the task when its owner is done, or let it finish first."),
-      at: CallSite(fileID, filePath, line))
+    guard count > 0 else { return }
+    reporter.fail(diagnoses.leakedEvents(count: count), at: CallSite(fileID, filePath, line))
   }
 
   /// How many events are scheduled and have neither fired nor been cancelled.
   public var pendingCount: Int {
-    agenda.reconcileParticipants()
-    runtime.acceptAllRequests()
+    noticeUnannouncedChanges()
+    runtime.races?.acceptAllRequests()
     return agenda.pendingCount
   }
 
-  /// A failure that shows what is pending and how the transcript ends.
-  package func diagnosis(_ cause: String, fix: String) -> String {
-    Wording.paragraphs(cause, pendingSummary, transcriptEnding, fix)
+  /// Catches up with the timers and work items that were moved or cancelled without notice.
+  package func noticeUnannouncedChanges() {
+    agenda.participants.reconcile()
+    agenda.discardCancelled()
   }
 
-  /// An explored run's report shows the transcript itself, so its failures leave it out.
-  var transcriptEnding: String? { choices == nil ? transcript.ending() : nil }
+  var diagnoses: TimelineDiagnosis { TimelineDiagnosis(timeline: self) }
 
-  private var pendingSummary: String? {
-    agenda.reconcileParticipants()
-    runtime.endStep()
-    var queue = agenda.queue
-    guard queue.count > 0 else { return nil }
-    let entries = queue.take(first: 10).map { event in
-      Transcript.Entry(
-        text: event.label + (event.location.map { " (\($0))" } ?? ""),
-        tick: event.due.nanoseconds, source: event.kind)
-    }
-    let rest = queue.count > 0 ? ["and \(queue.count) more"] : []
-    return (["Pending:"] + (Transcript.table(entries) + rest).map { "  " + $0 })
-      .joined(separator: "\n")
+  /// A failure that shows what is pending and how the transcript ends.
+  package func diagnosis(_ cause: String, fix: String) -> String {
+    diagnoses.message(cause, fix: fix)
   }
 
   // MARK: Its test and its participants
@@ -569,17 +498,15 @@ public final class Timeline: Sendable {
     }
   }
 
-  /// This timeline's one participant of a type, made on first use.
-  package func participant<Participant: TimelineParticipant>(make: () -> Participant) -> Participant
-  {
-    participant(Participant.self) ?? agenda.add(make())
+  /// This timeline's one object of a type, made on first use and released when the timeline ends.
+  ///
+  /// One that is a `TimelineParticipant` also takes part in each step.
+  package func participant<Object: AnyObject & Sendable>(make: () -> Object) -> Object {
+    participant(Object.self) ?? agenda.participants.add(make())
   }
 
-  package func participant<Participant: TimelineParticipant>(_ type: Participant.Type)
-    -> Participant?
-  {
-    for case let participant as Participant in agenda.participants { return participant }
-    return nil
+  package func participant<Object: AnyObject & Sendable>(_ type: Object.Type) -> Object? {
+    agenda.participants.object(type)
   }
 
   /// Whether this was an explored or a simulated run, and that run is over.
@@ -587,7 +514,7 @@ public final class Timeline: Sendable {
 
   /// Lets go of all that a finished run has left, so that memory stays flat over many runs.
   package func end() {
-    runtime.endStep()
+    runtime.races?.endStep()
     agenda.end()
   }
 }

@@ -41,27 +41,28 @@ public struct TimelineClock: Clock {
   /// comes. The sleeper wakes exactly on time, unless exploration makes use of `tolerance`.
   public func sleep(until deadline: Instant, tolerance: Swift.Duration? = nil) async throws {
     timeline.reporter.checkOwnerOfWork(at: site)
-    try await beginSleep(until: deadline, tolerance: tolerance)?.outcome().get()
+    try Task.checkCancellation()
+    let start = timeline.elapsed
+    guard deadline.offset.nanoseconds > start.nanoseconds else { return }
+    let (woken, length) = (Wait<Void>(), deadline.offset - start)
+    let (event, lateness) = event(endingSleepOf: length, tolerance: tolerance) { woken.answer(()) }
+    // Off the main thread, tasks that fall asleep within one step get here in any order.
+    let mayRace = timeline.runtime.races != nil && !MainThread.isCurrent
+    let order: TieOrder =
+      mayRace ? .racing(key: "\(name) of \(length.readable) \(site?.line ?? 0)") : .scheduled
+    timeline.add(event, awaitedBy: woken, order: order) { deadline.offset + lateness - $0 }
+    try await woken.outcome().get()
   }
 
-  /// A wait that ends at `deadline`, or nil if that is not in the future.
-  package func beginSleep(until deadline: Instant, tolerance: Swift.Duration?) throws -> Wait<Void>?
-  {
-    try Task.checkCancellation()
-    let length = now.duration(to: deadline)
-    guard deadline.offset.nanoseconds > now.offset.nanoseconds else { return nil }
-    let label = "\(name) of \(length.readable)"
-    let slack = min(max(tolerance ?? .zero, .zero), .longestDelay)
-    let lateness = timeline.choices?.pick(.zero...slack, for: "lateness of \(label)") ?? .zero
-
-    let woken = Wait<Void>()
-    let event = Event(label + " ends", kind: .clock, site: site, options: []) { woken.answer(()) }
-    // Off the main thread, tasks that fall asleep within one step get here in any order.
-    let order: TieOrder =
-      MainThread.isCurrent ? .scheduled : .racing(key: "\(label) \(site?.line ?? 0)")
-
-    timeline.add(event, awaitedBy: woken, order: order) { deadline.offset + lateness - $0 }
-    return woken
+  /// The event that ends a sleep, and how much of its tolerance the seed has the sleep take.
+  package func event(
+    endingSleepOf length: Swift.Duration, tolerance: Swift.Duration?, action: @escaping () -> Void
+  ) -> (event: Event, lateness: Swift.Duration) {
+    let label = EventLabel.deferred { [name] in "\(name) of \(length.readable) ends" }
+    let event = Event(label, kind: .clock, site: site, options: .init(rawValue: 0), action: action)
+    guard let tolerance, let choices = timeline.choices else { return (event, .zero) }
+    let slack = min(max(tolerance, .zero), .longestDelay)
+    return (event, choices.pick(.zero...slack, for: "lateness of \(name) of \(length.readable)"))
   }
 
   /// Suspends for `duration` of virtual time. A list of pending events shows the caller's line.

@@ -1,21 +1,26 @@
 import CUnderstudySimulation
 import Foundation
 
-/// Connects the C code, and the core, to the simulations. Nothing here decides anything.
+/// Connects the C code, and the core, to the simulation that each call is for.
 enum Callbacks {
   /// Returns why simulations cannot work, if they cannot.
   static func install() -> String? {
     var callbacks = us_callbacks()
-    for add in [addTasks, addWaits, addThreads, addQueues, addSources, addRealWork, addFoundation] {
+    for add in [
+      addTasks, addStatics, addClocks, addWaits, addThreads, addQueues, addSources, addRealWork,
+      addFoundation,
+    ] {
       add(&callbacks)
     }
     us_set_up(callbacks, Gate.executor.raw, Executor(TestScope.executor).raw)
     us_watch_for_traps()
     // These are first used inside the runtime's own calls, where they must not be set up.
-    _ = (Executor.main, SystemQueue.main, ProcessMonitor.shared, MainThread.isCurrent)
+    _ = (
+      Executor.main.isMain, Gate.id, SystemQueue.main, ProcessMonitor.shared, MainThread.isCurrent
+    )
     Simulations.link.replace(
       with: Simulations.Link {
-        World.current
+        World.current?.timelineOwner
       } leave: {
         us_this_thread().pointee.outside += 1
         return { us_this_thread().pointee.outside -= 1 }
@@ -26,125 +31,150 @@ enum Callbacks {
   }
 
   private static func addTasks(to callbacks: inout us_callbacks) {
-    callbacks.did_create = { handle, function, ending, executor, isOursToStart, isDetached in
+    callbacks.did_create = { handle, function, ending, executor, isOursToStart, needsTest in
       guard let handle else { return false }
       return World.current?.tasks.adopt(
         handle, running: CodeAddress(function), ending: ending, on: Executor(executor),
-        isOursToStart: isOursToStart, isDetached: isDetached) ?? false
+        isOursToStart: isOursToStart, needsTestContext: needsTest) ?? false
     }
-    callbacks.will_end = { task(at: $0).flatMap { $0.world?.tasks.willEnd($0) } }
+    callbacks.run_in_test = { World.current?.testContext.runOnNewThread(SubmittedBlock($0).run) }
+    callbacks.will_end = { owner in
+      guard let task = SimulatedTask.at(owner) else { return nil }
+      return task.world?.tasks.willEnd(task)
+    }
     callbacks.will_switch = { owner, from, to, place in
-      guard let task = task(at: owner) else { return .direct }
-      return task.world?.tasks.willSwitch(
-        task, from: Executor(from), to: Executor(to), at: CodeAddress(place)) ?? .direct
+      guard let task = SimulatedTask.at(owner), let tasks = task.world?.tasks else { return false }
+      return tasks.willSwitch(task, from: Executor(from), to: Executor(to), at: CodeAddress(place))
     }
     callbacks.did_wake = { owner, job, isForMain in
-      guard let task = task(at: owner), let job else { return }
+      guard let task = SimulatedTask.at(owner), let job else { return }
       task.world?.tasks.didBecomeReady(task, as: job, isForMain: isForMain)
     }
-    callbacks.did_wake_stranger = { task, isForMain in
-      task.flatMap { World.current?.tasks.didWakeStranger($0, isForMain: isForMain) } ?? false
+    callbacks.did_wake_external_task = { task, isForMain in
+      task.flatMap { World.current?.tasks.didWakeExternalTask($0, isForMain: isForMain) } ?? false
     }
-    callbacks.may_stranger_join = { World.current?.mayStrangerJoin() ?? false }
-    callbacks.cannot_remake = { if let record = $0 { World.current?.cannotRemake(record) } }
-    callbacks.await_simulation = { number in
-      Turns.active.first { $0.world.scheduler.number == number }?.holdUpOtherTest()
+    callbacks.may_external_task_join = { World.current?.mayExternalTaskJoin() ?? false }
+    callbacks.defer_deinit = { actor, block in
+      World.current?.tasks.deferDeinit(SubmittedBlock(block), untilFree: Executor(actor)) ?? false
     }
-    callbacks.has_ended = {
-      Member.current.map { member in member.scheduler.locked { member.scheduler.hasEnded } }
-        ?? false
-    }
-    callbacks.did_trap = { if let run = Turns.active.last { TrapReport.write(of: run.world) } }
   }
 
-  private static func addWaits(to callbacks: inout us_callbacks) {
-    callbacks.now = { isWallClock in
-      guard let world = World.current else { return 0 }
-      // A loop that spins on a clock can be stopped only here.
-      if Carrier.onThisThread?.mustStop.value == true, us_can_unwind() { us_unwind() }
-      return (isWallClock ? world.clock.sinceEpoch : world.clock.uptime).nanoseconds
+  private static func addStatics(to callbacks: inout us_callbacks) {
+    callbacks.cannot_remake = { if let record = $0 { World.current?.cannotRemake(record) } }
+    callbacks.await_simulation = { number, record in
+      guard let record,
+        let run = SimulationQueue.active.first(where: { $0.world.scheduler.number == number })
+      else { return }
+      SharedStatics.awaitEnd(of: run, toRead: record)
     }
+    callbacks.did_trap = { record in
+      if let record { TrapReport.write(ofRemadeStatic: record) }
+      if let run = SimulationQueue.active.last { TrapReport.write(of: run.world) }
+    }
+  }
+
+  private static func addClocks(to callbacks: inout us_callbacks) {
+    callbacks.now = { World.current?.clock.reading(isWallClock: $0) ?? us_time() }
+    callbacks.round_date_up = { World.current?.timeline.agenda.roundDateUp() }
     callbacks.fill_random = {
       World.current?.randomness.fill(UnsafeMutableRawBufferPointer(start: $0, count: $1)) ?? false
     }
+  }
+
+  private static func addWaits(to callbacks: inout us_callbacks) {
     callbacks.wait = { obstacle, key, timeout, attempt in
-      World.current?.waits.block(
-        on: obstacle, key: key, timeout: VirtualClock.delay(nanoseconds: timeout)
+      guard let world = Carrier.onThisThread?.world else { return .left }
+      return world.wait(on: obstacle, key: key, timeout: VirtualClock.delay(nanoseconds: timeout)) {
+        attempt != nil && us_test_block(attempt)
+      }
+    }
+    callbacks.poll = { name, timeout, isReady in
+      Carrier.onThisThread?.world?.blocking.poll(
+        text(name), timeout: VirtualClock.delay(nanoseconds: timeout)
       ) {
-        attempt.map(us_test_block) ?? false
+        us_test_block(isReady)
       } ?? .left
     }
     callbacks.wake = { key, all in
       guard let key else { return false }
-      return Turns.active.map(\.world).reduce(false) { hasWoken, world in
-        world.queues.didFinish(key)
-        return world.scheduler.wake(key, all: all) || hasWoken
+      let own = Carrier.onThisThread?.world
+      let hasWoken = own?.wake(key, all: all) == true
+      guard all || !hasWoken else { return true }
+      for run in SimulationQueue.active where run.world !== own {
+        _ = run.world.wake(key, all: all)
       }
+      return LeftoverThreads.wake(key, all: all) || hasWoken
     }
-    callbacks.did_change_semaphore = { World.current?.waits.didChange($0, isTaken: $1) }
-    callbacks.strand_on_thread = { World.current?.scheduler.strand(onThread: $0)?.number ?? -1 }
-    callbacks.may_switch = { World.current?.waits.offerTurn() }
-    callbacks.yield = { World.current?.waits.offerTurn(yields: true) }
+    callbacks.did_change_hold = { World.current?.holdings.didChange($1, of: $0, isTaken: $2) }
+    callbacks.strand_on_thread = { id in
+      guard let carrier = Carrier.onThisThread else { return -1 }
+      if carrier.thread?.id == id { return carrier.strand?.number ?? -1 }
+      return carrier.scheduler.blockedJobs.all.last { $0.carrier.thread?.id == id }?.job.strand
+        .number ?? -1
+    }
+    callbacks.may_switch = { mustYield in
+      guard let blocking = Carrier.onThisThread?.world?.blocking else { return }
+      mustYield ? blocking.endTimeSlice() : blocking.offerSwitch()
+    }
   }
 
   private static func addThreads(to callbacks: inout us_callbacks) {
-    callbacks.will_start_thread = { World.current.map(invite) }
-    callbacks.invite = {
-      guard let scheduler = World.current?.scheduler, !scheduler.locked({ scheduler.hasEnded })
+    callbacks.invite = { isExternal in
+      guard let scheduler = SimulationContext.current?.scheduler,
+        !isExternal || !scheduler.inbox.hasEnded
       else { return nil }
-      scheduler.locked { scheduler.noteOutside("it woke a thread that began before it") }
-      return World.current.map(invite)
+      if isExternal {
+        scheduler.perform { scheduler.external.note("it woke a thread that began before it") }
+      }
+      return invite(to: scheduler, isExternal: isExternal)
     }
     callbacks.did_reap = { process, canJoin in
-      for world in Turns.active.map(\.world) {
+      for world in runningWorlds {
         guard let letTimeGoOn = world.io.didReap(process) else { continue }
         defer { letTimeGoOn() }
-        return canJoin ? invite(to: world) : nil
+        return canJoin ? invite(to: world.scheduler, isExternal: true) : nil
       }
       return nil
     }
-    callbacks.run_thread = { invitation, block in
-      guard let invitation: Waiter = take(invitation) else { return }
-      let body = UncheckedSendable(block)
-      @Sendable func run() {
-        invitation.carrier.attach {
-          if invitation.carrier.scheduler.enter(invitation), let block = body.value {
-            us_call_block(block)
-          }
-          invitation.carrier.scheduler.leave(invitation.carrier)
-        }
+    callbacks.withdraw = { (take($0) as BlockedJob?)?.withdraw() }
+    callbacks.join = { invitation, block in
+      guard let invitation: BlockedJob = take(invitation) else { return }
+      let carrier = invitation.carrier
+      guard carrier.join(invitation) else {
+        if case .retire = carrier.dismissal { us_retire_thread() }
+        return carrier.leave()
       }
-      if block == nil { CarrierThread.run(run) } else { run() }
+      if let block { carrier.owner?.withTestContext { us_call_block(block) } }
     }
-    callbacks.join = { invitation in
-      guard let invitation: Waiter = take(invitation) else { return }
-      invitation.carrier.attachAsGuest()
-      if !invitation.carrier.scheduler.enter(invitation) { invitation.carrier.leave() }
-    }
-    callbacks.leave = { Carrier.onThisThread?.leave() }
+    callbacks.leave = { Carrier.ofThisThread?.leave() }
   }
 
   private static func addQueues(to callbacks: inout us_callbacks) {
     callbacks.async = {
-      World.current?.queues.submit(to: SystemQueue($0), isBarrier: $2, SubmittedBlock($1).run)
-    }
-    callbacks.after = {
-      #if REACHES_LIBRARIES
-        if VirtualClock.delay(nanoseconds: $0) == XCTestWaits.delayOfEndlessWatchdog { return }
-      #endif
       World.current?.queues.submit(
-        SubmittedBlock($2), to: SystemQueue($1), after: VirtualClock.delay(nanoseconds: $0))
+        to: SystemQueue($0), isBarrier: $2, SubmittedBlock($1, isOwed: true).run)
+    }
+    callbacks.adopt_block = {
+      World.current?.queues.submit(
+        to: SystemQueue($0), isBarrier: $2, goesFirst: true, SubmittedBlock($1, isOwed: true).run)
+    }
+    callbacks.after = { nanoseconds, queue, block in
+      let (delay, queue) = (VirtualClock.delay(nanoseconds: nanoseconds), SystemQueue(queue))
+      #if REACHES_LIBRARIES
+        if XCTestWaits.isEndlessWatchdog(on: queue, after: delay) { return }
+      #endif
+      World.current?.queues.submit(SubmittedBlock(block, isOwed: true), to: queue, after: delay)
     }
     callbacks.notify = { awaited, isItem, queue, block in
       let (queues, queue, block) = (
-        World.current?.queues, SystemQueue(queue), SubmittedBlock(block)
+        World.current?.queues, SystemQueue(queue), SubmittedBlock(block, isOwed: true)
       )
       isItem
         ? queues?.submit(block, to: queue, whenPerformed: SubmittedBlock(awaited))
         : queues?.submit(block, to: queue, whenEmpty: DispatchReference(awaited))
     }
     callbacks.sync = { queue, block, isBarrier in
-      World.current?.queues.sync(on: SystemQueue(queue), isBarrier: isBarrier) {
+      Carrier.onThisThread?.world?.queues.sync(on: SystemQueue(queue), isBarrier: isBarrier) {
         us_call_block(block)
       } ?? false
     }
@@ -152,9 +182,7 @@ enum Callbacks {
       World.current?.queues.apply(count) { us_call_block_with(block, $0) }
     }
     callbacks.did_add_operation = {
-      if let item: DispatchWorkItem = object(at: $0), let member = Member.current {
-        Operations.didAdd(item, capturing: $1, by: member)
-      }
+      if let item: DispatchWorkItem = object(at: $0) { Operations.didAdd(item, capturing: $1) }
     }
     callbacks.start_operation = {
       if let item: DispatchWorkItem = object(at: $0), let queue: DispatchQueue = object(at: $1) {
@@ -164,59 +192,62 @@ enum Callbacks {
   }
 
   private static func addSources(to callbacks: inout us_callbacks) {
-    callbacks.did_make_source = { source, queue, kind in
-      if let source {
-        World.current?.sources.add(
-          source, on: queue.map(SystemQueue.init) ?? SystemQueue(.global()), kind: kind)
-      }
-    }
+    callbacks.adopt_source = { World.current?.sources.add($0) }
     callbacks.set_source_timer = { source, delay, interval, leeway in
-      guard let source else { return }
-      World.current?.sources.setTimer(
-        of: source, delay: VirtualClock.delay(nanoseconds: delay),
-        interval: VirtualClock.delay(nanoseconds: interval),
-        leeway: VirtualClock.delay(nanoseconds: leeway) ?? .zero)
+      let isSet = withSources(of: source) {
+        $0.setTimer(
+          of: $1, delay: VirtualClock.delay(nanoseconds: delay),
+          interval: VirtualClock.delay(nanoseconds: Int64(clamping: interval)),
+          leeway: VirtualClock.delay(nanoseconds: Int64(clamping: leeway)) ?? .zero)
+      }
+      guard !isSet, let world = World.current else { return isSet }
+      world.timeline.fail(
+        "A dispatch timer source that was made before the simulation was scheduled in it, and cannot "
+          + "fire in virtual time.\n\nMake its owner inside the simulation.", calledFrom: .current)
+      return true
     }
-    callbacks.set_source_handler = { source, change, block in
-      source.flatMap {
-        World.current?.sources.setHandler(block.map(SubmittedBlock.init), of: $0, for: change)
-      } ?? false
+    callbacks.set_source_handler = { source, handler, block in
+      withSources(of: source) {
+        $0.setHandler(block.map { SubmittedBlock($0) }, of: $1, for: handler)
+      }
     }
     callbacks.merge_source_data = { source, data in
-      source.flatMap { World.current?.sources.merge(data, into: $0) } ?? false
+      withSources(of: source) { $0.merge(data, into: $1) }
     }
     callbacks.get_source_data = { source, result in
-      source.flatMap { World.current?.sources.data(of: $0) }.map { result?.pointee = $0 } != nil
+      withSources(of: source) { $0.data(of: $1).map { result?.pointee = $0 } != nil }
     }
     callbacks.change_source = { object, change in
-      guard let object else { return }
-      for world in Turns.active.map(\.world) where !world.sources.change(object, by: change) {
-        if change == .resume || change == .activate { world.scheduler.queueWasResumed(object) }
+      guard let object, !withSources(of: object, { $0.change($1, by: change) }),
+        change == .resume || change == .activate
+      else { return }
+      for scheduler in runningWorlds.map(\.scheduler) {
+        scheduler.perform {
+          scheduler.lanes.queueWasResumed(id: Int(bitPattern: object))
+          scheduler.wake(object, all: true)
+        }
       }
     }
+    callbacks.deliver_signal = { World.current?.sourcesIfAny?.deliver(signal: $0) ?? false }
   }
 
   private static func addRealWork(to callbacks: inout us_callbacks) {
-    callbacks.do_real_work = { name, block in
-      World.current?.waits.doRealWork(text(name)) { us_call_block(block) } ?? us_call_block(block)
-    }
     callbacks.did_spawn = { World.current?.io.didSpawn($0, path: text($1)) }
-    callbacks.begin_transfer = { name, queue in
+    callbacks.begin_transfer = { queue in
       World.current.map {
-        Unmanaged.passRetained(
-          $0.io.beginTransfer(text(name), on: SystemQueue(queue), of: $0.queues)
-        ).toOpaque()
+        Unmanaged.passRetained(RealIO.Transfer(on: SystemQueue(queue), in: $0)).toOpaque()
       }
     }
     callbacks.continue_transfer = { pointer, block, isLast in
       let transfer: RealIO.Transfer? = isLast ? take(pointer) : object(at: pointer)
       transfer?.deliver(isLast: isLast) { us_call_block(block) }
     }
-    callbacks.may_reach = { host, port, address in
-      guard let io = World.current?.io else { return true }
-      if address != nil { io.didResolve(text(host), to: text(address)) }
-      return address != nil || io.mayReach(text(host), port: port < 0 ? nil : Int(port))
+    callbacks.may_reach = {
+      World.current?.io.mayReach(text($0), port: $1 < 0 ? nil : Int($1), from: $2) ?? true
     }
+    callbacks.did_resolve = { World.current?.io.didResolve(text($0), to: text($1)) }
+    callbacks.did_listen = { World.current?.io.didListen(on: Int($0)) }
+    callbacks.did_close = { socket in for world in runningWorlds { world.io.didClose(socket) } }
   }
 
   private static func addFoundation(to callbacks: inout us_callbacks) {
@@ -226,21 +257,26 @@ enum Callbacks {
       }
       callbacks.add_timer = { World.current?.runLoops.add(object(at: $1) as Timer?, to: $0) }
       callbacks.did_add_observer = { World.current?.runLoops.refuseObserver() }
-      callbacks.did_invalidate_timer = {
-        if let timer = $0 { World.current?.runLoops.didInvalidate(timer) }
+      callbacks.did_change_timer = { timer in
+        if let timer { for world in runningWorlds { world.runLoops.didChangeTimer(timer) } }
       }
-      callbacks.perform = { World.current?.runLoops.perform(SubmittedBlock($1).run, on: $0) }
+      callbacks.perform = {
+        World.current?.runLoops.perform(SubmittedBlock($1, isOwed: true).run, on: $0)
+      }
       callbacks.has_run_loop_work = { loop in
         guard let world = World.current else { return false }
         if world.runLoops.hasWork(loop) || XCTestWaits.timeLeft(on: world.timeline) != nil {
           return true
         }
-        world.waits.pauseIfPolling(.runLoop)
+        world.blocking.wait(on: .runLoop, timeout: .zero)
         return false
       }
       callbacks.run_loop = { seconds, returnsAfterWork, hasRealSources in
         guard let world = World.current else { return RunLoops.Ending.finished.rawValue }
         let timeLeft = XCTestWaits.timeLeft(on: world.timeline)
+        if timeLeft == .some(.zero) || seconds != 0 && abs(seconds) < 5e-7 {
+          world.timeline.agenda.roundDateUp()
+        }
         // Back from its wait with no end, XCTest could find that time has run out, and pass the test.
         return world.runLoops.run(
           for: timeLeft ?? VirtualClock.delay(seconds: seconds),
@@ -250,7 +286,8 @@ enum Callbacks {
       }
       callbacks.wake_run_loop = { loop, stops in
         // The main run loop is every test's.
-        (loop == nil ? World.current : Turns.active.last?.world)?.runLoops.wake(loop, stops: stops)
+        (loop == nil ? World.current : SimulationQueue.active.last?.world)?.runLoops.wake(
+          loop, stops: stops)
           ?? false
       }
       callbacks.copy_default = { key, suite in
@@ -267,12 +304,24 @@ enum Callbacks {
   }
 }
 
-private func task(at owner: UnsafeMutableRawPointer?) -> SimulatedTask? {
-  owner.map(Member.at) as? SimulatedTask
+/// The caller's own simulation, which may have ended, and those that are running.
+private var runningWorlds: [World] {
+  let (own, running) = (World.current, SimulationQueue.active.map(\.world))
+  return own.map { own in [own] + running.filter { $0 !== own } } ?? running
 }
 
-private func invite(to world: World) -> UnsafeMutableRawPointer {
-  Unmanaged.passRetained(world.scheduler.invite("thread", by: Member.current?.strand)).toOpaque()
+/// Calls `change` for the sources of each such simulation, until it returns true.
+private func withSources(
+  of source: UnsafeMutableRawPointer?, _ change: (DispatchSources, UnsafeMutableRawPointer) -> Bool
+) -> Bool {
+  guard let source else { return false }
+  return runningWorlds.contains { $0.sourcesIfAny.map { change($0, source) } == true }
+}
+
+private func invite(to scheduler: Scheduler, isExternal: Bool) -> UnsafeMutableRawPointer {
+  let carrier = Carrier(of: scheduler, kind: isExternal ? .external : .app)
+  return Unmanaged.passRetained(scheduler.invite(carrier, by: SimulationContext.current?.strand))
+    .toOpaque()
 }
 
 private func object<Object: AnyObject>(at pointer: UnsafeMutableRawPointer?) -> Object? {

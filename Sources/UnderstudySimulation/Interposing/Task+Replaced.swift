@@ -4,8 +4,12 @@ extension Task where Success == Never, Failure == Never {
   @inline(never) @_semantics("optimize.no.crossmodule")
   @_silgen_name("$sScTss5NeverORszABRs_rlE5sleep11nanosecondsys6UInt64V_tYaKFZ")
   @usableFromInline static func replacedSleep(nanoseconds: UInt64) async throws {
-    try await System.sleep(for: .nanoseconds(nanoseconds), tolerance: nil) { left in
-      try await System.sleepForNanoseconds.call(UInt64(clamping: left.nanoseconds))
+    let delay =
+      nanoseconds < 1 << 62 ? Duration(nanoseconds: Int64(nanoseconds)) : .nanoseconds(nanoseconds)
+    guard let left = try await System.sleep(for: delay, tolerance: nil) else { return }
+    try await System.sleepInRealTime(for: left) {
+      try await System.sleepForNanoseconds.call(
+        left == delay ? nanoseconds : UInt64(clamping: left.nanoseconds))
     }
   }
 
@@ -30,7 +34,7 @@ extension Task where Success == Never, Failure == Never {
   @inline(never) @_semantics("optimize.no.crossmodule")
   @_silgen_name("$sScTss5NeverORszABRs_rlE5yieldyyYaFZ")
   @usableFromInline static func replacedYield() async {
-    guard Member.current is SimulatedTask else { return await System.yield.call() }
+    guard SimulationContext.current?.asTask != nil else { return await System.yield.call() }
     await Gate.shared.yield()
   }
 }
@@ -38,12 +42,16 @@ extension Task where Success == Never, Failure == Never {
 extension Clock {
   /// Sleeps in virtual time if this is a system clock in a simulation, and otherwise as it would.
   func sleepWhereverCalled(until deadline: Instant, tolerance: Duration?) async throws {
-    guard Self.self == ContinuousClock.self || Self.self == SuspendingClock.self,
-      let delay = now.duration(to: deadline) as? Swift.Duration
-    else { return try await systemSleep(until: deadline, tolerance: tolerance) }
-    try await System.sleep(for: delay, tolerance: tolerance as? Swift.Duration) { left in
-      let end = left == delay ? nil : (left as? Duration).map(now.advanced)
-      try await systemSleep(until: end ?? deadline, tolerance: tolerance)
+    guard Self.self == ContinuousClock.self || Self.self == SuspendingClock.self else {
+      return try await systemSleep(until: deadline, tolerance: tolerance)
+    }
+    // Both clocks count in `Swift.Duration`.
+    let delay = unsafeBitCast(now.duration(to: deadline), to: Swift.Duration.self)
+    let slack = unsafeBitCast(tolerance, to: Swift.Duration?.self)
+    guard let left = try await System.sleep(for: delay, tolerance: slack) else { return }
+    try await System.sleepInRealTime(for: left) {
+      let end = left == delay ? deadline : now.advanced(by: unsafeBitCast(left, to: Duration.self))
+      try await systemSleep(until: end, tolerance: tolerance)
     }
   }
 
@@ -93,7 +101,7 @@ private final class Address<Value> {
 
 private enum System {
   typealias Pointer = UnsafeRawPointer
-  struct Sleep { let call: @Sendable (UInt64) async throws -> Void }
+  struct SleepForNanoseconds { let call: @Sendable (UInt64) async throws -> Void }
   struct UncancellableSleep { let call: @Sendable (UInt64) async -> Void }
   struct SleepOnClock {
     let call: @Sendable (Pointer, Pointer, Pointer, Pointer, Pointer) async throws -> Void
@@ -102,7 +110,7 @@ private enum System {
 
   // The ending "Tu" names the form in which an async function is passed around.
   private static let task = "$sScTss5NeverORszABRs_rlE5"
-  static let sleepForNanoseconds: Sleep = systemFunction(
+  static let sleepForNanoseconds: SleepForNanoseconds = systemFunction(
     task + "sleep11nanosecondsys6UInt64V_tYaKFZTu")
   static let uncancellableSleep: UncancellableSleep = systemFunction(
     task + "sleepyys6UInt64VYaFZTu")
@@ -110,29 +118,32 @@ private enum System {
     task + "sleep5until9tolerance5clocky7InstantQyd___8DurationQyd__Sgqd__tYaKs5ClockRd__lFZTu")
   static let yield: Yield = systemFunction(task + "yieldyyYaFZTu")
 
-  /// - Parameter really: Sleeps in real time, for as long as is left.
-  static func sleep(
-    for delay: Duration, tolerance: Duration?, really: (Duration) async throws -> Void
-  ) async throws {
-    // Even a sleep that does not wait lets the others run, or a loop of them could not be stopped.
-    // Such a loop ends here for good, where its frame does not keep the world alive.
-    if Task.isCancelled || delay <= .zero, Member.current is SimulatedTask {
-      await Gate.shared.yield()
+  /// Sleeps in virtual time. Returns how much is left to sleep in real time, if anything is.
+  static func sleep(for delay: Duration, tolerance: Duration?) async throws -> Duration? {
+    guard let sleep = Sleep(for: delay, tolerance: tolerance) else { return delay }
+    guard delay >= .nanosecond, !Task.isCancelled else {
+      // Even a sleep that does not wait lets the others run, or a loop of them could not be stopped.
+      if SimulationContext.current?.asTask != nil { await Gate.shared.yield() }
+      try Task.checkCancellation()
+      return nil
     }
-    var left = delay
-    if let world = World.current {
-      let start = world.timeline.elapsed
-      do {
-        return try await world.sleep(for: delay, tolerance: tolerance)
-      } catch  where World.current == nil && !Task.isCancelled {
-        // A task from before the simulation has outlasted it.
-        left -= world.timeline.elapsed - start + .nanoseconds(1)
+    do {
+      try await withTaskCancellationHandler {
+        try await withUnsafeThrowingContinuation(sleep.begin)
+      } onCancel: {
+        sleep.cancel()
       }
+      return nil
+    } catch let outlasted as Sleep.Outlasted {
+      return outlasted.timeLeft
     }
-    us_note_real_delay(left.nanoseconds)
+  }
+
+  static func sleepInRealTime(for delay: Duration, _ sleep: () async throws -> Void) async throws {
+    us_note_real_delay(delay.nanoseconds)
     let record = us_static_of_task()
     if let record { us_count_sleepers(record, 1) }
     defer { if let record { us_count_sleepers(record, -1) } }
-    try await really(left)
+    try await sleep()
   }
 }

@@ -67,7 +67,7 @@ struct TaskColumns: TaskOrder {
     var rows: [Row] = []
     for (step, places) in steps {
       let place = places.compactMap { known[$0] }.first(where: \.isUsers)
-      let isTask = step.strand is SimulatedTask
+      let isTask = step.strand.trail != nil
       let isPlumbing = ["org.swift", "URLSession", "Understudy"].contains {
         step.strand.name?.hasPrefix($0) == true
       }
@@ -77,7 +77,7 @@ struct TaskColumns: TaskOrder {
       let actor = step.actor.map { " on \($0)" } ?? ""
       let text = (place?.text ?? (isTask ? "goes on" : "runs")) + actor
       if let last = rows.last, last.strand === step.strand, !step.isSwitch,
-        last.text == text || last.text.hasPrefix("goes on")
+        text.hasPrefix(last.text) || last.text.hasPrefix("goes on")
       {
         rows[rows.count - 1].text = text
       } else {
@@ -89,17 +89,17 @@ struct TaskColumns: TaskOrder {
 
   private func describe(_ strand: Strand, _ known: [CodeAddress: CodeAddress.Description]) -> String
   {
-    guard let task = strand as? SimulatedTask else {
+    guard strand.trail != nil else {
       return strand.name.map { "on the queue \"\($0)\"" }
         ?? (strand.number == 1 ? "the test" : "unnamed")
     }
-    if let name = task.name { return "\"\(name)\"" }
-    guard task.number > 1 else { return "the test" }
-    let places = Self.firstPlaces(of: task).compactMap { known[$0] }
+    if let name = strand.name { return "\"\(name)\"" }
+    guard strand.number > 1 else { return "the test" }
+    let places = Self.firstPlaces(of: strand).compactMap { known[$0] }
     return places.first(where: \.isUsers)?.text ?? "unnamed"
   }
 
   private static func firstPlaces(of strand: Strand) -> [CodeAddress] {
-    (strand as? SimulatedTask).map { [$0.function] + $0.places.prefix(4) } ?? []
+    strand.trail?.firstPlaces ?? []
   }
 }

@@ -1,7 +1,16 @@
 import Foundation
 
-/// What an explored run says before a trap ends the process.
+/// What a simulation says before a trap ends the process.
 enum TrapReport {
+  static func write(ofRemadeStatic record: OpaquePointer) {
+    printNote(
+      """
+      \(Symbolizer.title(ofStatic: record)) trapped while its initializer ran again. A static that starts work, or takes \
+      the default center, the defaults or the shared session, is made anew for each simulation.
+      Move what must happen only once, such as bootstrapping a logger, into a static of its own.
+      """)
+  }
+
   static func write(of world: World) {
     guard let choices = world.timeline.choices else { return }
     let (reporter, seed) = (world.timeline.reporter, choices.seed)
@@ -11,7 +20,7 @@ enum TrapReport {
       \(reporter.test.name ?? "a test") trapped in the exploration at \(reporter.site), with seed \(seed).
       To replay it, call Simulation.explore(seed: \(seed)) or set UNDERSTUDY_SEED=\(seed).
       """)
-    let steps = world.scheduler.record.log.flatMap { TaskColumns(log: $0, outsideWork: []).lanes }
+    let steps = world.scheduler.order.steps.flatMap { TaskColumns(log: $0, outsideWork: []).lanes }
     printNote(
       "its steps so far:\n"
         + Wording.paragraphs(

@@ -67,7 +67,7 @@ extension Probe {
   ) -> Self {
     owned(name) {
       await withCheckedContinuation { done in
-        submit { done.resume(returning: Member.current != nil) }
+        submit { done.resume(returning: SimulationContext.current != nil) }
       }
     }
   }
@@ -115,7 +115,7 @@ extension Probe {
   static func callActor() async { await Counter().add() }
 
   static func asyncLet() async -> Bool {
-    async let isOwned = Member.current is SimulatedTask
+    async let isOwned = SimulationContext.current?.asTask != nil
     return await isOwned
   }
 
@@ -189,7 +189,7 @@ extension Probe {
       NotificationCenter.default, Notification.Name("Understudy.Probe"), Locked(false)
     )
     let token = center.addObserver(forName: name, object: nil, queue: nil) { _ in
-      isInside.replace(with: Member.current != nil)
+      isInside.replace(with: SimulationContext.current != nil)
     }
     center.post(name: name, object: nil)
     center.removeObserver(token)
@@ -221,25 +221,32 @@ extension Probe {
 
   private static let isInitializerSeen = us_is_in_initializer()
 
-  static func seesStatics() -> Bool { isInitializerSeen && Member.current != nil }
+  static func seesStatics() -> Bool { isInitializerSeen && SimulationContext.current != nil }
 
-  static func findSleepHops() async throws {
-    try await SleepHops.$areBeingFound.withValue(true) {
-      try await Task.sleep(for: tick)
-      try await Task.sleep(nanoseconds: 1_000_000)
-      try await ContinuousClock().sleep(for: tick)
+  /// Finds the places at which `Task.sleep` changes to the global pool, only to wait there. A task of the
+  /// main actor would change threads twice for each sleep, so from now on a task stays where it is.
+  static func skipHopsOfSleep() async {
+    let sleeps: [@Sendable () async throws -> Void] = [
+      { try await Task.sleep(for: tick) }, { try await Task.sleep(nanoseconds: 1_000_000) },
+      { try await ContinuousClock().sleep(for: tick) },
+    ]
+    guard let trail = SimulationContext.current?.strand?.trail else { return }
+    let before = trail.count
+    for sleep in sleeps { try? await sleep() }
+    for place in trail.places.suffix(trail.count - before) {
+      us_skip_hop_at(UnsafeMutableRawPointer(bitPattern: place.value))
     }
   }
 
   static func ownsEveryIteration() -> Bool {
     let order = Locked<[Int]>([])
     DispatchQueue.concurrentPerform(iterations: 16) { index in
-      if Member.current != nil { order.withLock { $0.append(index) } }
+      if SimulationContext.current != nil { order.withLock { $0.append(index) } }
     }
     return order.value == Array(0..<16)
   }
 
-  private static var jobCount: Int { Member.current?.scheduler.status.progress ?? 0 }
+  private static var jobCount: Int { SimulationContext.current?.scheduler.progress ?? 0 }
 
   actor Counter {
     private var count = 0

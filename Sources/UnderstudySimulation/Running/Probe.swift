@@ -11,7 +11,9 @@ package struct Probe: Sendable, CustomStringConvertible {
   package static let all: [Probe] = tasks + clocks + dispatch + foundation + platform
 
   private static let tasks: [Probe] = [
-    owned("swift_task_create") { await Task.detached { Member.current is SimulatedTask }.value },
+    owned("swift_task_create") {
+      await Task.detached { SimulationContext.current?.asTask != nil }.value
+    },
     owned("swift_asyncLet_begin") { await asyncLet() },
     owned("the end of a task") {
       let before = World.current?.tasks.count

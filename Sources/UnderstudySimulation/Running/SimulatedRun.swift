@@ -1,41 +1,26 @@
 import CUnderstudySimulation
 import Foundation
 
-/// One simulation, from its place in line to the release of all that it held.
+/// One simulation, from its place in line to its end.
 ///
 /// It needs no thread of the caller's or of Swift's pool to begin or to end, so tests that block
 /// those while they wait in line cannot hold it up.
-final class SimulatedRun: ExploredRun, WorldRun {
-  enum Ending: Sendable {
-    /// The body has returned or thrown. `waiting` lists the work that even cancelling did not end.
-    case finished(waiting: String?)
-    case cancelled
-    case cannotGoOn(String)
-  }
-
-  private struct State {
-    var hasBegun = false
-    var hasBodyReturned = false
-    var thrown: (any Error)?
-    var ending: Ending?
-    var loop: (run: BackgroundRun, driver: LoopDriver)?
-    var taskOrder: TaskColumns?
-    /// How things stood when time was last moved for a loop that could not.
-    var lastHelp: (time: Duration, pending: Int)?
-  }
+final class SimulatedRun: ExploredRun {
+  typealias Outcome = Ending.Outcome
 
   static let name = "Simulation"
 
   let world: World
-  let ended = Wait<Ending>()
-  private let testRun = TestRun.scoped
-  private let state = Locked(State())
+  let ended = Wait<Outcome>()
+  private let state = Locked<(thrown: (any Error)?, taskOrder: TaskColumns?)>((nil, nil))
 
   /// Make it inside the `TestRun` that is to end with it.
   init(start: Date, limits: Limits, choices: Choices?, at site: CallSite) {
     world = RealWork.run { World(start: start, limits: limits, choices: choices, at: site) }
-    world.run = self
-
+    world.ending.didEnd = { [weak self, ending = world.ending] outcome in
+      self?.state.withLock { $0.taskOrder = ending.taskOrder }
+      self?.end(as: outcome)
+    }
   }
 
   var timeline: Timeline { world.timeline }
@@ -49,58 +34,63 @@ final class SimulatedRun: ExploredRun, WorldRun {
     _ body: @escaping @Sendable () async throws -> Void,
     didFinish: @escaping @Sendable ((any Error)?) -> Void
   ) async -> String? {
-    let ending = await perform(body)
+    let outcome = await perform(body)
     didFinish(thrown)
-    guard case .finished(let waiting?) = ending else { return nil }
-    return Wording.paragraphs(
-      "A task waits for ever: the test has returned, and cancelling does not wake it.", waiting,
-      "Look for a continuation that is never resumed, or a signal that never comes.")
+    switch outcome {
+    case .finished(let waiting?):
+      return Wording.paragraphs(
+        "A task waits for ever: the test has returned, and cancelling does not wake it.", waiting,
+        "Look for a continuation that is never resumed, or a signal that never comes.")
+    case .failed(let message): return message
+    case .finished, .cancelled: return nil
+    }
   }
 
-  func perform(_ body: @escaping @Sendable () async throws -> Void) async -> Ending {
+  func perform(_ body: @escaping @Sendable () async throws -> Void) async -> Outcome {
     // The job of the simulation around this one keeps its turn, so that nothing else there runs.
     guard World.current == nil else { return performBlocking(body) }
+    guard !Task.isCancelled else { return .cancelled }
     startTask(body)
+    let releaseTime = holdOuterTime()
+    defer { releaseTime?() }
+    queueUp()
     let outcome = await withTaskCancellationHandler {
-      await holdingOuterTime {
-        queueUp(isNested: false)
-        return await ended.outcomeEvenIfCancelled()
-      }
+      await ended.outcomeEvenIfCancelled()
     } onCancel: {
-      stop(as: .cancelled)
+      cancel()
     }
     return (try? outcome.get()) ?? .cancelled
   }
 
-  func performBlocking(_ body: @escaping @Sendable () async throws -> Void) -> Ending {
+  func performBlocking(_ body: @escaping @Sendable () async throws -> Void) -> Outcome {
+    guard !Task.isCancelled else { return .cancelled }
     startTask(body)
-    if Task.isCancelled { stop(as: .cancelled) }
-    queueUp(isNested: World.current != nil)
+    queueUp()
     return blockUntilEnded()
   }
 
   /// Runs a synchronous body on the calling thread.
-  func perform(inPlace body: () throws -> Void) -> Ending {
+  func perform(inPlace body: () throws -> Void) -> Outcome {
     let scheduler = world.scheduler
-    let invitation = scheduler.invite(
-      "thread", by: nil, isOnMain: MainThread.isCurrent, isBorrowed: true)
-    let releaseTime = Timeline.running?.holdTime(for: "a simulation")
+    let carrier = Carrier(of: scheduler, kind: .test, isMain: MainThread.isCurrent)
+    var invitation: BlockedJob?
+    carrier.act { invitation = scheduler.invite(carrier, by: nil) }
+    guard let invitation else { return .cancelled }
+    let releaseTime = holdOuterTime()
     defer { releaseTime?() }
-    queueUp(isNested: World.current != nil)
+    queueUp()
     var thrown: (any Error)?
     BorrowedBody.borrow {
-      do { try body() } catch { thrown = error }
+      do { try Timeline.$running.bind(timeline, during: body) } catch { thrown = error }
     } _: { body in
-      invitation.carrier.attach {
-        let hasReturned =
-          scheduler.enter(invitation)
-          && Timeline.$running.withValue(timeline) { withBlock({ body() }, us_try) }
-        invitation.carrier.atEndOfJob.take()?()
-        if hasReturned { bodyDidReturn(throwing: thrown) }
+      carrier.attach {
+        let hasReturned = scheduler.enter(invitation) && catchingUnwind { body() }
+        carrier.atEndOfJob.take()?()
+        if hasReturned, !carrier.hasLeft { bodyDidReturn(throwing: thrown) }
         #if REACHES_LIBRARIES
-          if !hasReturned { XCTestWaits.forget() }
+          if carrier.wasUnwound { XCTestWaits.forget() }
         #endif
-        scheduler.leave(invitation.carrier)
+        scheduler.leave(carrier)
       }
     }
     return blockUntilEnded()
@@ -108,169 +98,79 @@ final class SimulatedRun: ExploredRun, WorldRun {
 
   /// The task inherits the caller's task-local values, and waits among the ready jobs.
   private func startTask(_ body: @escaping @Sendable () async throws -> Void) {
-    let before = us_this_thread().pointee
-    let carrier = Carrier(of: world.scheduler, isMain: false)
-    carrier.attach()
-    Task {
-      var thrown: (any Error)?
-      do { try await Timeline.$running.withValue(timeline, operation: body) } catch {
-        thrown = error
+    Carrier(of: world.scheduler).act {
+      world.withTestContext {
+        Timeline.$running.bind(timeline) {
+          _ = Task {
+            var thrown: (any Error)?
+            do { try await body() } catch { thrown = error }
+            bodyDidReturn(throwing: thrown)
+          }
+        }
       }
-      bodyDidReturn(throwing: thrown)
     }
-    withExtendedLifetime(carrier) { us_this_thread().pointee = before }
   }
 
   /// A simulation looks idle to a timeline that is running around it.
-  private func holdingOuterTime<Result>(_ wait: () async -> Result) async -> Result {
-    let releaseTime = Timeline.running?.holdTime(for: "a simulation")
-    defer { releaseTime?() }
-    return await wait()
-  }
-
-  private func blockUntilEnded() -> Ending {
-    let (parking, ending) = (Parking(isOnMain: MainThread.isCurrent), Locked(Ending.cancelled))
-    ended.whenEnded { outcome in
-      if let value = try? outcome.get() { ending.replace(with: value) }
-      parking.signal()
-    }
-    parking.wait()
-    return ending.value
+  private func holdOuterTime() -> (@Sendable () -> Void)? {
+    World.current == nil ? Timeline.running?.runtime.holdTime(for: "a simulation") : nil
   }
 
   private func bodyDidReturn(throwing error: (any Error)?) {
-    let loop = state.withLock { state in
-      state.hasBodyReturned = true
-      if state.ending == nil { state.thrown = error }
-      return state.loop?.run
+    world.scheduler.perform { [self] in
+      if world.ending.bodyDidReturn(world) { state.withLock { $0.thrown = error } }
     }
-    world.scheduler.stopAwaitingRealWork()
-    loop?.wake()
   }
 
-  // MARK: Beginning
+  // MARK: Beginning and ending
 
-  private func queueUp(isNested: Bool) {
-    RealWork.run { Turns.request(for: self, isNested: isNested) }
+  private func queueUp() {
+    let isNested = World.current != nil
+    RealWork.run { SimulationQueue.add(self, isNested: isNested) }
   }
 
   func begin() {
-    let loop = BackgroundRun(on: timeline) { [state] in state.withLock { $0.hasBodyReturned } }
-    let driver = world.runtime.start(loop)
-    driver.ended.whenEnded { [weak self] _ in
-      self?.stop(as: loop.failure.map(Ending.cannotGoOn) ?? .finished(waiting: nil))
-    }
-    let isCancelled = state.withLock { state in
-      (state.hasBegun, state.loop) = (true, (loop, driver))
-      return state.ending != nil
-    }
-    Watchdog.start()
-    if isCancelled { windDown() } else { world.scheduler.open() }
+    world.clock.start()
+    Watchdog.shared.start()
+    world.scheduler.open()
   }
 
-  /// Has a test that is not simulated wait for the end, since it wants a static that this run has made.
-  func holdUpOtherTest() {
-    guard let other = TestIdentity.ofCaller().test, other.id != world.test.test?.id else { return }
-    _ = blockUntilEnded()
+  /// Fails the test, and ends the simulation. Any thread may call it.
+  func fail(_ message: @escaping @Sendable () -> String) {
+    timeline.runtime.takeIn { [world] in world.ending.fail(message(), world) }
   }
 
-  // MARK: Getting stuck
-
-  func didStall() { Watchdog.wake() }
-
-  /// The loop that moves time may itself be blocked: in an event's action, or for the main thread.
-  func didRunDry() {
-    guard timeline.hasEventToCome, !timeline.isHeld, state.withLock({ $0.ending == nil }) else {
-      return
+  private func cancel() {
+    guard let running = SimulationQueue.withdraw(self) else {
+      return timeline.runtime.takeIn { [world] in world.ending.stop(as: .cancelled, world) }
     }
-    let now = (timeline.elapsed, timeline.eventCount)
-    guard state.replace(\.lastHelp, with: now).map({ $0 != now }) ?? true else { return }
-    var steps = 0
-    world.runtime.start(
-      BackgroundRun(on: timeline, goesFirst: true) { [timeline] in
-        steps += 1
-        return steps > 1 || !timeline.hasEventToCome
-      })
+    let other = running.timeline.reporter
+    timeline.reporter.hint(
+      """
+      This test was cancelled, as by its time limit, before its simulation had begun.
+
+      Simulations take turns, and the one at \(other.site) was running. Allow for that wait in the limit, or \
+      look for the simulations that take long.
+      """)
+    ended.answer(.cancelled)
   }
 
-  func didFindCycle() {
-    stop(
-      because: Wording.paragraphs(
-        "The simulation is deadlocked at \(timeline.elapsed.readable): its locks or queues wait for each other.",
-        WaitingWork.list(in: world),
-        "Take them in one order everywhere, and never one that the caller already holds."))
+  /// Ends the run without its scheduler, whose turn is with a job that may never end.
+  func abandon(because message: String) {
+    world.testContext.mute()
+    world.scheduler.inbox.abandon()
+    end(as: .failed(message))
   }
 
-  /// Gives up the oldest wait, since nothing can end any.
-  func didGetStuck(_ timeout: WaitTimeout, at progress: Int) {
-    world.scheduler.addStep { [self] in
-      guard world.scheduler.status.progress == progress, !world.runtime.giveUpOldestWait(timeout)
-      else { return }
-      let (cause, fix) = world.runtime.explainStuck(
-        at: timeline.elapsed, facts: "time cannot move", after: timeout)
-      stop(because: Wording.paragraphs(cause, world.runtime.blockedWork, fix))
-    }
+  private func end(as outcome: Outcome) {
+    SimulationQueue.remove(self)
+    ended.answer(outcome)
   }
 
-  // MARK: Ending
-
-  func stop(because message: String) { stop(as: .cannotGoOn(message)) }
-
-  private func stop(as ending: Ending) {
-    let mustWindDown = state.withLock { state in
-      defer { state.ending = state.ending ?? ending }
-      return state.ending == nil && state.hasBegun
-    }
-    guard mustWindDown else { return }
-    // An exploration must see this before whatever the cancelled work goes on to fail with.
-    if case .cannotGoOn(let message) = ending, timeline.choices != nil {
-      timeline.reporter.fail(message)
-    }
-    windDown()
-  }
-
-  /// Why it could not go on, if it could not.
-  var cause: String? {
-    if case .cannotGoOn(let message) = state.withLock({ $0.ending }) { message } else { nil }
-  }
-
-  private func windDown() {
-    let scheduler = world.scheduler
-    let record = scheduler.record
-    state.withLock {
-      $0.taskOrder = record.log.map { TaskColumns(log: $0, outsideWork: record.outsideWork) }
-    }
-    testRun?.beginWindingDown()
-    scheduler.windDown(taskCount: world.tasks.count) { [self] in
-      scheduler.whenIdle(endWork)
-      state.replace(\.loop, with: nil)?.driver.cancel()
-      world.tasks.cancelAll()
-      _ = testRun?.cancelWaits()
-    }
-  }
-
-  @Sendable private func endWork() {
-    let scheduler = world.scheduler
-    let waiting = workThatWaitsForEver
-    state.withLock { if case .finished = $0.ending { $0.ending = .finished(waiting: waiting) } }
-    scheduler.whenIdle { [self] in
-      // The test goes on, so what is left of its closure must not.
-      scheduler.close(runsLeftovers: state.withLock { $0.hasBodyReturned }) { [self] in
-        world.close()
-        Turns.end(of: self)
-        ended.answer(state.withLock { $0.ending } ?? .cancelled)
-      }
-    }
-    world.endWork()
-  }
-
-  private var workThatWaitsForEver: String? {
-    guard timeline.choices != nil, case .finished = state.withLock({ $0.ending }),
-      world.tasks.count > 0
-    else { return nil }
-    let record = world.scheduler.record
-    // An event that is still to come may be what would have woken it.
-    return record.isDry && record.outsideWork.isEmpty && timeline.pendingCount == 0
-      ? WaitingWork.list(in: world) : nil
+  func blockUntilEnded() -> Outcome {
+    let parking = Parking(isOnMain: MainThread.isCurrent)
+    ended.whenEnded { _ in parking.signal() }
+    parking.wait()
+    return (try? ended.block().get()) ?? .cancelled
   }
 }

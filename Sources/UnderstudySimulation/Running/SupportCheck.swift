@@ -53,8 +53,8 @@ enum SupportCheck {
     let (missing, parking) = (Locked(Probe.all.map(\.description)), Parking(isOnMain: false))
     CarrierThread.run {
       let testRun = TestRun()
-      FailureCapture.$current.withValue(FailureCapture()) {
-        TestRun.$scoped.withValue(testRun) {
+      FailureCapture.$current.bind(FailureCapture()) {
+        TestRun.$scoped.bind(testRun) {
           // Seed zero is the plain run, with seeded UUIDs.
           let run = SimulatedRun(
             start: Timeline.defaultStart, limits: Limits(stuck: .seconds(10), busy: .seconds(30)),
@@ -63,13 +63,12 @@ enum SupportCheck {
             for probe in Probe.all where try await probe.isSimulated(run.timeline) {
               missing.withLock { $0.removeAll { $0 == probe.description } }
             }
-            try await Probe.findSleepHops()
+            await Probe.skipHopsOfSleep()
             Operations.findCapture()
           }
         }
       }
       testRun.end(as: .simulation)
-      SleepHops.close()
       parking.signal()
     }
     parking.wait()

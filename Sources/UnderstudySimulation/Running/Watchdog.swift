@@ -1,184 +1,244 @@
 import CUnderstudySimulation
 import Foundation
 
-/// Looks after the running simulation where counting jobs cannot: work that is endless, held up or
-/// real, and the question whether anything outside could still end a deadlock.
+/// Tells the running simulation what counting its jobs cannot: that its work is endless or held up, and
+/// whether anything outside could still wake it.
 ///
-/// One thread looks every few milliseconds, and at once when the simulation stalls. Nothing runs
-/// while there is no simulation.
-enum Watchdog {
-  private static let parking = Parking(isOnMain: false)
-  private static let isWatching = Locked(false)
-
-  static func start() {
-    guard !isWatching.replace(with: true) else { return }
-    CarrierThread.run {
-      var inspection: Inspection?
-      while true {
-        parking.wait(seconds: inspection?.isUrgent == true ? 0.001 : 0.005)
-        let run = isWatching.withLock { isWatching in
-          let run = Turns.active.last
-          isWatching = run != nil
-          return run
-        }
-        guard let run else { return }
-        if inspection?.run !== run { inspection = Inspection(run) }
-        inspection?.look()
-      }
-    }
+/// It only measures, and words the failures. `Deadlines` calls it, keeps the time, and has the limits.
+/// Sendable because only the queue of `Deadlines` uses its variables.
+final class Watchdog: SimulationWatcher, @unchecked Sendable {
+  /// What has been seen of one run.
+  private struct Record {
+    weak var run: SimulatedRun?
+    var status = SchedulerInbox.Status(progress: -1)
+    /// The last reading of each thread's CPU time.
+    var readings: [UInt64: Duration] = [:]
+    /// Why the run was stopped, while a job still has the turn that it had then.
+    var stop: (message: String, progress: Int)?
   }
 
-  static func wake() { parking.signal() }
-}
+  static let shared = Watchdog()
 
-/// What the watchdog has seen of one run.
-private final class Inspection {
-  weak var run: SimulatedRun?
-  private(set) var isUrgent = false
-  private var last: (time: Duration, progress: Int, idleCount: Int, phase: Scheduler.Phase) = (
-    .uptime, -1, -1, .waiting
-  )
-  /// The time that its jobs have worked since they were last idle, and the last reading of each thread.
-  private var workTime = Duration.zero
-  private var readings: [UInt64: Duration] = [:]
-  /// The real time for which nothing has moved, and the part of that in which the process was quiet.
-  private var standstill = Duration.zero
-  private var quietTime = Duration.zero
-  private let answer = Locked<(progress: Int, isCertain: Bool)?>(nil)
-  private var withdrawQuestion: (@Sendable () -> Void)?
-  private var nextQuestion = Duration.zero
-  private var lastAnswer = Duration.uptime
+  private var record = Record()
+  /// The process monitor's answer to the question that is open, and how to withdraw that question.
+  private let answer = Locked<(question: Int, isCertain: Bool)?>(nil)
+  private var question: (id: Int, withdraw: @Sendable () -> Void)?
+  private var lastAnswered = -1
 
-  init(_ run: SimulatedRun) { self.run = run }
+  private init() { SchedulerInbox.didStall.replace(with: Deadlines.shared.measureSimulationNow) }
 
-  deinit { withdrawQuestion?() }
+  func start() { Deadlines.shared.watch(self) }
 
-  func look() {
-    guard let run else { return }
+  // MARK: Measuring
+
+  func measure(sinceLastTime passed: Duration) -> SimulationMeasurement? {
+    guard let run = SimulationQueue.active.last else {
+      question.take()?.withdraw()
+      return nil
+    }
+    if record.run !== run { record = Record(run: run) }
     let scheduler = run.world.scheduler
-    scheduler.change {}
-    let (status, now) = (scheduler.status, Duration.uptime)
-    let passed = now - last.time
-    standstill += passed
-    if status.idleCount != last.idleCount { workTime = .zero }
-    if status.progress != last.progress || status.phase != last.phase {
-      (standstill, quietTime, nextQuestion, lastAnswer) = (.zero, .zero, .zero, now)
+    let (before, status) = (record.status, scheduler.inbox.status)
+    record.status = status
+    // The counts of different runs must not be taken for each other's.
+    let (progress, idleCount) = (
+      scheduler.number << 40 + status.progress, scheduler.number << 40 + status.idleCount
+    )
+    let hasStoodStill = before.progress == status.progress
+    let (workTime, isWorking) = workTime(in: status, during: passed)
+
+    var measurement = SimulationMeasurement(against: run.timeline.runtime.timeouts)
+    measurement.counts.append((.work, workTime, idleCount))
+    if let stop = record.stop, stop.progress == status.progress, status.holder != nil {
+      measurement.counts.append((.stopping, passed, progress))
     }
-    last = (now, status.progress, status.idleCount, status.phase)
-    if let thread = status.holder?.thread.value, let reading = Duration.reading(thread.clock) {
-      workTime += min(
-        max(reading - (readings.updateValue(reading, forKey: thread.id) ?? reading), .zero),
-        passed * 2)
-    } else if status.hasTaskRunningAway {
-      workTime += passed
+    if !us_has_hook(), !hasStoodStill || status.standstill != nil {
+      stop(run, because: SupportCheck.hookIsTaken)
     }
-    isUrgent = status.holder == nil && status.isAwaitingIdle && status.hasWorkAway
-    guard status.phase == .running else { return hurry(run, status) }
-    if let message = problem(of: run, status) { run.stop(because: message) }
+
+    guard let standstill = status.standstill else {
+      guard hasStoodStill, !isWorking else { return measurement }
+      let isQuiet = askForQuiet(run, at: progress) != nil
+      if isQuiet { SharedStatics.breakDeadlock(with: run) }
+      measurement.counts += [
+        (.unseenWait, isQuiet ? passed * 2 : .zero, progress), (.heldUp, passed, progress),
+      ]
+      return measurement
+    }
+    if standstill.needsPolling { scheduler.post {} }
+    measurement.counts += counts(
+      for: standstill, of: run, at: progress, isNew: !hasStoodStill, passed: passed)
+    measurement.isUrgent = standstill.needsPolling && standstill.reason != .nothingToDo
+    return measurement
   }
 
-  private func problem(of run: SimulatedRun, _ status: Scheduler.Status) -> String? {
-    guard us_has_hook() else { return SupportCheck.hookIsTaken }
-    let (timeline, limits) = (run.timeline, run.timeline.limits)
-    let cause = { "The simulation cannot move on from \(timeline.elapsed.readable): " + $0 }
-    if workTime > limits.busy {
-      return timeline.diagnosis(
-        cause("its tasks have run for \(limits.busy.readable) without all waiting."),
-        fix: status.isPolling
+  /// The CPU time that the simulation has used. Time for which it had no core is not its own.
+  private func workTime(in status: SchedulerInbox.Status, during passed: Duration) -> (
+    Duration, isWorking: Bool
+  ) {
+    guard let thread = status.holder?.thread, let reading = Duration.reading(thread.clock) else {
+      return status.standstill?.hasTaskRunningAway == true ? (passed, true) : (.zero, false)
+    }
+    guard let last = record.readings.updateValue(reading, forKey: thread.id) else {
+      return (.zero, true)
+    }
+    // The thread may have worked since a much earlier look, between other threads' turns.
+    return (min(max(reading - last, .zero), passed * 4), reading != last)
+  }
+
+  private func counts(
+    for standstill: Standstill, of run: SimulatedRun, at progress: Int, isNew: Bool,
+    passed: Duration
+  ) -> [(limit: SimulationLimit, time: Duration, progress: Int)] {
+    switch standstill.reason {
+    case .realWork: return [(.realWork, passed, progress)]
+    case .mainThread:
+      // Most such waits are short, and only a blocked job can be what the main thread waits for.
+      if !isNew, standstill.hasBlockedJobs { _ = askForQuiet(run, at: progress) }
+      return [(.heldUp, passed, progress)]
+    case .workAway, .notQuiet:
+      if askForQuiet(run, at: progress) != nil, standstill.reason == .workAway {
+        SharedStatics.breakDeadlock(with: run)
+      }
+      return [(.heldUp, passed, progress), (.leftovers, passed, progress)]
+    case .heldOutside, .nothingToDo:
+      let isQuiet = askForQuiet(run, at: progress) != nil
+      if isQuiet, standstill.reason == .heldOutside { SharedStatics.breakDeadlock(with: run) }
+      return [(.answer, isQuiet ? passed * 2 : .zero, progress), (.heldUp, passed, progress)]
+    }
+  }
+
+  /// Keeps a question open with the process's monitor, and hands its answer to the scheduler.
+  ///
+  /// It asks at one tick and reads the answer at the next, so a quiet process shows at every other one.
+  /// - Returns: Nil with no answer, and otherwise whether no thread will wake by itself.
+  private func askForQuiet(_ run: SimulatedRun, at progress: Int) -> Bool? {
+    if let open = question, open.id != progress { question.take()?.withdraw() }
+    if let (id, isSure) = answer.replace(with: nil), id == progress {
+      question = nil
+      let (isCertain, scheduler, count) = (
+        isSure && !us_has_real_delay(), run.world.scheduler, record.status.progress
+      )
+      scheduler.post {
+        scheduler.external.didFindQuiet(at: count)
+        if isCertain {
+          scheduler.external.didFindSettled(at: count, after: WaitTimeout(.deadlock, after: .zero))
+        }
+      }
+      lastAnswered = progress
+      return isCertain
+    }
+    guard question == nil else { return nil }
+    // Only the first answer is urgent. Acting on the later ones at once would make a busy loop.
+    let isFirst = lastAnswered != progress
+    let withdraw = ProcessMonitor.shared.whenQuiet { [answer] in
+      answer.replace(with: (progress, $0))
+      if isFirst { Deadlines.shared.measureSimulationNow() }
+    }
+    question = (progress, withdraw)
+    return nil
+  }
+
+  // MARK: Acting
+
+  func didReach(_ limit: SimulationLimit, length: Duration) {
+    guard let run = record.run else { return }
+    let (timeline, scheduler, status) = (run.timeline, run.world.scheduler, record.status)
+    let cause = { [now = timeline.elapsed] in
+      "The simulation cannot move on from \(now.readable): " + $0
+    }
+    switch limit {
+    case .work:
+      stopEndlessWork(
+        of: run, cause: cause("its tasks have run for \(length.readable) without all waiting."))
+    case .unseenWait:
+      stop(
+        run,
+        because: Wording.paragraphs(
+          cause(
+            "a job has been blocked for \(length.readable) of real time, in a way that it cannot see."
+          ),
+          place(of: status.holder).map { "It is in \($0.text)." },
+          "Look for real I/O, or a lock or queue that work outside the simulation holds. "
+            + "If it only needs longer, raise timeline.limits.busy."))
+    case .realWork:
+      guard case .realWork(let name) = status.standstill?.reason else { return }
+      let (headline, setting) = (
+        cause("it has waited for \(name) for \(length.readable) of real time."),
+        timeline.limits.busy < timeline.limits.stuck ? "busy" : "stuck"
+      )
+      run.fail { [world = run.world] in
+        Wording.paragraphs(
+          headline, DeadlockReport.list(in: world),
+          "Time stands still while a child process runs, or a named host may answer. Start a server "
+            + "before the simulation. If it only needs longer, raise timeline.limits.\(setting).")
+      }
+    case .answer:
+      scheduler.post {
+        scheduler.external.didFindSettled(
+          at: status.progress, after: WaitTimeout(.noAnswer, after: length))
+      }
+    case .heldUp:
+      guard status.standstill?.reason != .nothingToDo, status.standstill?.reason != .heldOutside
+      else {
+        return didReach(.answer, length: timeline.limits.stuck)
+      }
+      let message = timeline.diagnosis(
+        cause("for \(length.readable) a job has been held up outside it."),
+        fix:
+          "Look for what blocks the main thread, a shared actor or an executor that the test uses.")
+      // Its end would need the main thread too.
+      status.standstill?.reason == .mainThread
+        ? run.abandon(because: message) : stop(run, because: message)
+    case .leftovers:
+      scheduler.post { if scheduler.budget != nil { scheduler.external.awaitsWorkAway = false } }
+    case .stopping: giveUp(on: run)
+    }
+  }
+
+  private func stop(_ run: SimulatedRun, because message: String) {
+    guard record.stop == nil else { return }
+    record.stop = (message, record.status.progress)
+    run.fail { message }
+  }
+
+  private func stopEndlessWork(of run: SimulatedRun, cause: String) {
+    let (timeline, order) = (run.timeline, UncheckedSendable(run.world.scheduler.order))
+    let sampled = place(of: record.status.holder)
+    @Sendable func message(at place: CodeAddress.Description?, isPolling: Bool) -> String {
+      timeline.diagnosis(
+        Wording.paragraphs(cause, place.map { "It was last seen in \($0.text)." }),
+        fix: isPolling
           ? "A task polls with Task.yield(), so time cannot pass. Put a Task.sleep in its loop, or await what it polls for."
           : "Look for a loop that never waits. If it only needs longer, raise timeline.limits.busy."
       )
     }
-    if status.holder == nil, let name = status.realWork {
-      let (limit, setting) =
-        limits.busy < limits.stuck ? (limits.busy, "busy") : (limits.stuck, "stuck")
-      guard standstill > limit else { return nil }
-      return Wording.paragraphs(
-        cause("it has waited for \(name) for \(limit.readable) of real time."),
-        WaitingWork.list(in: run.world),
-        "Time stands still during real I/O. Start a server before the simulation, not inside it. "
-          + "If it only needs longer, raise timeline.limits.\(setting).")
-    }
-    // Being held up is not the simulation's own time, so a short limit does not apply.
-    let patience = max(timeline.runtime.timeouts.patience, Limits().busy)
-    if let holder = status.holder {
-      let isAsleep = holder.thread.value != nil && standstill > .milliseconds(200)
-      if isAsleep { _ = askForQuiet(run, status) }
-      if quietTime > limits.busy {
-        return Wording.paragraphs(
-          cause(
-            "a job has been blocked for \(limits.busy.readable) of real time, in a way that it cannot see."
-          ),
-          "Look for real I/O, or a lock or queue that work outside the simulation holds. "
-            + "If it only needs longer, raise timeline.limits.busy.")
-      }
-    } else if !timeline.isHeld {
-      let isCertain = askForQuiet(run, status) && !us_has_real_delay()
-      let isStuck = quietTime > limits.stuck || standstill > patience
-      guard status.isAwaitingIdle || status.hasWorkAway && !isCertain else {
-        guard isCertain || isStuck else { return nil }
-        run.didGetStuck(
-          WaitTimeout(isCertain ? .deadlock : .noAnswer, after: limits.stuck), at: status.progress)
-        (standstill, quietTime) = (.zero, .zero)
-        return nil
-      }
-    }
-    guard standstill > patience, !timeline.isHeld else { return nil }
-    return timeline.diagnosis(
-      cause("for \(patience.readable) a job has been held up outside it."),
-      fix: "Look for what blocks the main thread, a shared actor or an executor that the test uses."
+    record.stop = (
+      message(at: sampled, isPolling: false), run.world.scheduler.inbox.status.progress
     )
+    // This runs in a job, and so with the turn.
+    run.fail {
+      let busy = order.value.busy
+      let place = busy.lastYield.flatMap(CodeAddress.firstOfUsers) ?? sampled
+      return message(at: place, isPolling: busy.taskYields * 8 > busy.jobs)
+    }
   }
 
-  /// Keeps a question open with the process's monitor. Returns whether its answer is that no thread
-  /// will wake by itself.
-  private func askForQuiet(_ run: SimulatedRun, _ status: Scheduler.Status) -> Bool {
-    var isCertain = false
-    if let (progress, isSure) = answer.replace(with: nil) {
-      withdrawQuestion = nil
-      if progress == status.progress {
-        // An answer that took long shows that the process was busy meanwhile.
-        quietTime += min(last.time - lastAnswer, .milliseconds(100))
-        (lastAnswer, nextQuestion, isCertain) = (
-          last.time, last.time + min(quietTime / 4, .milliseconds(25)), isSure
-        )
-        run.world.scheduler.noteQuiet(at: progress)
-      }
-    }
-    if withdrawQuestion == nil, last.time >= nextQuestion {
-      withdrawQuestion = ProcessMonitor.shared.whenQuiet { [answer, progress = status.progress] in
-        answer.replace(with: (progress, $0))
-        Watchdog.wake()
-      }
-    }
-    return isCertain
+  /// Where in the user's code a thread is. A sample often falls into a library, so it takes several.
+  private func place(of carrier: Carrier?) -> CodeAddress.Description? {
+    guard let thread = carrier?.thread else { return nil }
+    return CodeAddress.firstOfUsers(
+      in: (0..<4).flatMap { _ in CallStack(us_sample(thread.handle)).addresses })
   }
 
-  /// Sees to it that a run which has been stopped also ends.
-  private func hurry(_ run: SimulatedRun, _ status: Scheduler.Status) {
-    guard let holder = status.holder else {
-      if status.isAwaitingIdle { _ = askForQuiet(run, status) }
-      if standstill > .seconds(1) { run.world.scheduler.dropLeftovers() }
-      return
-    }
-    // It may only be waiting for the main thread.
-    guard let thread = holder.thread.value else { return }
-    let isInSystemCall = run.world.scheduler.locked { holder.waiters.last?.isInSystemCall == true }
-    if isInSystemCall { us_interrupt(thread.handle) }
-    // The job that made it stop has had its time. Any other gets the same.
-    let limit =
-      run.cause != nil && workTime > run.timeline.limits.busy ? .zero : run.timeline.limits.busy
-    guard standstill > limit else { return }
-    holder.mustStop.replace(with: true)
-    guard standstill > limit + .seconds(1) else { return }
-    guard holder.isBorrowed else {
-      (standstill, workTime) = (.zero, .zero)
-      return run.world.scheduler.abandonTurn(of: holder)
-    }
+  /// The job that has the turn has not come to a lock or an `await` since the run was stopped.
+  private func giveUp(on run: SimulatedRun) {
+    guard let holder = record.status.holder, let message = record.stop?.message else { return }
+    guard holder.isBorrowed else { return run.abandon(because: message) }
     let reporter = run.timeline.reporter
     printNote(
       Wording.paragraphs(
-        "\(reporter.site): \(reporter.test.name ?? "a test") has failed. \(run.cause ?? "Its cancelled work does not end.")",
+        "\(reporter.site): \(reporter.test.name ?? "a test") has failed. \(message)",
         "The \(holder.isMain ? "main" : "test's") thread cannot be got back, so the process ends here."
       ))
     fflush(nil)

@@ -1,45 +1,108 @@
-/// Decides which ready job runs next. Use it with the scheduler's lock held.
+/// Decides which ready job runs next. Only the thread that has the turn uses it.
 ///
 /// In the plain order a strand goes on until it waits or yields, and then the oldest job runs.
-struct JobOrder {
-  /// A ready job waits for at most this many others, so that no loop can starve it.
+final class JobOrder {
+  /// A ready job waits for at most this many others, so that no loop of awaits can starve it.
   private static let patience = 200
+  /// A seed picks among the oldest few, which keeps the cost of many jobs linear.
+  private static let candidateLimit = 16
 
-  private(set) var ready = ReadyJobs()
-  /// How many jobs have run.
+  /// How many jobs have been taken.
   private(set) var count = 0
-  /// The strand that ran last, unless it has yielded.
-  var lastStrand: Strand?
-  /// Both are nil outside exploration, and once the run has ended.
-  var picker: OrderPicker?
-  var log: StepLog?
+  /// The steps of an explored run, until its test has returned.
+  private(set) var steps: StepLog?
+  /// What has happened since the work was last idle, for the report of a loop that never ends.
+  private(set) var busy: (jobs: Int, taskYields: Int, lastYield: [CodeAddress]?) = (0, 0, nil)
+
+  private let ready = JobList()
+  /// Jobs that are ready, but wait until no other is.
+  private let heldBack = JobList()
+  /// The strand that ran last, unless it has waited or yielded.
+  private var runningStrand: Strand?
+  private var picker: OrderPicker?
+  /// What the plain order would have run in place of the job that was taken last.
+  private var overtaken: Strand?
 
   init(choices: Choices?) {
-    picker = choices.map(OrderPicker.init)
-    log = choices.map { _ in StepLog() }
+    guard let choices else { return }
+    (picker, steps) = (OrderPicker(choices), StepLog())
   }
 
-  mutating func add(_ job: Job) {
+  var hasReadyJob: Bool { ready.first != nil }
+
+  func add(_ job: Job) {
     job.readySince = count
+    job.strand.readyJob = job
     ready.append(job)
   }
 
-  /// Takes out the next job. `overtaken` is what the plain order would have run, if that is another.
-  mutating func takeNext() -> (job: Job, overtaken: Strand?)? {
-    var jobs = ready.oldest(picker == nil ? 1 : 16)
-    guard let oldest = jobs.first else { return nil }
+  func remove(_ job: Job) {
+    guard let list = job.list, list === ready || list === heldBack else { return }
+    list.remove(job)
+    job.strand.readyJob = nil
+  }
+
+  func takeNext() -> Job? {
+    if ready.first == nil { while let job = heldBack.removeFirst() { add(job) } }
+    guard let oldest = ready.first else { return nil }
+    var job = oldest
     let isOverdue = count - oldest.readySince >= Self.patience
-    if let next = lastStrand?.readyJob, next !== oldest,
-      !isOverdue || next.strand.steps < Self.patience
-    {
-      jobs.removeAll { $0 === next }
-      jobs.insert(next, at: 0)
+    if let own = runningStrand?.readyJob, !isOverdue || own.strand.steps < Self.patience {
+      job = own
     }
-    let index = jobs.count > 1 && !isOverdue ? picker?.pick(from: jobs, now: count) ?? 0 : 0
-    ready.remove(jobs[index])
-    count += 1
-    jobs[index].strand.steps += 1
-    lastStrand = jobs[index].strand
-    return (jobs[index], index > 0 ? jobs[0].strand : nil)
+    overtaken = nil
+    if let picker, ready.count > 1, !isOverdue {
+      let picked = picker.pick(from: candidates(beginningWith: job), now: count)
+      if picked !== job { (overtaken, job) = (job.strand, picked) }
+    }
+    ready.remove(job)
+    job.strand.readyJob = nil
+    job.strand.steps += 1
+    (count, busy.jobs, runningStrand) = (count + 1, busy.jobs + 1, job.strand)
+    return job
+  }
+
+  /// Notes the job that was taken last. One that must still wait for its lane shows only as a switch.
+  func log(_ job: Job, isAdmitted: Bool) {
+    if let steps, isAdmitted || overtaken != nil { steps.add(job, before: overtaken) }
+  }
+
+  /// Lets the other ready jobs go before the strand that is running.
+  func didStopRunning() { runningStrand = nil }
+
+  /// - Parameter places: Where the strand is, if that is known, or nil if it has called `Task.yield()`.
+  func didYield(at places: [CodeAddress]?) {
+    runningStrand = nil
+    if places == nil {
+      busy.taskYields += 1
+    } else if places?.isEmpty == false {
+      busy.lastYield = places
+    }
+  }
+
+  func didBecomeIdle() { (runningStrand, busy) = (nil, (0, 0, nil)) }
+
+  func holdBack(_ job: Job) { heldBack.append(job) }
+
+  func holdBackReadyJobs() {
+    while let job = ready.removeFirst() {
+      job.strand.readyJob = nil
+      heldBack.append(job)
+    }
+  }
+
+  /// Goes on in the plain order, and returns the steps so far.
+  func stopExploring() -> StepLog? {
+    defer { (picker, steps) = (nil, nil) }
+    return steps
+  }
+
+  private func candidates(beginningWith plain: Job) -> [Job] {
+    var (jobs, next) = ([plain], ready.first)
+    while let job = next, jobs.count < Self.candidateLimit {
+      if job !== plain { jobs.append(job) }
+      next = ready.job(after: job)
+    }
+    return jobs
   }
 }

@@ -1,5 +1,5 @@
 /// Lets a seed choose which ready job runs next. The seed also chooses the way of choosing.
-struct OrderPicker {
+final class OrderPicker {
   private enum Strategy {
     /// Any ready job, evenly: finds shallow races at once.
     case even
@@ -31,17 +31,18 @@ struct OrderPicker {
   }
 
   /// `jobs` begins with the one that the plain run takes. `now` counts the jobs that have run.
-  mutating func pick(from jobs: [Job], now: Int) -> Int {
+  func pick(from jobs: [Job], now: Int) -> Job {
     let plain = jobs[0]
     let step = plain.strand.id &+ UInt64(plain.strand.steps) << 16 &+ UInt64(now - plain.readySince)
-    return choices.next(among: jobs.map { $0.strand.id }, at: Int(truncatingIfNeeded: step)) {
+    let index = choices.next(among: jobs.map { $0.strand.id }, at: Int(truncatingIfNeeded: step)) {
       draw(from: jobs)
     } describe: {
       "\(jobs[$0].strand.title) ran before \(plain.strand.title)"
     }
+    return jobs[index]
   }
 
-  private mutating func draw(from jobs: [Job]) -> Int {
+  private func draw(from jobs: [Job]) -> Int {
     defer { count += 1 }
     let any = Int(generator.next(through: UInt64(jobs.count - 1)))
     switch strategy {

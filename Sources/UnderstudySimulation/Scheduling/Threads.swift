@@ -17,7 +17,6 @@ final class Parking: Sendable {
   /// Returns false if the time runs out.
   @discardableResult
   func wait(seconds: Double? = nil) -> Bool {
-
     while !isSignalled.replace(with: false) {
       if isOnMain, MainMailbox.serve() { continue }
       let wait = { self.semaphore.wait(seconds: seconds) }
@@ -56,6 +55,11 @@ enum MainMailbox {
 ///
 /// Sendable because `idle` guards `work` until the thread is signalled.
 final class CarrierThread: @unchecked Sendable {
+  /// A thread that sleeps for good would make every other test's wait for idle slower. So only a few
+  /// are kept, and only for about as long as it takes the next simulation to begin.
+  private static let idleLimit = 8
+  private static let idleSeconds = 0.25
+  private static let retiring = Locked<Set<UInt>>([])
   private static let idle = Locked<[CarrierThread]>([])
 
   private let parking = Parking(isOnMain: false)
@@ -76,6 +80,9 @@ final class CarrierThread: @unchecked Sendable {
       Unmanaged.passRetained(thread).toOpaque())
   }
 
+  /// Has the calling thread end after its present work.
+  static func retireCurrent() { _ = retiring.withLock { $0.insert(us_thread_handle()) } }
+
   private func serve() {
     repeat {
       #if canImport(Darwin)
@@ -86,14 +93,16 @@ final class CarrierThread: @unchecked Sendable {
     } while awaitWork()
   }
 
-  /// A thread that sleeps for good would make every other test's wait for idle dearer.
   private func awaitWork() -> Bool {
+    guard Self.retiring.withLock({ $0.isEmpty || $0.remove(us_thread_handle()) == nil }) else {
+      return false
+    }
     let isKept = Self.idle.withLock { idle in
-      if idle.count < 8 { idle.append(self) }
+      if idle.count < Self.idleLimit { idle.append(self) }
       return idle.last === self
     }
     guard isKept else { return false }
-    if parking.wait(seconds: 0.25) { return true }
+    if parking.wait(seconds: Self.idleSeconds) { return true }
     let isStillIdle = Self.idle.withLock { idle in
       idle.firstIndex { $0 === self }.map { idle.remove(at: $0) } != nil
     }

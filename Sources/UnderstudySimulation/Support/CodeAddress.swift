@@ -22,13 +22,6 @@ struct CodeAddress: Hashable, Sendable {
   /// A call's return address may belong to the next line.
   init(returningTo pointer: UnsafeMutableRawPointer?) { self.init(pointer?.advanced(by: -1)) }
 
-  /// The calls that led to the replaced function which the thread called last, the nearest first.
-  static var callers: [CodeAddress] {
-    withUnsafeTemporaryAllocation(of: UnsafeMutableRawPointer?.self, capacity: 12) { buffer in
-      buffer[..<Int(us_callers(buffer.baseAddress, 12))].map(CodeAddress.init(returningTo:))
-    }
-  }
-
   /// The first of these places that is in the user's code.
   static func firstOfUsers(in addresses: [CodeAddress]) -> Description? {
     let known = describe(Set(addresses))
@@ -46,4 +39,28 @@ struct CodeAddress: Hashable, Sendable {
       return known.filter { addresses.contains($0.key) }.compactMapValues { $0 }
     }
   }
+}
+
+/// The calls that led somewhere, the nearest first. It is taken often and seldom read, so it stays raw.
+///
+/// Sendable because its addresses are never followed.
+struct CallStack: @unchecked Sendable {
+  static let empty = CallStack(us_call_stack())
+
+  private let raw: us_call_stack
+
+  init(_ raw: us_call_stack) { self.raw = raw }
+
+  /// The calls that led to the replaced function which the thread called last.
+  static var current: CallStack { CallStack(us_callers()) }
+
+  var addresses: [CodeAddress] {
+    withUnsafeBytes(of: raw.addresses) { bytes in
+      bytes.bindMemory(to: UnsafeMutableRawPointer?.self).prefix(Int(raw.count))
+        .map(CodeAddress.init(returningTo:))
+    }
+  }
+
+  /// The nearest call in the user's code. Finding it is slow.
+  var firstOfUsers: CodeAddress.Description? { CodeAddress.firstOfUsers(in: addresses) }
 }

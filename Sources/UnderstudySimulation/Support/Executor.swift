@@ -6,6 +6,7 @@ import CUnderstudySimulation
 struct Executor: @unchecked Sendable {
   static let pool = Executor(us_executor())
   static let main = Executor(MainActor.sharedUnownedExecutor)
+  private static let mainID = main.id
 
   let raw: us_executor
 
@@ -16,10 +17,10 @@ struct Executor: @unchecked Sendable {
   /// Zero for the pool.
   var id: Int { Int(bitPattern: raw.identity) }
 
-  var isMain: Bool { id == Self.main.id }
+  var isMain: Bool { id == Self.mainID }
 
   /// Whether it runs its jobs in a way of its own, which a simulation cannot take over.
-  var isCustom: Bool { id != 0 && !isMain && !us_is_default_actor(raw) }
+  var isCustom: Bool { raw.kind != 0 && !isMain }
 
   /// The type of the actor or executor. Read it while that is alive.
   var type: Any.Type? {

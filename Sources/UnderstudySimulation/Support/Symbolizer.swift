@@ -5,17 +5,27 @@ import Foundation
 enum Symbolizer {
   typealias Symbol = (name: String, place: String)
 
+  /// The modules of this package and of the toolchain, whose functions reports leave out.
+  private static let libraries = Set(
+    ["Notification", "Timer", "Location", "Network"].flatMap { ["\($0)Seams", "\($0)Mocks"] } + [
+      "Understudy", "UnderstudyCore", "UnderstudySimulation", "Swift", "_Concurrency",
+      "Synchronization",
+      "Foundation", "FoundationEssentials", "FoundationNetworking", "Dispatch", "XCTest", "Testing",
+    ])
+
   static func describe(_ addresses: [CodeAddress]) -> [CodeAddress: CodeAddress.Description] {
     symbols(at: addresses).compactMapValues { describe(symbol: $0.name, place: $0.place) }
   }
 
-  /// The name of the static that has this initializer, such as "Outbox.shared".
-  static func name(ofStatic initializer: CodeAddress) -> String? {
+  /// What a sentence calls a static, such as "The static Outbox.shared".
+  static func title(ofStatic record: OpaquePointer) -> String {
+    let initializer = CodeAddress(us_initializer_of(record))
     // With the ending of a variable in place of an initializer's, the name includes its type.
-    guard let symbol = symbols(at: [initializer])[initializer]?.name, symbol.hasSuffix("_WZ") else {
-      return nil
-    }
-    return describe(symbol: symbol.dropLast(3) + "Sivp", place: "")?.function
+    guard let symbol = RealWork.run({ symbols(at: [initializer]) })[initializer]?.name,
+      symbol.hasSuffix("_WZ"),
+      let name = describe(symbol: symbol.dropLast(3) + "Sivp", place: "")?.function
+    else { return "A static" }
+    return "The static \(name)"
   }
 
   private static func symbols(at addresses: [CodeAddress]) -> [CodeAddress: Symbol] {
@@ -28,11 +38,15 @@ enum Symbolizer {
       }
       let offsets = own.map { "0x" + String($0.value &- base, radix: 16) }.joined(separator: " ")
       let path = image.hasSuffix(".so") ? image : "/proc/\(getpid())/exe"
-      let tool = "$(command -v llvm-symbolizer || echo addr2line)"
-      let options =
-        "$(command -v llvm-symbolizer >/dev/null && echo --output-style=GNU --no-inlines --no-demangle)"
       let quoted = "'" + path.replacingOccurrences(of: "'", with: #"'\''"#) + "'"
-      let lines = own.isEmpty ? [] : output(of: "\(tool) \(options) -f -e \(quoted) \(offsets)")
+      // The first comes with Swift, and the second with most systems.
+      let tools =
+        own.isEmpty
+        ? [] : ["llvm-symbolizer --output-style=GNU --no-inlines --no-demangle", "addr2line"]
+      var lines: [String] = []
+      for tool in tools where lines.isEmpty {
+        lines = output(of: "\(tool) -f -e \(quoted) \(offsets)")
+      }
       guard lines.count == 2 * own.count else { return [:] }
       let pairs = own.indices.map { (own[$0], (lines[2 * $0], lines[2 * $0 + 1])) }
     #else
@@ -69,14 +83,9 @@ enum Symbolizer {
     let isClosure = inner.contains("closure #")
     let parts = place.components(separatedBy: ".swift:")
     let line = parts.count == 2 ? UInt(parts[1].prefix(while: \.isNumber)) ?? 0 : 0
+    // A replacement has the symbol, and so the module, of the function that it replaces.
     let isOurs =
-      module.hasPrefix("Understudy") || place.contains("/UnderstudySimulation/")
-      || module.hasSuffix("Mocks") || module.hasSuffix("Seams")
-      || [
-        "Foundation", "FoundationNetworking", "Swift", "_Concurrency", "Synchronization",
-        "Dispatch", "XCTest", "Testing",
-      ].contains(
-        module)
+      libraries.contains(String(module)) || place.contains("/Sources/UnderstudySimulation/")
     return CodeAddress.Description(
       function: (isClosure ? "closure in " : "") + path.dropFirst().joined(separator: "."),
       site: line > 0

@@ -5,7 +5,6 @@ import Foundation
 ///
 /// Sendable because queues are.
 struct SystemQueue: @unchecked Sendable {
-
   static let main = SystemQueue(DispatchQueue.main)
 
   private let reference: DispatchReference
@@ -25,6 +24,8 @@ struct SystemQueue: @unchecked Sendable {
   /// Nil for a global queue.
   var target: SystemQueue? { us_target_of(pointer).map(SystemQueue.init) }
 
+  var isGlobal: Bool { us_target_of(pointer) == nil }
+
   var leadsToMain: Bool { isMain || target?.leadsToMain == true }
 
   var isSerial: Bool { us_is_serial(pointer) }
@@ -35,10 +36,31 @@ struct SystemQueue: @unchecked Sendable {
 
   /// Returns false if the work was unwound.
   func sync(isBarrier: Bool, _ work: @escaping () -> Void) -> Bool {
-    withBlock(work) { us_system_sync(pointer, $0, isBarrier) }
+    withFunction(work) { us_system_sync(pointer, isBarrier, $0, $1) }
   }
-
 }
+
+/// Passes a closure to the C code as a function and its argument, which costs less than a block.
+func withFunction(
+  _ work: @escaping () -> Void,
+  _ use: (@convention(c) (UnsafeMutableRawPointer?) -> Void, UnsafeMutableRawPointer) -> Bool
+) -> Bool {
+  let box = Closure(work)
+  defer { withExtendedLifetime(box) {} }
+  return use(
+    { if let box = $0 { Unmanaged<Closure>.fromOpaque(box).takeUnretainedValue().call() } },
+    Unmanaged.passUnretained(box).toOpaque())
+}
+
+private final class Closure {
+  let call: () -> Void
+
+  init(_ call: @escaping () -> Void) { self.call = call }
+}
+
+/// Runs work that may be unwound if its test fails. Returns false if it was.
+@discardableResult
+func catchingUnwind(_ work: @escaping () -> Void) -> Bool { withFunction(work) { us_try($0, $1) } }
 
 /// Passes a closure to the C code, as a block.
 func withBlock<Result>(_ work: @escaping () -> Void, _ use: (UnsafeMutableRawPointer) -> Result)
@@ -88,16 +110,17 @@ final class DispatchReference: @unchecked Sendable {
 /// A block that was submitted to Dispatch. Sendable because its submitter has handed it over.
 final class SubmittedBlock: @unchecked Sendable {
   let pointer: UnsafeMutableRawPointer?
+  private var isOwed: Bool
 
-  init(_ block: UnsafeMutableRawPointer?) { pointer = us_copy_block(block) }
-
-  convenience init(_ work: @escaping () -> Void) {
-    let copy = withBlock(work, us_copy_block)
-    self.init(copy)
-    us_release_block(copy)
+  /// - Parameters:
+  ///   - block: The block to copy.
+  ///   - isOwed: Whether the real system would run it before releasing it. If the simulation ends
+  ///     first, such a block is leaked, since a `deinit` of what it has captured may count on that.
+  init(_ block: UnsafeMutableRawPointer?, isOwed: Bool = false) {
+    (pointer, self.isOwed) = (us_copy_block(block), isOwed)
   }
 
-  deinit { us_release_block(pointer) }
+  deinit { if !isOwed || isCancelled { us_release_block(pointer) } }
 
   var isWorkItem: Bool { us_is_work_item(pointer) }
 
@@ -107,5 +130,8 @@ final class SubmittedBlock: @unchecked Sendable {
 
   var isPerformed: Bool { us_is_performed(pointer) }
 
-  func run() { us_call_block(pointer) }
+  func run() {
+    if isOwed { isOwed = false }
+    us_call_block(pointer)
+  }
 }

@@ -1,7 +1,7 @@
 import CUnderstudySimulation
 import Foundation
 
-/// The dispatch sources that a simulation has made.
+/// The dispatch sources that a simulation has made or set off.
 ///
 /// Every change of a source, whoever makes it, ends in `update`, which works out what that calls for.
 final class DispatchSources: Sendable {
@@ -10,26 +10,39 @@ final class DispatchSources: Sendable {
     let address: UnsafeMutableRawPointer
     let queue: SystemQueue
     let kind: us_source_kind
-    var handlers: [us_source_change: SubmittedBlock] = [:]
+    /// Its file descriptor or its signal.
+    let handle: UInt
+    var handlers: [us_handler: SubmittedBlock] = [:]
     var isActive = false
     var suspensions = 0
     var isCancelled = false
     /// What has happened since the handler last ran, and what the handler that is running sees.
     var data = (pending: UInt(0), shown: UInt(0))
     var hasJob = false
+    /// Its place in the order of making.
+    var serial = 0
     var isReleased = { false }
     /// Keeps another object from getting its address.
     var reference: DispatchReference?
     var timer: (due: Duration, interval: Duration?, leeway: Duration, label: String)?
     var event: ScheduledEvent?
-    var endRealWork: (@Sendable () -> Void)?
-    /// The real handler waits for this, since the real source would fire again at once.
-    var realHandler: SystemSemaphore?
+    /// Whether the scheduler is polling its file descriptor.
+    var isPolled = false
+    /// How often in a row it was found ready with nothing to read, at one instant.
+    var spins = (at: Int64(0), count: 0)
+    /// Whether the real source gets real events yet, for a kind that needs those.
+    var isInstalled: Bool
+    /// Ends the hold on time that lasts until then.
+    var releaseTime: (@Sendable () -> Void)?
 
-    init(_ address: UnsafeMutableRawPointer, queue: SystemQueue, kind: us_source_kind) {
-      (self.address, self.queue, self.kind) = (address, queue, kind)
+    init(_ state: us_source_state, at address: UnsafeMutableRawPointer) {
+      (self.address, kind, handle) = (address, state.kind, state.handle)
+      queue = state.queue.map(SystemQueue.init) ?? SystemQueue(.global())
+      (isActive, suspensions) = (state.is_active, Int(state.suspensions))
+      isInstalled = state.is_active || kind != .signal && kind != .otherEvents
     }
 
+    var isOnFile: Bool { kind == .read || kind == .write }
     var isResumed: Bool { isActive && suspensions == 0 }
     var isListening: Bool { isResumed && !isCancelled }
   }
@@ -47,42 +60,45 @@ final class DispatchSources: Sendable {
     }
   }
 
+  /// After this many such events a source waits for the next instant.
+  private static let spinLimit = 1000
+
   private let scheduler: Scheduler
   private let queues: Queues
   private let timeline: Timeline
   private let all = Locked<[UnsafeMutableRawPointer: Source]>([:])
+  private let count = Locked(0)
 
   init(_ scheduler: Scheduler, queues: Queues, timeline: Timeline) {
     (self.scheduler, self.queues, self.timeline) = (scheduler, queues, timeline)
   }
 
-  /// The source ends with `owner`, for a system on which nothing tells of its release.
-  func add(
-    _ address: UnsafeMutableRawPointer, on queue: SystemQueue, kind: us_source_kind,
-    owner: AnyObject? = nil
-  ) {
-    let source = Source(address, queue: queue, kind: kind)
-    if !Scheduler.seesAllQueues { source.reference = DispatchReference(address) }
-    if let owner {
-      source.isReleased = { [weak owner] in owner == nil }
-      _ = timeline.participant { ReleaseCheck(self) }
+  func add(_ state: us_source_state) {
+    guard let address = state.source else { return }
+    let source = Source(state, at: address)
+    if !ExternalWork.seesAllQueues { source.reference = DispatchReference(address) }
+    source.serial = count.withLock { count in
+      count += 1
+      return count
     }
-    us_watch(address)
     all.withLock { $0[address] = source }
-    guard kind == .file || kind == .otherEvents else { return }
-    scheduler.locked { scheduler.noteOutside("a dispatch source waits for real events") }
-    let handler = { [self] in takeRealEvent(of: source) }
-    withBlock(handler) {
-      us_system_set_event_handler(address, $0)
-    }
+    if source.kind == .signal || source.kind == .otherEvents { forwardRealEvents(of: source) }
+    update(source) { _ in }
   }
+
+  /// Has the source end with its Swift object, on a system where nothing announces its release.
+  func end(_ address: UnsafeMutableRawPointer, with owner: AnyObject) {
+    all.withLock { $0[address]?.isReleased = { [weak owner] in owner == nil } }
+    _ = timeline.participant { ReleaseCheck(self) }
+  }
+
+  // Each of these returns false, or nil, for a source that is not the simulation's.
 
   func setTimer(
     of address: UnsafeMutableRawPointer, delay: Duration?, interval: Duration?, leeway: Duration
-  ) {
-    let callers = CodeAddress.callers
-    let (now, interval) = (timeline.elapsed, interval.map { max($0, .nanoseconds(1)) })
-    let isKnown = update(all.withLock { $0[address] }) { source in
+  ) -> Bool {
+    let (now, interval) = (timeline.elapsed, interval.map { max($0, .nanosecond) })
+    return update(all.withLock { $0[address] }) { source in
       let label =
         interval.map { "repeating \($0.readable) timer source" }
         ?? "\((delay ?? .zero).readable) timer source"
@@ -92,22 +108,26 @@ final class DispatchSources: Sendable {
       source.data.pending = 0
       source.event.take()?.cancel()
     }
-    guard !isKnown else { return }
-    timeline.fail(
-      "A dispatch timer source that was made before the simulation was scheduled in it, and cannot "
-        + "fire in virtual time.\n\nMake its owner inside the simulation.", calledFrom: callers)
   }
 
-  // Each of these returns false, or nil, for a source that is not the simulation's.
-
   func setHandler(
-    _ block: SubmittedBlock?, of address: UnsafeMutableRawPointer, for change: us_source_change
+    _ block: SubmittedBlock?, of address: UnsafeMutableRawPointer, for handler: us_handler
   ) -> Bool {
     var old: SubmittedBlock?
     defer { withExtendedLifetime(old) {} }
     return update(all.withLock { $0[address] }) {
-      (old, $0.handlers[change]) = ($0.handlers[change], block)
+      (old, $0.handlers[handler]) = ($0.handlers[handler], block)
     }
+  }
+
+  /// Returns whether any source listens for the signal.
+  func deliver(signal: Int32) -> Bool {
+    let listeners = all.value.values.filter { $0.kind == .signal && $0.handle == signal }
+      .filter { source in all.withLock { _ in source.isActive && !source.isCancelled } }
+    for source in listeners.sorted(by: { $0.serial < $1.serial }) {
+      update(source) { $0.data.pending += 1 }
+    }
+    return !listeners.isEmpty
   }
 
   func merge(_ data: UInt, into address: UnsafeMutableRawPointer) -> Bool {
@@ -125,7 +145,6 @@ final class DispatchSources: Sendable {
   @discardableResult
   func change(_ address: UnsafeMutableRawPointer, by change: us_source_change) -> Bool {
     let source = all.withLock { change == .release ? $0.removeValue(forKey: address) : $0[address] }
-    if change == .release, source != nil { us_unwatch(address) }
     return update(source) { source in
       switch change {
       case .resume where source.suspensions > 0: source.suspensions -= 1
@@ -136,15 +155,17 @@ final class DispatchSources: Sendable {
     }
   }
 
+  /// The sources stay as they are, with their handlers. Whoever sets one off later takes it over.
   func end() {
     for source in all.replace(with: [:]).values {
-      us_unwatch(source.address)
-      if source.kind == .file || source.kind == .otherEvents { us_system_cancel(source.address) }
-      var handlers: [us_source_change: SubmittedBlock] = [:]
+      var handlers: [us_handler: SubmittedBlock] = [:]
       update(source) { source in
         swap(&handlers, &source.handlers)
         (source.isCancelled, source.hasJob) = (true, true)
-        source.realHandler.take()?.signal()
+      }
+      // Where the C code keeps them too, they are released with the source.
+      if !ExternalWork.seesAllQueues {
+        for handler in handlers.values { _ = Unmanaged.passRetained(handler) }
       }
     }
   }
@@ -154,7 +175,8 @@ final class DispatchSources: Sendable {
   @discardableResult
   private func update(_ source: Source?, _ change: (Source) -> Void) -> Bool {
     guard let source else { return false }
-    var endRealWork: (@Sendable () -> Void)?
+    var releaseTime: (@Sendable () -> Void)?
+    var needsPolling = false
     let needsJob = all.withLock { _ in
       change(source)
       if !source.isListening {
@@ -162,19 +184,21 @@ final class DispatchSources: Sendable {
       } else if source.event == nil {
         arm(source)
       }
-      if !source.isListening { endRealWork = source.endRealWork.take() }
-      if source.isListening, source.kind == .file, source.endRealWork == nil {
-        source.endRealWork = scheduler.beginRealWork("a dispatch source on a file")
+      if !source.isListening || source.isInstalled {
+        releaseTime = source.releaseTime.take()
+      } else if source.releaseTime == nil {
+        source.releaseTime = scheduler.hold(.realWork("a dispatch source to be installed"))
       }
-      let hasWork =
-        source.isCancelled
-        ? !source.handlers.isEmpty : source.data.pending != 0 || source.handlers[.activate] != nil
-      guard hasWork, source.isResumed, !source.hasJob else { return false }
-      source.hasJob = true
-      return true
+      guard source.isResumed, !source.hasJob else { return false }
+      let hasEvent = source.data.pending != 0 || source.handlers[.registration] != nil
+      source.hasJob = source.isCancelled ? !source.handlers.isEmpty : source.isInstalled && hasEvent
+      needsPolling = source.isOnFile && source.isListening && !source.hasJob && !source.isPolled
+      if needsPolling { source.isPolled = true }
+      return source.hasJob
     }
     if needsJob { queues.submit(to: source.queue) { [self] in callHandler(of: source) } }
-    endRealWork?()
+    if needsPolling { poll(source) }
+    releaseTime?()
     return true
   }
 
@@ -199,31 +223,56 @@ final class DispatchSources: Sendable {
   }
 
   private func callHandler(of source: Source) {
-    var (handler, ended): (SubmittedBlock?, [us_source_change: SubmittedBlock]) = (nil, [:])
-    var realHandler: SystemSemaphore?
+    var (handler, ended): (SubmittedBlock?, [us_handler: SubmittedBlock]) = (nil, [:])
     all.withLock { _ in
       guard source.isResumed else { return }
       if source.isCancelled { swap(&ended, &source.handlers) }
-      handler = source.isCancelled ? ended[.cancel] : source.handlers.removeValue(forKey: .activate)
-      guard handler == nil || source.isCancelled else { return }
-      realHandler = source.realHandler.take()
-      guard !source.isCancelled, source.data.pending != 0 else { return }
-      (handler, source.data) = (source.handlers[.resume], (0, source.data.pending))
+      handler =
+        source.isCancelled ? ended[.cancel] : source.handlers.removeValue(forKey: .registration)
+      guard handler == nil, !source.isCancelled, source.data.pending != 0 else { return }
+      (handler, source.data) = (source.handlers[.event], (0, source.data.pending))
     }
     handler?.run()
-    realHandler?.signal()
     update(source) { $0.hasJob = false }
   }
 
-  private func takeRealEvent(of source: Source) {
-    let handled = SystemSemaphore()
-    update(source) { source in
-      guard !source.isCancelled else { return handled.signal() }
-      // The end of a file is an event with no bytes.
-      (source.data.pending, source.realHandler) = (
-        max(us_system_source_data(source.address), 1), handled
-      )
+  // MARK: Real events
+
+  private func poll(_ source: Source) {
+    let condition = PolledCondition(fileWait: "a dispatch source on a socket") { [self] in
+      let isListening = all.withLock { _ in source.isListening && source.handlers[.event] != nil }
+      let count =
+        isListening
+        ? UInt(us_readiness(Int32(truncatingIfNeeded: source.handle), source.kind == .write)) : 0
+      // The end of a file stays ready for ever. A real handler would spin on it, while time goes on.
+      let (now, isAtEnd) = (timeline.agenda.elapsedNanoseconds, count == 1)
+      let isSpinning = all.withLock { _ in
+        source.spins = source.spins.at == now && isAtEnd ? (now, source.spins.count + 1) : (now, 0)
+        return source.spins.count > Self.spinLimit
+      }
+      guard all.withLock({ _ in !source.isListening }) || count > 0 && !isSpinning else {
+        return false
+      }
+      update(source) { (source) in (source.data.pending, source.isPolled) = (count, false) }
+      return true
     }
-    _ = handled.wait(seconds: nil)
+    scheduler.perform { [scheduler] in scheduler.external.add(condition) }
+  }
+
+  private func forwardRealEvents(of source: Source) {
+    scheduler.perform { [scheduler] in
+      scheduler.external.note("a dispatch source waits for real events")
+    }
+    let onEvent: () -> Void = { [weak self] in
+      let data = us_system_source_data(source.address)
+      self?.update(source) {
+        $0.data.pending = source.kind == .signal ? $0.data.pending + data : $0.data.pending | data
+      }
+    }
+    withBlock(onEvent) { us_system_set_handler(source.address, .event, $0) }
+    guard !source.isInstalled else { return }
+    let onRegistration: () -> Void = { [weak self] in self?.update(source) { $0.isInstalled = true }
+    }
+    withBlock(onRegistration) { us_system_set_handler(source.address, .registration, $0) }
   }
 }

@@ -1,21 +1,41 @@
 import CUnderstudySimulation
 import Foundation
 
-/// Gives each operation of an `OperationQueue` to the simulation that added it, whoever starts it.
+/// Runs each operation of an `OperationQueue` in the simulation that added it, whoever starts it.
 ///
-/// A queue may outlive the simulation, so each operation that is left is cancelled and made to finish.
-enum Operations {
+/// Foundation makes a work item for each operation as that is added, submits the item when the
+/// operation's turn has come, and releases it when the operation has finished.
+///
+/// Sendable because the scheduler's turn guards its variables.
+final class Operations: @unchecked Sendable {
   private struct Entry {
     weak var item: DispatchWorkItem?
     weak var operation: Operation?
-    let owner: Member
-    var hasStarted = false
+    /// Nil for an operation of code outside any simulation.
+    let owner: (operations: Operations, world: World, strand: Strand?)?
+    let serial: Int
   }
 
-  private static let entries = Locked<[ObjectIdentifier: Entry]>([:])
+  /// The operations that have not been started, by their work items.
+  private static let entries = Locked((count: 0, byItem: [ObjectIdentifier: Entry]()))
   private static let runningOutside = Locked(0)
   /// Which of a work item's captures is its operation. It is found by adding one that is known.
   private static let search = Locked<(known: Operation?, index: Int?)>((nil, nil))
+
+  private let scheduler: Scheduler
+  private let queues: Queues
+  private var unfinished: [Entry] = []
+  private var unstartedCount = 0
+  /// Those whose dependency has finished in the present job.
+  private var released: [(entry: Entry, submit: () -> Void)] = []
+
+  init(_ scheduler: Scheduler, queues: Queues) {
+    (self.scheduler, self.queues) = (scheduler, queues)
+  }
+
+  var hasUnfinished: Bool { unfinished.contains { $0.item != nil } }
+
+  // MARK: Adding
 
   static func findCapture() {
     let operation = BlockOperation {}
@@ -24,20 +44,11 @@ enum Operations {
     search.replace(\.known, with: nil)
   }
 
-  /// Whether an operation of this simulation's may be queued behind another test's.
-  static func areHeldUp(in scheduler: Scheduler) -> Bool {
-    runningOutside.value > 0
-      && entries.withLock {
-        $0.values.contains { !$0.hasStarted && $0.owner.scheduler === scheduler }
-      }
-  }
-
   static func didAdd(
-    _ item: DispatchWorkItem, capturing captures: UnsafeMutablePointer<UnsafeMutableRawPointer?>?,
-    by member: Member
+    _ item: DispatchWorkItem, capturing captures: UnsafeMutablePointer<UnsafeMutableRawPointer?>?
   ) {
     let index = search.withLock { search in
-      if let known = search.known {
+      if let known = search.known, search.index == nil {
         search.index = (0..<2).first { captures?[$0] == Unmanaged.passUnretained(known).toOpaque() }
       }
       return search.index
@@ -45,46 +56,94 @@ enum Operations {
     let operation = index.flatMap { captures?[$0] }.map {
       Unmanaged<Operation>.fromOpaque($0).takeUnretainedValue()
     }
-    let entry = Entry(item: item, operation: operation, owner: member.strand ?? member)
-    _ = entries.withLock { $0.updateValue(entry, forKey: ObjectIdentifier(item)) }
-  }
-
-  static func cancelAll(in scheduler: Scheduler) {
-    let own = entries.value.values.filter { $0.owner.scheduler === scheduler }
-    for entry in own.sorted(by: { $0.owner.strand?.number ?? 0 < $1.owner.strand?.number ?? 0 })
-    where entry.operation?.isFinished == false { entry.operation?.cancel() }
-  }
-
-  static func forget(_ scheduler: Scheduler) {
-    _ = entries.withLock { entries in
-      defer { entries = entries.filter { $1.owner.scheduler !== scheduler } }
-      return entries
+    let context = SimulationContext.current
+    let owner = context?.world.map {
+      (operations: $0.operations, world: $0, strand: context?.strand)
     }
-  }
-
-  static func start(_ item: DispatchWorkItem, on queue: DispatchQueue) {
+    if owner == nil {
+      // One that cannot start yet gets no entry, and so belongs to whoever sets it off.
+      let queue = index.flatMap { captures?[1 - $0] }.map {
+        Unmanaged<OperationQueue>.fromOpaque($0).takeUnretainedValue()
+      }
+      if queue?.isSuspended == true || operation?.dependencies.isEmpty == false { return }
+    }
     let entry = entries.withLock { entries in
-      entries[ObjectIdentifier(item)]?.hasStarted = true
-      return entries[ObjectIdentifier(item)]
+      entries.count += 1
+      let entry = Entry(item: item, operation: operation, owner: owner, serial: entries.count)
+      entries.byItem[ObjectIdentifier(item)] = entry
+      return entry
     }
-    guard let entry, entry.item === item, let world = entry.owner.world else {
-      return startOutside(item, on: queue)
-    }
-    if World.current !== world {
-      world.scheduler.locked {
-        world.scheduler.noteOutside("an operation was queued behind another test's")
+    owner?.operations.didAdd(entry)
+  }
+
+  private func didAdd(_ entry: Entry) {
+    scheduler.perform { [self] in
+      // Clearing out at each power of two keeps the cost linear.
+      if unfinished.count.nonzeroBitCount == 1 { unfinished.removeAll { $0.item == nil } }
+      unfinished.append(Entry(item: entry.item, operation: nil, owner: nil, serial: entry.serial))
+      unstartedCount += 1
+      scheduler.external.isOperationHeldUp = { [weak self] in
+        self?.unstartedCount ?? 0 > 0 && Self.runningOutside.value > 0
       }
     }
-    // Starting one that is cancelled only finishes it, also if it was unwound.
-    let finish = { [operation = entry.operation] in
-      RealWork.run {
-        operation?.cancel()
+  }
+
+  // MARK: Starting
+
+  static func start(_ item: DispatchWorkItem, on queue: DispatchQueue) {
+    let found = entries.withLock { $0.byItem.removeValue(forKey: ObjectIdentifier(item)) }
+    let (entry, caller) = (found?.item === item ? found : nil, World.current)
+    guard let entry else {
+      guard let caller else { return startOutside(item, on: queue) }
+      return caller.operations.start(
+        Entry(item: item, operation: nil, owner: nil, serial: 0), on: queue)
+    }
+    guard let owner = entry.owner else { return startOutside(item, on: queue) }
+    // One that an earlier simulation has left belongs to the simulation that sets it off.
+    let world = owner.world.scheduler.inbox.hasEnded ? caller ?? owner.world : owner.world
+    if world !== caller {
+      world.scheduler.perform {
+        world.scheduler.external.note("an operation was queued behind another test's")
+      }
+    }
+    world.operations.start(entry, on: queue)
+  }
+
+  private func start(_ entry: Entry, on queue: DispatchQueue) {
+    guard let item = entry.item else { return }
+    let isOwn = entry.owner?.operations === self
+    let submit: () -> Void = { [self, operation = entry.operation] in
+      if isOwn {
+        unstartedCount -= 1
+      } else {
+        unfinished.append(Entry(item: item, operation: nil, owner: nil, serial: 0))
+      }
+      queues.submit(to: SystemQueue(queue), by: isOwn ? entry.owner?.strand : nil) {
+        guard !catchingUnwind(item.perform), let operation, !operation.isAsynchronous else {
+          return
+        }
+        // Its test has failed. Starting it again once it is cancelled only finishes it, and frees the queue.
+        operation.cancel()
         item.perform()
       }
     }
-    world.queues.submit(to: SystemQueue(queue), by: entry.owner.strand, fallback: finish) {
-      [canFinish = entry.operation != nil] in
-      if !withBlock(item.perform, us_try), canFinish { finish() }
+    let hasDependencies = entry.operation?.dependencies.isEmpty == false
+    scheduler.perform { [self] in hasDependencies ? release(entry, submit: submit) : submit() }
+  }
+
+  /// Foundation starts the operations that share a dependency in the order of a `Set` of their addresses.
+  private func release(_ entry: Entry, submit: @escaping () -> Void) {
+    released.append((entry, submit))
+    guard released.count == 1 else { return }
+    scheduler.runFirst { [self] in
+      let ranked = released.map {
+        (
+          rank: (-($0.entry.operation?.queuePriority.rawValue ?? 0), $0.entry.serial),
+          submit: $0.submit
+        )
+      }
+      released = []
+      for operation in ranked.sorted(by: { $0.rank < $1.rank }) { operation.submit() }
     }
   }
 

@@ -3,73 +3,88 @@ import Foundation
 
 /// What Dispatch's queues, groups and work items do inside a simulation.
 final class Queues: Sendable {
+  /// Dispatch starts about this many threads for blocks that wait. A real `concurrentPerform` has one
+  /// for each core, but a test's verdict must not depend on the machine.
+  private static let iterationsAtOnce = 64
+  /// An explored `concurrentPerform` has this many iterations ready from the start, so that they race.
+  private static let racingIterations = 4
+
   private let scheduler: Scheduler
-  private let waits: Waits
+  private let blocking: Blocking
   private let timeline: Timeline
   /// What to submit when a group is next empty or a work item has run, by its address.
   private let notifications = Locked<[UInt: [@Sendable () -> Void]]>([:])
 
-  init(_ scheduler: Scheduler, waits: Waits, timeline: Timeline) {
-    (self.scheduler, self.waits, self.timeline) = (scheduler, waits, timeline)
+  init(_ scheduler: Scheduler, blocking: Blocking, timeline: Timeline) {
+    (self.scheduler, self.blocking, self.timeline) = (scheduler, blocking, timeline)
   }
 
   // MARK: Submitting
 
-  /// - Parameter fallback: What to do outside the simulation, if that ends first.
-  func submit(
-    to queue: SystemQueue, by parent: Strand? = Member.current?.strand, isBarrier: Bool = false,
-    fallback: (() -> Void)? = nil, _ body: @escaping () -> Void
-  ) {
-    let job = scheduler.change {
-      add(body, to: queue, by: parent, isBarrier: isBarrier, fallback: fallback)
-    }
-    // If it was dropped, it is released here, without the lock.
-    withExtendedLifetime(job) {}
-  }
-
-  /// Runs work as the main run loop does, between the blocks of the main queue.
-  func submitToMainThread(fallback: (() -> Void)? = nil, _ body: @escaping () -> Void) {
-    let parent = Member.current?.strand
-    _ = scheduler.change { add(body, to: nil, by: parent, fallback: fallback) }
-  }
-
-  /// Call it inside `change`.
+  /// Any thread may call it.
+  ///
+  /// - Parameters:
+  ///   - queue: Nil to run it as the main run loop does, between the blocks of the main queue.
+  ///   - parent: The strand that counts as having submitted it.
+  ///   - isBarrier: Whether it needs a concurrent queue to itself.
+  ///   - goesFirst: Whether it goes ahead of the blocks that wait in a suspended queue.
+  ///   - ifDropped: What to do outside the simulation, if that ends first.
+  ///   - body: The work.
   @discardableResult
-  private func add(
-    _ body: @escaping () -> Void, to queue: SystemQueue?, by parent: Strand?,
+  func submit(
+    to queue: SystemQueue?, by parent: Strand? = SimulationContext.current?.strand,
     isBarrier: Bool = false,
-    fallback: (() -> Void)? = nil
+    goesFirst: Bool = false, ifDropped: (() -> Void)? = nil, _ body: @escaping () -> Void
   ) -> Job {
-    let strand = scheduler.makeStrand { Strand("block", of: scheduler, parent: parent, number: $0) }
-    if scheduler.isExplored { strand.name = (queue ?? .main).label }
-    let job = Job(.block(on: queue), of: strand, body: body)
-    job.path = queue.map(scheduler.path) ?? scheduler.mainThreadPath()
-    (job.isBarrier, job.fallback) = (isBarrier, fallback)
-    scheduler.add(job)
+    let job = Job(.block(on: queue), of: Strand("block", parent: parent), body: body)
+    (job.isBarrier, job.ifDropped) = (isBarrier, ifDropped)
+    if scheduler.hasTurn {
+      add(job, to: queue, goesFirst: goesFirst)
+    } else {
+      scheduler.post { self.add(job, to: queue, goesFirst: goesFirst) }
+    }
     return job
   }
 
+  private func add(_ job: Job, to queue: SystemQueue?, goesFirst: Bool) {
+    let lanes = scheduler.lanes
+    scheduler.enroll(job.strand)
+    if scheduler.isExplored { job.strand.name = (queue ?? .main).label }
+    if let lane = queue == nil ? lanes.mainThread : queue.flatMap(lanes.lane(of:)) {
+      lanes.assign(job, to: lane)
+    }
+    if lanes.advance(job, goesFirst: goesFirst) { scheduler.order.add(job) }
+  }
+
+  /// - Parameters:
+  ///   - block: The work.
+  ///   - queue: Where to run it.
+  ///   - delay: Nil for a deadline that never comes.
   func submit(_ block: SubmittedBlock, to queue: SystemQueue, after delay: Duration?) {
-    let parent = Member.current?.strand
-    timeline.dispatchScheduler.add(
-      after: delay ?? .never, at: CallSite("", "", 0), options: .inOrder,
-      // One that is cancelled still tells those who wait for it, when its time has come.
-      isCancelled: block.isWorkItem
-        ? { @Sendable in block.isCancelled && !us_is_watched(block.pointer) } : nil
-    ) { [self] in submit(to: queue, by: parent, isBarrier: block.isBarrier, block.run) }
+    let (parent, delay) = (SimulationContext.current?.strand, delay ?? .never)
+    let label = EventLabel.deferred {
+      delay == .zero ? "work" : "work delayed by \(delay.readable)"
+    }
+    let event = Event(
+      label, kind: .dispatch, site: nil, options: EventOptions.inOrder.adding(.neverBlocks)
+    ) {
+      [self] in submit(to: queue, by: parent, isBarrier: block.isBarrier, block.run)
+    }
+    // An item that is cancelled still tells those who wait for it, when its time has come.
+    let isCancelled: @Sendable () -> Bool = { block.isCancelled && !us_is_watched(block.pointer) }
+    _ = timeline.add(event, isCancelled: block.isWorkItem ? isCancelled : nil) { _ in delay }
   }
 
   func submit(_ block: SubmittedBlock, to queue: SystemQueue, whenPerformed item: SubmittedBlock) {
     submit(block, to: queue, whenDone: item.pointer, keeping: item)
     if item.isPerformed { return didFinish(item.pointer) }
-    // Nothing tells of a call of `perform()`.
-    scheduler.change {
-      scheduler.poll { [self] in
-        if item.isPerformed, us_is_watched(item.pointer) {
-          scheduler.appendStep { self.didFinish(item.pointer) }
-        }
-        return item.isPerformed
-      }
+    // Nothing announces a call of `perform()`.
+    scheduler.perform { [self] in
+      scheduler.external.add(
+        PolledCondition { [self] in
+          if item.isPerformed { scheduler.runFirst { self.didFinish(item.pointer) } }
+          return item.isPerformed
+        })
     }
   }
 
@@ -82,11 +97,11 @@ final class Queues: Sendable {
     _ block: SubmittedBlock, to queue: SystemQueue, whenDone key: UnsafeRawPointer?,
     keeping object: some Sendable
   ) {
-    let (parent, watch) = (Member.current?.strand, Watch(key))
+    let (parent, watch) = (SimulationContext.current?.strand, Watch(key))
     notifications.withLock {
       $0[UInt(bitPattern: key), default: []].append { [self] in
         withExtendedLifetime((watch, object)) {
-          submit(to: queue, by: parent, isBarrier: block.isBarrier, block.run)
+          _ = submit(to: queue, by: parent, isBarrier: block.isBarrier, block.run)
         }
       }
     }
@@ -94,9 +109,10 @@ final class Queues: Sendable {
 
   /// A group has become empty, or a work item has run.
   func didFinish(_ key: UnsafeRawPointer?) {
-    for notify in notifications.withLock({ $0.removeValue(forKey: UInt(bitPattern: key)) }) ?? [] {
-      notify()
+    let due = notifications.withLock {
+      $0.isEmpty ? nil : $0.removeValue(forKey: UInt(bitPattern: key))
     }
+    if let due { for notify in due { notify() } }
   }
 
   func end() { notifications.replace(with: [:]) }
@@ -106,18 +122,35 @@ final class Queues: Sendable {
   /// Runs a block inside its real queue, whose values and preconditions then hold, and which keeps
   /// other tests out.
   func run(_ job: Job, on queue: SystemQueue?) {
-    guard let queue, !queue.isMain else { return job.body.take()?() ?? () }
-    if let suspended = job.path.lazy.compactMap(\.queue).first(where: \.isSuspended) {
-      waits.block(on: .queue(job), key: suspended.pointer, until: { !suspended.isSuspended })
-    }
+    guard let queue, !queue.isMain else { return job.runBody() }
+    if job.lane != nil { waitUntilOpen(queue, for: job) }
     guard job.isOnMain else {
-      _ = queue.sync(isBarrier: job.isBarrier) { job.body.take()?() }
+      _ = queue.sync(isBarrier: job.isBarrier, job.runBody)
       return
     }
     let (thread, outer) = (us_this_thread(), us_this_thread().pointee.queue)
     thread.pointee.queue = queue.pointer
     defer { thread.pointee.queue = outer }
-    job.body.take()?()
+    job.runBody()
+  }
+
+  /// The job has its lanes, but entering the real queue could still block, and with the turn.
+  private func waitUntilOpen(_ queue: SystemQueue, for job: Job) {
+    var next = queue.pointer
+    while let pointer = next, pointer != SystemQueue.main.pointer,
+      let target = us_target_of(pointer)
+    {
+      next = target
+      if us_is_suspended(pointer) {
+        blocking.wait(on: .queue(job), key: pointer, until: { !us_is_suspended(pointer) })
+      }
+      guard us_is_watched(us_key_of_blocked_queue(pointer)) else { continue }
+      _ = blocking.waitForOutsideHolder {
+        blocking.wait(
+          on: .queue(job), key: pointer, until: { !us_is_watched(us_key_of_blocked_queue(pointer)) }
+        )
+      }
+    }
   }
 
   /// Returns false if the caller must call the real function.
@@ -125,53 +158,62 @@ final class Queues: Sendable {
     guard let carrier = Carrier.onThisThread, let strand = carrier.strand else { return false }
     guard !queue.leadsToMain else { return syncOnMain(queue, work) }
     let job = Job(.inPlace, of: strand)
-    scheduler.locked { (job.path, job.isBarrier) = (scheduler.path(to: queue), isBarrier) }
-    job.callers = CodeAddress.callers
-    let waiter = Waiter(carrier, job: job, for: .queue(job), callers: job.callers)
-    guard scheduler.enterLanes(of: job, waiter: waiter) else { return waits.stop(carrier) != .left }
+    (job.isBarrier, job.callers) = (isBarrier, .current)
+    if let lane = scheduler.lanes.lane(of: queue) { scheduler.lanes.assign(job, to: lane) }
+    guard blocking.enterLanes(of: job, on: carrier) else { return false }
+    waitUntilOpen(queue, for: job)
     let hasReturned = queue.sync(isBarrier: isBarrier, work)
-    scheduler.leaveLanes(of: job)
+    if !carrier.hasLeft { scheduler.perform { [scheduler] in scheduler.lanes.finish(job) } }
     if !hasReturned { us_unwind() }
     return true
   }
 
   private func syncOnMain(_ queue: SystemQueue, _ work: @escaping () -> Void) -> Bool {
-    let (isDone, parent) = (Locked(false), Member.current?.strand)
-    let key = UnsafeRawPointer(Unmanaged.passUnretained(isDone).toOpaque())
+    let key = Locked(())
+    let address = UnsafeRawPointer(Unmanaged.passUnretained(key).toOpaque())
     // The caller's block must not outlive its call.
-    var work = Optional(work)
-    let job = scheduler.change {
-      add(
-        { [scheduler] in
-          work.take()?()
-          isDone.replace(with: true)
-          scheduler.wake(key, all: true)
-        }, to: queue, by: parent)
+    var (work, isDone) = (Optional(work), false)
+    let job = submit(to: queue) { [scheduler] in
+      work.take()?()
+      isDone = true
+      withExtendedLifetime(key) { _ = scheduler.wake(address, all: true) }
     }
-    return waits.block(on: .queue(job), key: key, until: { isDone.value }) == .done
+    let outcome = blocking.wait(on: .queue(job), key: address, until: { isDone })
+    work = nil
+    return outcome == .done
   }
 
-  /// A plain run takes the iterations in order. An explored one shares them out, so that they can race.
+  /// The caller takes the iterations in order. Whenever all who take them are blocked, another job joins in.
   func apply(_ count: Int, _ iteration: @escaping (Int) -> Void) {
-    let state = Locked((next: 0, done: 0))
-    let key = UnsafeRawPointer(Unmanaged.passUnretained(state).toOpaque())
-    let work = { [scheduler] in
-      while case let index = state.replace(\.next, with: state.value.next + 1), index < count {
-        iteration(index)
-        state.withLock { $0.done += 1 }
+    guard let carrier = Carrier.onThisThread, carrier.job != nil, count > 1 else {
+      return (0..<max(count, 0)).forEach(iteration)
+    }
+    let key = Locked(())
+    let address = UnsafeRawPointer(Unmanaged.passUnretained(key).toOpaque())
+    var (next, finished, workers) = (0, 0, 1)
+    func addWorker() {
+      guard workers < min(count, Self.iterationsAtOnce), next < count else { return }
+      workers += 1
+      submit(to: SystemQueue(DispatchQueue.global()), work)
+    }
+    func work() {
+      addWorker()
+      while next < count {
+        next += 1
+        iteration(next - 1)
+        finished += 1
       }
-      scheduler.wake(key, all: true)
+      withExtendedLifetime(key) {
+        scheduler.perform { [scheduler] in scheduler.wake(address, all: true) }
+      }
     }
-    let helpers = scheduler.isExplored && Carrier.onThisThread != nil ? min(count, 4) - 1 : 0
-    for _ in 0..<max(helpers, 0) { submit(to: SystemQueue(DispatchQueue.global()), work) }
+    if scheduler.isExplored { for _ in 2..<Self.racingIterations { addWorker() } }
     work()
-    if helpers > 0 {
-      waits.block(on: .system(.group), key: key, until: { state.value.done == count })
-    }
+    blocking.wait(on: .system(.group), key: address, until: { finished == count })
   }
 }
 
-/// Has the C code tell of a group or a work item, for as long as it lives.
+/// Has the C code announce a group or a work item, for as long as it lives.
 private final class Watch: Sendable {
   private let key: UInt
 

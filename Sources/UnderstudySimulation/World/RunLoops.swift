@@ -17,7 +17,7 @@ final class RunLoops: Sendable {
 
   /// Sendable because the lock of `loops` guards its variables.
   private final class Loop: @unchecked Sendable {
-    var timers: [(timer: Timer, callers: [CodeAddress])] = []
+    var timers: [(timer: Timer, callers: CallStack)] = []
     var pending: [() -> Void] = []
     var hasRun = false
     /// For each call that is running it, the innermost last: whether it was stopped, or woken.
@@ -29,14 +29,16 @@ final class RunLoops: Sendable {
 
   private let scheduler: Scheduler
   private let queues: Queues
-  private let waits: Waits
+  private let blocking: Blocking
   private let timeline: Timeline
   private let loops = Locked<[Address: Loop]>([nil: Loop()])
   private let added = Locked<[UnsafeMutableRawPointer: Timer]>([:])
   private let addresses = Locked<[ObjectIdentifier: UnsafeMutableRawPointer]>([:])
 
-  init(_ scheduler: Scheduler, queues: Queues, waits: Waits, timeline: Timeline) {
-    (self.scheduler, self.queues, self.waits, self.timeline) = (scheduler, queues, waits, timeline)
+  init(_ scheduler: Scheduler, queues: Queues, blocking: Blocking, timeline: Timeline) {
+    (self.scheduler, self.queues, self.blocking, self.timeline) = (
+      scheduler, queues, blocking, timeline
+    )
   }
 
   /// The caller's thread has this loop, which ends with the caller's job.
@@ -53,14 +55,14 @@ final class RunLoops: Sendable {
         timer.invalidate()
       }
       if !loop.hasRun, loop.timers.isEmpty, !loop.pending.isEmpty {
-        fail(Self.blockNeverRuns, at: [])
+        fail(Self.blockNeverRuns, at: .empty)
       }
     }
   }
 
   /// - Parameter timer: Nil for one that was made with Core Foundation's own functions.
   func add(_ timer: Timer?, to address: Address) {
-    let callers = CodeAddress.callers
+    let callers = CallStack.current
     guard let timer else {
       return fail("A CFRunLoopTimer cannot be simulated. Use a Timer.", at: callers)
     }
@@ -71,37 +73,68 @@ final class RunLoops: Sendable {
       return true
     }
     guard isKnown else { return fail(Self.timerNeverFires, at: callers) }
+    guard timer.isValid else { return }
+    let isNew =
+      added.withLock { $0.updateValue(timer, forKey: Unmanaged.passUnretained(timer).toOpaque()) }
+      == nil
+    if isNew { us_watch(Unmanaged.passUnretained(timer).toOpaque()) }
+    // Foundation locks a timer's members.
+    let (address, shared) = (UncheckedSendable(address), UncheckedSendable(timer))
+    timeline.timerScheduler.add(timer, announcesChanges: ExternalWork.seesAllQueues) {
+      [self] fire in
+      _ = enqueue(
+        {
+          fire()
+          self.releaseIfInvalid(shared.value)
+        }, on: address.value)
+    }
+  }
+
+  /// A timer was moved or invalidated. Any thread may call it.
+  func didChangeTimer(_ address: UnsafeMutableRawPointer) {
+    guard let timer = added.withLock({ $0[address] }) else { return }
+    timeline.timerScheduler.timerDidChange(timer)
+    releaseIfInvalid(timer)
+  }
+
+  private func releaseIfInvalid(_ timer: Timer) {
+    let address = Unmanaged.passUnretained(timer).toOpaque()
+    guard !timer.isValid, added.withLock({ $0.removeValue(forKey: address) }) != nil else { return }
+    us_unwatch(address)
     #if REACHES_LIBRARIES
-      added.withLock { $0[Unmanaged.passUnretained(timer).toOpaque()] = timer }
+      // Apple's systems release the timer's block now. Foundation on Linux would keep it for good.
+      struct Field { var block: @Sendable (Timer) -> Void }
+      guard let field = Self.blockOfTimer else { return }
+      // It is done later, since the caller may hold a lock, and releasing the block may run a `deinit`.
+      timeline.runtime.takeIn { [timer = UncheckedSendable(timer)] in
+        field.address(in: timer.value).assumingMemoryBound(to: Field.self).pointee.block = { _ in }
+      }
     #endif
-    let address = UncheckedSendable(address)
-    timeline.timerScheduler.add(timer) { [self] in _ = enqueue($0, on: address.value) }
   }
 
   #if REACHES_LIBRARIES
-    /// Releases the timer's block, as Apple's systems do. Foundation on Linux keeps it for good.
-    func didInvalidate(_ address: UnsafeMutableRawPointer) {
-      typealias Block = @Sendable (Timer) -> Void
-      struct Field { var block: Block }
-      guard let timer = added.withLock({ $0.removeValue(forKey: address) }),
-        let field = StoredProperty("_fire", of: timer),
-        field.sample is Block
-      else { return }
-      // Later, since the caller may hold a lock, and the block's captures may be released with it.
-      timeline.runtime.takeIn { [timer = UncheckedSendable(timer), field] in
-        field.address(in: timer.value).assumingMemoryBound(to: Field.self).pointee.block = { _ in }
-      }
+    private static let blockOfTimer = RealWork.run {
+      StoredProperty("_fire", of: Timer(timeInterval: 1, repeats: false) { _ in })
+        .flatMap { $0.sample is @Sendable (Timer) -> Void ? $0 : nil }
     }
   #endif
 
+  /// A timer that is still valid stays so, with its block, as it would on a real run loop.
+  func end() {
+    for (address, timer) in added.replace(with: [:]) {
+      us_unwatch(address)
+      if timer.isValid { _ = Unmanaged.passRetained(timer) }
+    }
+  }
+
   func perform(_ work: @escaping () -> Void, on address: Address) {
-    if !enqueue(work, on: address) { fail(Self.blockNeverRuns, at: CodeAddress.callers) }
+    if !enqueue(work, on: address) { fail(Self.blockNeverRuns, at: CallStack.current) }
   }
 
   func refuseObserver() {
     fail(
       "A NotificationQueue, or another observer of a run loop, cannot be simulated.\n\nPost to the center from RunLoop.perform or DispatchQueue.async.",
-      at: CodeAddress.callers)
+      at: CallStack.current)
   }
 
   func hasWork(_ address: Address) -> Bool {
@@ -117,7 +150,7 @@ final class RunLoops: Sendable {
       loop.calls[last] = ending ?? .handledWork
       return loop
     }
-    if let loop { scheduler.wake(loop.key, all: true) }
+    if let loop { wake(loop) }
     return loop != nil
   }
 
@@ -127,19 +160,16 @@ final class RunLoops: Sendable {
     guard let loop = loopOfCaller else { return .finished }
     loops.withLock { _ in loop.calls.append(nil) }
     defer { loops.withLock { _ in _ = loop.calls.popLast() } }
-    // On the main thread, a block of the main queue keeps that queue.
-    let lend = { (waiter: Waiter) in
-      if isMain {
-        (waiter.keptLanes, waiter.wakesAfterWork) = (waiter.job.path.count - 1, returnsAfterWork)
-      }
-    }
-    if limit == .zero { waits.offerTurn(yields: true, prepare: lend) }
+    let lending: BlockedJob.Lending = returnsAfterWork ? .untilQueueHasRun : .thread
+    if limit == .zero { blocking.yield(lending: .thread) }
     let end = limit.map { timeline.elapsed + $0 }
     while true {
       workOff(loop)
       var (ending, wakes): (Ending?, Int) = (nil, 0)
       let left = end.map { max($0 - timeline.elapsed, .zero) }
-      let outcome = waits.block(on: .runLoop, key: loop.key, timeout: left, prepare: lend) {
+      let outcome = blocking.wait(
+        on: .runLoop, key: loop.key, timeout: left, lending: lending, polling: nil
+      ) {
         wakes += 1
         return loops.withLock { _ in
           ending = loop.calls[loop.calls.count - 1].take()
@@ -156,24 +186,23 @@ final class RunLoops: Sendable {
     }
   }
 
-  /// Blocks until `isDone`, and lets everything run that needs the caller's thread.
-  func serve(key: UnsafeRawPointer, until isDone: () -> Bool) {
+  /// Blocks until the wait has ended, and lets everything run that needs the caller's thread.
+  func serve(until wait: Wait<Goal.Outcome>) {
     let isMain = Carrier.onThisThread?.isMain == true
-    while !isDone() {
-      let loop = isMain ? nil : loopOfCaller
-      if let loop { workOff(loop) }
-      let outcome = waits.block(on: .timeline, key: loop?.key ?? key) { waiter in
-        if isMain { waiter.keptLanes = 0 }
-      } until: {
-        isDone() || loops.withLock { _ in loop?.pending.isEmpty == false }
+    // The wait needs a key of its own, unless the thread's run loop has one.
+    let loop = (isMain ? nil : loopOfCaller) ?? Loop()
+    wait.whenEnded { [self] _ in wake(loop) }
+    while !wait.hasEnded {
+      workOff(loop)
+      let outcome = blocking.wait(on: .timeline, key: loop.key, lending: .allLanes, polling: nil) {
+        wait.hasEnded || loops.withLock { _ in !loop.pending.isEmpty }
       }
       if outcome == .left { return }
     }
   }
 
-  /// The key at which `serve` waits, if the caller's thread has a loop of its own.
-  var keyOfCaller: UnsafeRawPointer? {
-    Carrier.onThisThread?.isMain == true ? nil : loopOfCaller?.key
+  private func wake(_ loop: Loop) {
+    scheduler.perform { [scheduler] in scheduler.wake(loop.key, all: true) }
   }
 
   private var loopOfCaller: Loop? {
@@ -190,16 +219,16 @@ final class RunLoops: Sendable {
 
   private func enqueue(_ work: @escaping () -> Void, on address: Address) -> Bool {
     guard address != nil else {
-      queues.submitToMainThread(work)
+      queues.submit(to: nil, work)
       return true
     }
     guard let loop = loops.withLock({ $0[address] }) else { return false }
     loops.withLock { _ in loop.pending.append(work) }
-    scheduler.wake(loop.key, all: true)
+    wake(loop)
     return true
   }
 
-  private func fail(_ message: String, at callers: [CodeAddress]) {
+  private func fail(_ message: String, at callers: CallStack) {
     timeline.fail(message, calledFrom: callers)
   }
 

@@ -4,7 +4,16 @@ import Foundation
 /// What a simulation has in place of the objects that a process shares. Each is made at first use.
 final class SharedObjects: Sendable {
   /// Sendable because `NotificationToken` is, and weak reads are atomic.
-  private struct Observation: @unchecked Sendable { weak var token: NotificationToken? }
+  private struct Observation: @unchecked Sendable {
+    weak var token: NotificationToken?
+    weak var block: ObserverBlock?
+  }
+
+  private final class ObserverBlock: Sendable {
+    let call: @Sendable (Notification) -> Void
+
+    init(_ call: @escaping @Sendable (Notification) -> Void) { self.call = call }
+  }
 
   private let timeline: Timeline
   private let objects = Locked<[String: AnyObject]>([:])
@@ -61,28 +70,33 @@ final class SharedObjects: Sendable {
     guard let mock = objects.withLock({ $0["center"] }) as? MockNotificationCenter,
       mock.notificationCenter === center
     else { return nil }
-    let site = timeline.reporter.site
+    let (site, block) = (timeline.reporter.site, ObserverBlock(block))
     let token = mock.addObservation(
       of: name, from: sender.map { $0 as AnyObject }, fileID: site.fileID, filePath: site.filePath,
       line: site.line
     ) { notification in
       guard let queue, queue !== (MainThread.isCurrent ? .main : OperationQueue.current) else {
-        return block(notification)
+        return block.call(notification)
       }
       // The poster waits meanwhile.
       let (notification, done) = (UncheckedSendable(notification), DispatchSemaphore(value: 0))
       queue.addOperation {
-        block(notification.value)
+        block.call(notification.value)
         done.signal()
       }
       done.wait()
     }
-    observations.withLock { $0.append(Observation(token: token)) }
+    observations.withLock { $0.append(Observation(token: token, block: block)) }
     return { _ in withExtendedLifetime(token) {} }
   }
 
+  /// An observer that was never removed keeps its block, as it would on the real default center.
   func end() {
-    for observation in observations.replace(with: []) { observation.token?.cancel() }
+    for observation in observations.replace(with: []) {
+      guard let token = observation.token else { continue }
+      _ = observation.block.map(Unmanaged.passRetained)
+      token.cancel()
+    }
     objects.replace(with: [:])
   }
 

@@ -26,7 +26,7 @@ final class DefaultsStore: Sendable {
     {
       return timeline.fail(
         "UserDefaults cannot store the \(type(of: value)) for \(key.debugDescription), and would trap. "
-          + "Store a property list, such as Data.", calledFrom: [])
+          + "Store a property list, such as Data.", calledFrom: .empty)
     }
     state.withLock { $0.domains[suite ?? Self.standardSuite, default: [:]][key] = value }
   }

@@ -1,68 +1,76 @@
 import CUnderstudySimulation
 import Foundation
 
-/// What the clocks show in a simulation, and how long its waits last.
-final class VirtualClock: Sendable {
-  private struct State {
-    /// The waits that have taken no time, since time last moved.
-    var emptyWaits = (at: Duration.zero, count: 0)
-    var isLate = false
-  }
+/// What the clocks show in a simulation.
+///
+/// Sendable because `uptimeAtStart` is set before the first job runs, and never again.
+final class VirtualClock: @unchecked Sendable {
+  /// The latest uptime that any simulation has shown, in nanoseconds.
+  private static let latestUptime = Locked(Int64(0))
+  /// Dispatch's times overflow after 292 years, and one simulation may last 200. If earlier ones have used
+  /// up more than this, uptime starts again from the real one.
+  private static let longestLead = Duration.seconds(80 * 365 * 86_400 as Int64).nanoseconds
 
-  /// Uptime goes on from the real one, so an instant from before the simulation is past.
-  let uptimeAtStart = Duration.seconds(Duration.uptime.components.seconds + 1)
-  /// The same for Swift's two clocks, where those do not read the C library's.
-  let instantsAtStart: [any InstantProtocol] =
-    Scheduler.seesAllQueues ? [] : [ContinuousClock.now, SuspendingClock.now]
   private let timeline: Timeline
-  private let state = Locked(State())
+  private var uptimeAtStart: Int64 = 0
+  /// The real uptime, and the real instants of Swift's two clocks where those do not read the C library's.
+  private var real: (uptime: Int64, instants: [any InstantProtocol]) = (0, [])
 
   init(_ timeline: Timeline) { self.timeline = timeline }
 
-  var uptime: Duration { uptimeAtStart + timeline.elapsed + lateness }
+  /// Uptime goes on from the real one and from the last simulation's, so that an instant from before is
+  /// past. It starts at a whole second, so that sums in floating point come out the same in each run.
+  func start() {
+    real.uptime = Duration.uptime.nanoseconds
+    if !ExternalWork.seesAllQueues {
+      real.instants = RealWork.run { [ContinuousClock.now, SuspendingClock.now] }
+    }
+    let latest = Self.latestUptime.value
+    let start = latest - real.uptime > Self.longestLead ? real.uptime : max(latest, real.uptime)
+    uptimeAtStart = (start + 999_999_999) / 1_000_000_000 * 1_000_000_000
+  }
 
-  var date: Date { timeline.wallClock.now + lateness.timeInterval }
+  func end() { Self.latestUptime.replace(with: uptimeNanoseconds) }
 
-  var sinceEpoch: Duration {
-    // Whole seconds and the rest are kept apart, so that a `Date` that is made of them is the same.
-    let seconds = timeline.wallClock.now.timeIntervalSinceReferenceDate
+  var uptimeNanoseconds: Int64 { uptimeAtStart + timeline.agenda.elapsedNanoseconds }
+
+  var uptime: Duration { Duration(nanoseconds: uptimeNanoseconds) }
+
+  var date: Date { timeline.wallClock.now }
+
+  /// What one of Swift's two clocks shows.
+  func instant<Instant: InstantProtocol>() -> Instant? {
+    let passed = Duration(nanoseconds: uptimeNanoseconds - real.uptime) as? Instant.Duration
+    return passed.flatMap {
+      real.instants.lazy.compactMap { $0 as? Instant }.first?.advanced(by: $0)
+    }
+  }
+
+  func reading(isWallClock: Bool) -> us_time {
+    guard isWallClock else {
+      let uptime = uptimeNanoseconds
+      return us_time(seconds: uptime / 1_000_000_000, nanoseconds: uptime % 1_000_000_000)
+    }
+    // Whole seconds and the rest are kept apart, so that a `Date` which is made of them is the same.
+    let seconds = min(max(date.timeIntervalSinceReferenceDate, -1e18), 1e18)
     let whole = seconds.rounded(.down)
-    return Duration(clampingSeconds: whole + Date.timeIntervalBetween1970AndReferenceDate)
-      + Duration(clampingSeconds: seconds - whole) + lateness
+    return us_time(
+      seconds: Int64(whole + Date.timeIntervalBetween1970AndReferenceDate),
+      nanoseconds: min(Int64(((seconds - whole) * 1e9).rounded()), 999_999_999))
   }
 
   /// A delay that was worked out in floating point, without the nanosecond that this may lose.
-  static func delay(nanoseconds: some BinaryInteger) -> Duration? {
-    guard nanoseconds >= 0, nanoseconds <= Duration.longestDelay.nanoseconds else { return nil }
-    let (microseconds, rest) = (Int64(nanoseconds) + 1).quotientAndRemainder(dividingBy: 1000)
-    return rest <= 2 ? .microseconds(microseconds) : .nanoseconds(nanoseconds)
+  static func delay(nanoseconds: Int64) -> Duration? {
+    guard nanoseconds >= 0, nanoseconds <= longestDelay else { return nil }
+    let rest = (nanoseconds + 1) % 1000
+    return Duration(nanoseconds: rest <= 2 ? nanoseconds + 1 - rest : nanoseconds)
   }
 
   /// The same for one that was worked out from dates, which keep microseconds.
   static func delay(seconds: Double) -> Duration? {
-    seconds < Duration.longestDelay.timeInterval
-      ? .microseconds(Int64((max(seconds, 0) * 1e6).rounded())) : nil
+    guard seconds * 1e9 < Double(longestDelay) else { return nil }
+    return Duration(nanoseconds: seconds > 0 ? Int64((seconds * 1e6).rounded()) * 1000 : 0)
   }
 
-  /// How long a wait with no time left takes.
-  /// A loop that polls must let time pass at last, as it really would.
-  func lengthOfEmptyWait() -> Duration {
-    let now = timeline.elapsed
-    return state.withLock { state in
-      state.emptyWaits = (now, state.emptyWaits.at == now ? state.emptyWaits.count + 1 : 1)
-      return state.emptyWaits.count > 100 ? .milliseconds(1) : .zero
-    }
-  }
-
-  /// Loops such as `Thread.sleep` wait again and again for what rounding has left. Once that shows,
-  /// the next reading of a clock at this instant is a microsecond late.
-  func didEndEmptyWait() { state.withLock { $0.isLate = $0.emptyWaits.count > 5 } }
-
-  private var lateness: Duration {
-    let waitedAt = state.withLock { state -> Duration? in
-      defer { state.isLate = false }
-      return state.isLate ? state.emptyWaits.at : nil
-    }
-    return waitedAt != nil && waitedAt == timeline.elapsed ? .microseconds(1) : .zero
-  }
+  private static let longestDelay = Duration.longestDelay.nanoseconds
 }

@@ -3,65 +3,146 @@ import Foundation
 
 /// All that the code inside one simulation sees in place of the real thing.
 ///
-/// Sendable because `run` is set only once, before the first job, and weak reads are atomic.
-final class World: SimulatedTest, TimelineOwner, @unchecked Sendable {
+/// Most simulations use few of its parts, so each is made at its first use. Sendable because `lock`
+/// guards the parts.
+final class World: @unchecked Sendable {
+  private struct Parts {
+    var queues: Queues?
+    var operations: Operations?
+    var sources: DispatchSources?
+    var runLoops: RunLoops?
+    var io: RealIO?
+    var objects: SharedObjects?
+    var randomness: Randomness?
+    var holdings: Holdings?
+  }
+
   let scheduler: Scheduler
   let timeline: Timeline
+  /// What the core knows of the simulation.
+  let timelineOwner: TimelineOwner
   let clock: VirtualClock
-  let waits: Waits
+  let blocking: Blocking
   let tasks: Tasks
-  let queues: Queues
-  let sources: DispatchSources
-  let runLoops: RunLoops
-  let io: RealIO
-  let objects: SharedObjects
-  let randomness: Randomness
-  let runtime: SimulatedRuntime
-  weak var run: (any WorldRun)?
-  /// Each binds one of the task-local values by which a failure finds its test.
-  private let bindings: Locked<[@Sendable (() -> Void) -> Void]>
+  let testContext: TestContext
+  let ending: Ending
 
-  static var current: World? { Member.current?.world }
+  private let lock = Locked(())
+  private var parts = Parts()
+
+  static var current: World? { SimulationContext.current?.world }
 
   init(start: Date, limits: Limits, choices: Choices?, at site: CallSite) {
-    scheduler = Scheduler(choices: choices)
-    runtime = SimulatedRuntime(scheduler, reporter: FailureReporter("Simulation", at: site))
+    let scheduler = Scheduler(choices: choices)
+    let runtime = SimulatedRuntime(scheduler, reporter: FailureReporter("Simulation", at: site))
+    self.scheduler = scheduler
     timeline = Timeline(start: start, limits: limits, runtime: runtime, choices: choices)
-    clock = VirtualClock(timeline)
-    waits = Waits(scheduler, clock: clock, timeline: timeline)
-    tasks = Tasks(scheduler)
-    queues = Queues(scheduler, waits: waits, timeline: timeline)
-    sources = DispatchSources(scheduler, queues: queues, timeline: timeline)
-    runLoops = RunLoops(scheduler, queues: queues, waits: waits, timeline: timeline)
-    io = RealIO(scheduler, timeline: timeline)
-    objects = SharedObjects(timeline)
-    randomness = Randomness(timeline)
-    var seen = Set<ObjectIdentifier>()
-    let frameworks = TaskLocals.bound.filter {
-      $0.isOfSwiftTesting && seen.insert(ObjectIdentifier($0.variable)).inserted
+    timelineOwner = TimelineOwner(of: timeline) { reporter in
+      reporter.hint(
+        "This Timeline was made inside a simulation, whose sleeps and dates it does not move. "
+          + "Use Simulation.timeline.")
+      return SimulatedRuntime(scheduler, reporter: reporter)
     }
-    bindings = Locked(
-      (frameworks.map(\.variable) + [FailureCapture.$current, TestRun.$scoped]).map { $0.capture() }
-    )
+    clock = VirtualClock(timeline)
+    blocking = Blocking(scheduler, timeline: timeline)
+    tasks = Tasks(scheduler)
+    testContext = TestContext()
+    ending = Ending()
     scheduler.owner = self
+    scheduler.order.steps?.agenda = timeline.agenda
+    scheduler.goals.background = timeline.goal { false }
   }
 
   var test: TestIdentity { timeline.reporter.test }
 
-  func makeRuntime(reporter: FailureReporter) -> any Runtime {
-    reporter.hint(
-      "This Timeline was made inside a simulation, whose sleeps and dates it does not move. "
-        + "Use Simulation.timeline.")
-    return SimulatedRuntime(scheduler, reporter: reporter, sharing: runtime)
+  // MARK: Its parts
+
+  var queues: Queues {
+    part(\.queues) { Queues(scheduler, blocking: blocking, timeline: timeline) }
+  }
+  var operations: Operations { part(\.operations) { Operations(scheduler, queues: queues) } }
+  var sources: DispatchSources {
+    part(\.sources) { DispatchSources(scheduler, queues: queues, timeline: timeline) }
+  }
+  var runLoops: RunLoops {
+    part(\.runLoops) { RunLoops(scheduler, queues: queues, blocking: blocking, timeline: timeline) }
+  }
+  var io: RealIO { part(\.io) { RealIO(scheduler, timeline: timeline) } }
+  var objects: SharedObjects { part(\.objects) { SharedObjects(timeline) } }
+  var randomness: Randomness { part(\.randomness) { Randomness(timeline) } }
+  var holdings: Holdings { part(\.holdings) { Holdings() } }
+
+  // For what happens in the process at large, which makes no part.
+  var sourcesIfAny: DispatchSources? { lock.run { parts.sources } }
+  var queuesIfAny: Queues? { lock.run { parts.queues } }
+
+  private func part<Part>(_ path: WritableKeyPath<Parts, Part?>, make: () -> Part) -> Part {
+    if let known = lock.run({ parts[keyPath: path] }) { return known }
+    let new = make()
+    return lock.run {
+      if parts[keyPath: path] == nil { parts[keyPath: path] = new }
+      return parts[keyPath: path] ?? new
+    }
   }
 
-  func sleep(for delay: Duration, tolerance: Duration?) async throws {
-    let deadline = timeline.clock.now.advanced(by: delay)
-    try await timeline.clock.beginSleep(until: deadline, tolerance: tolerance)?.outcome().get()
+  // MARK: Waiting and waking
+
+  /// Blocks in a call of the C library's or of Dispatch's. Only the thread that has the turn calls it.
+  func wait(
+    on obstacle: us_obstacle, key: UnsafeRawPointer?, timeout: Duration?, until isDone: () -> Bool
+  )
+    -> us_outcome
+  {
+    let isHeldOutside =
+      obstacle == .permit && timeout != .zero
+      && holdings.permits(of: key).count < us_permits_of(UnsafeMutableRawPointer(mutating: key))
+    guard isHeldOutside else {
+      return blocking.wait(on: obstacle, key: key, timeout: timeout, until: isDone)
+    }
+    return blocking.waitForOutsideHolder {
+      blocking.wait(on: obstacle, key: key, timeout: timeout, until: isDone)
+    }
   }
+
+  /// Any thread may call it. Returns true only if a job is known to have been woken.
+  func wake(_ key: UnsafeRawPointer, all: Bool) -> Bool {
+    // A group or a work item wakes all who wait for it.
+    if all { queuesIfAny?.didFinish(key) }
+    guard !scheduler.hasTurn else { return scheduler.wake(key, all: all) }
+    scheduler.post { [scheduler] in
+      if scheduler.wake(key, all: all) { scheduler.external.note("a thread outside ended a wait") }
+    }
+    return false
+  }
+
+  // MARK: Its end. Only the thread that has the turn calls these.
+
+  /// Whether it has something that other tests may need, and that more time could make it give back.
+  var holdsSomething: Bool {
+    let parts = lock.run { self.parts }
+    return scheduler.blockedJobs.all.contains { !$0.isIdleWorker } || !tasks.externalSleeps.isEmpty
+      || us_holds_any_lock(scheduler.number) || parts.holdings?.isEmpty == false
+      || parts.operations?.hasUnfinished == true
+  }
+
+  /// Lets go of the simulation's own objects. What the app has left pending is neither run nor released.
+  func end() {
+    let parts = lock.run { self.parts }
+    parts.sources?.end()
+    parts.queues?.end()
+    parts.runLoops?.end()
+    parts.objects?.end()
+    parts.io?.end()
+    parts.holdings?.end()
+    timeline.end()
+    clock.end()
+    us_forget_locks(scheduler.number)
+  }
+
+  // MARK: What cannot be simulated
 
   /// Whether the task that the caller is in, which began before the simulation, may be part of it.
-  func mayStrangerJoin() -> Bool {
+  func mayExternalTaskJoin() -> Bool {
     if let record = us_static_of_task() { cannotRemake(record) }
     let caller = TestIdentity.ofCaller(toKeep: true)
     return !caller.isTestsOwnTask && !caller.isPartOfOtherTest(than: test)
@@ -69,11 +150,8 @@ final class World: SimulatedTest, TimelineOwner, @unchecked Sendable {
   }
 
   func cannotRemake(_ record: OpaquePointer) {
-    let callers = CodeAddress.callers
+    let callers = CallStack.current
     guard timeline.reporter.isNew("static \(record)") else { return }
-    let name =
-      Symbolizer.name(ofStatic: CodeAddress(us_initializer_of(record))).map { "The static \($0)" }
-      ?? "A static"
     let (cause, fix) =
       us_stays(record)
       ? (
@@ -86,10 +164,10 @@ final class World: SimulatedTest, TimelineOwner, @unchecked Sendable {
       )
     timeline.fail(
       """
-      \(name) \(cause). Its tasks, timers and observers are not this simulation's.
+      \(Symbolizer.title(ofStatic: record)) \(cause). Its tasks, timers and observers are not this simulation's.
 
       \(fix) or give this test an instance of its own.
-      """, calledFrom: us_static_of_task() == nil ? callers : [])
+      """, calledFrom: us_static_of_task() == nil ? callers : .empty)
   }
 
   func failBecauseReal(_ name: String) {
@@ -98,79 +176,41 @@ final class World: SimulatedTest, TimelineOwner, @unchecked Sendable {
       \(name) cannot be simulated on Apple's platforms, and would run in real time.
 
       Inject it, as with timeline.dispatchScheduler or timeline.clock, or test this code outside a simulation.
-      """, calledFrom: CodeAddress.callers)
+      """, calledFrom: .current)
   }
-
-  /// Releases what the app has handed over. It is still part of the simulation.
-  func endWork() {
-    Operations.cancelAll(in: scheduler)
-    sources.end()
-    queues.end()
-    objects.end()
-    timeline.end()
-  }
-
-  /// Lets go of the rest, once no job will ever run again.
-  func close() {
-    io.end()
-    tasks.forgetAll()
-    waits.releaseSemaphores()
-    Operations.forget(scheduler)
-    us_forget_locks(scheduler.number)
-    bindings.replace(with: [])
-  }
-}
-
-/// What a world tells the run that it belongs to.
-protocol WorldRun: AnyObject, Sendable {
-  func didRunDry()
-  func didStall()
-  func didFindCycle()
-  func stop(because message: String)
 }
 
 extension World: SchedulerOwner {
-  func withTestContext(_ body: () -> Void) { Self.bind(bindings.value[...], body) }
+  func withTestContext(_ body: () -> Void) { testContext.bind(body) }
 
-  private static func bind(
-    _ bindings: ArraySlice<@Sendable (() -> Void) -> Void>, _ body: () -> Void
-  ) {
-    guard let first = bindings.first else { return body() }
-    first { bind(bindings.dropFirst(), body) }
-  }
-
-  func perform(_ job: Job) {
+  func run(_ job: Job) {
     switch job.work {
     case .task(let task): tasks.run(task, isOnMain: job.isOnMain)
-    case .block(let queue): _ = withBlock({ [queues] in queues.run(job, on: queue) }, us_try)
-    case .step, .inPlace: _ = withBlock({ job.body.take()?() }, us_try)
+    case .block(let queue): catchingUnwind { [queues] in queues.run(job, on: queue) }
+    case .event, .inPlace: catchingUnwind(job.runBody)
     }
   }
 
-  var hasUnseenWork: Bool { Operations.areHeldUp(in: scheduler) }
-  var hasEventDueNow: Bool { timeline.hasEventDueNow }
-
-  func didRunDry() { run?.didRunDry() }
-  func didStall() { run?.didStall() }
-  func didFindCycle() { run?.didFindCycle() }
-
-  func didRunOutOfThreads() {
-    run?.stop(
-      because:
-        "The simulation has more jobs that block than the system has threads.\n\nStart fewer at a time."
-    )
+  func didFail(_ cause: Scheduler.Failure) {
+    ending.fail(DeadlockReport.message(for: cause, in: self), self)
   }
+
+  var needsTime: Bool { ending.needsTime(self) }
+
+  func didRunOutOfWork() -> Bool { ending.didRunOutOfWork(self) }
 }
 
-extension Member {
-  var world: World? { owner.map { unsafeDowncast($0 as AnyObject, to: World.self) } }
+extension SimulationContext {
+  var world: World? {
+    guard let owner else { return nil }
+    return unsafeDowncast(owner as AnyObject, to: World.self)
+  }
 }
 
 extension Timeline {
   /// Fails the test once, at the nearest of these calls that is the user's.
-  func fail(_ message: String, calledFrom callers: [CodeAddress]) {
+  func fail(_ message: String, calledFrom callers: CallStack) {
     guard reporter.isNew(message) else { return }
-    MockContext(kind: .event, of: self).fail(
-      message, at: CodeAddress.firstOfUsers(in: callers)?.site)
+    MockContext(kind: .event, of: self).fail(message, at: callers.firstOfUsers?.site)
   }
 }

@@ -13,7 +13,7 @@
 
     /// The time that is left. The inner nil is a wait with no end.
     static func timeLeft(on timeline: Timeline) -> Duration?? {
-      let (callers, storage) = (CodeAddress.callers, Thread.current.threadDictionary)
+      let (callers, storage) = (CallStack.current.addresses, Thread.current.threadDictionary)
       guard
         let stack = storage[managerKey].flatMap({ child("managedWaiterStack", of: $0) }) as? [Any],
         let waiter = stack.last.flatMap({ child("waiter", of: $0) }),
@@ -30,8 +30,10 @@
       return .some(length < forever ? ends.last.map { max($0.end - timeline.elapsed, .zero) } : nil)
     }
 
-    /// The delay of XCTest's own watchdog for such a wait, which would end it and so pass the test.
-    static let delayOfEndlessWatchdog = forever + .milliseconds(250)
+    /// Whether delayed work is XCTest's watchdog for such a wait, which would end it and so pass the test.
+    static func isEndlessWatchdog(on queue: SystemQueue, after delay: Duration?) -> Bool {
+      delay ?? .zero >= forever && queue.label == "org.swift.XCTest.XCTWaiter"
+    }
 
     /// For a thread that was unwound out of a wait.
     static func forget() {

@@ -28,7 +28,7 @@ import Testing
     var limits = Timeline.Limits(stuck: .seconds(1))
     #expect(!limits.isBusySet && !Timeline.Limits().isBusySet)
     #expect(Timeline.Limits(busy: .seconds(30)).isBusySet)
-    #expect(Timeline.Limits(busy: .seconds(30)) == Timeline.Limits())
+    #expect(Timeline.Limits(busy: .seconds(30)) != Timeline.Limits())
     limits.busy = .seconds(30)
     #expect(limits.isBusySet)
     #expect(Timeline().runtime.timeouts.patience == .seconds(3600))

@@ -47,7 +47,7 @@ import Testing
   @Test func aTranscriptDropsItsOlderHalfWhenFull() {
     var transcript = Transcript()
     for tick in 0..<5 {
-      transcript.append(.init(text: "x", tick: Int64(tick), source: .event), capacity: 4)
+      transcript.append(.init(label: .text("x"), tick: Int64(tick), source: .event), capacity: 4)
     }
     #expect(transcript.entries.map(\.tick) == [2, 3, 4])
     #expect(transcript.description.hasPrefix("(2 earlier events were dropped)\n"))

@@ -1,18 +1,20 @@
+import Foundation
+
 /// Holds what arrives from racing threads within one step, and accepts it in the order of its keys.
 ///
 /// Requests are accepted first, once the work is idle, since their answers set off more of it. Events
 /// and lines set off none, and are accepted when the step ends.
 final class Inbox: Sendable {
   private struct State {
-    var arrived: [(key: [UInt8], arrival: Arrival)] = []
+    var arrived: [Arrival] = []
     /// Requests whose order has been fixed. The last goes first.
     var due: [Arrival] = []
     var round = 0
 
     mutating func take(requests: Bool) -> [Arrival] {
-      guard arrived.contains(where: { $0.arrival.isRequest == requests }) else { return [] }
-      let taken = arrived.filter { $0.arrival.isRequest == requests }
-      arrived.removeAll { $0.arrival.isRequest == requests }
+      guard arrived.contains(where: { $0.isRequest == requests }) else { return [] }
+      let taken = arrived.filter { $0.isRequest == requests }
+      arrived.removeAll { $0.isRequest == requests }
       return Inbox.sorted(taken)
     }
   }
@@ -29,10 +31,7 @@ final class Inbox: Sendable {
 
   var hasRequestsDue: Bool { state.withLock { !$0.due.isEmpty } }
 
-  func add(_ arrival: Arrival) {
-    let key = Self.sortable(arrival.key)
-    state.withLock { $0.arrived.append((key, arrival)) }
-  }
+  func add(_ arrival: Arrival) { state.withLock { $0.arrived.append(arrival) } }
 
   func acceptRequests() -> Bool {
     let hasAny = state.withLock { state in
@@ -52,25 +51,8 @@ final class Inbox: Sendable {
     for arrival in arrivals { _ = arrival.accept() }
   }
 
-  private static func sorted(_ items: [(key: [UInt8], arrival: Arrival)]) -> [Arrival] {
-    items.sorted { $0.key.lexicographicallyPrecedes($1.key) }.map(\.arrival)
-  }
-
-  /// Puts its length before each run of digits, so that "page/2" comes before "page/10".
-  private static func sortable(_ key: String) -> [UInt8] {
-    var bytes: [UInt8] = []
-    var lengthIndex: Int?
-    for byte in key.utf8 {
-      if !(UInt8(ascii: "0")...UInt8(ascii: "9")).contains(byte) {
-        lengthIndex = nil
-      } else if let lengthIndex {
-        bytes[lengthIndex] &+= 1
-      } else {
-        bytes += [UInt8(ascii: "0"), 1]
-        lengthIndex = bytes.count - 1
-      }
-      bytes.append(byte)
-    }
-    return bytes
+  /// Numbers are compared by value, so that "page/2" comes before "page/10".
+  private static func sorted(_ arrivals: [Arrival]) -> [Arrival] {
+    arrivals.sorted { $0.key.compare($1.key, options: [.numeric, .literal]) == .orderedAscending }
   }
 }

@@ -2,15 +2,51 @@
 ///
 /// It cannot tell one test's work from another's, so it waits for all, and limits each wait in real
 /// time. Work runs on many threads at once, so what arrives within a step waits in an inbox.
-final class ObservedRuntime: Runtime {
+final class ObservedRuntime: Runtime, RaceOrder {
   /// How often the main queue and the pool turn over before a step is cut short.
   private static let turnovers = 100
 
   let timeouts: Timeouts
+  let movers: TimeMovers
   private let inbox = Inbox()
   private let isCuttingStepShort = Locked(false)
 
-  init(reporter: FailureReporter) { timeouts = Timeouts(reporter: reporter) }
+  init(reporter: FailureReporter) {
+    timeouts = Timeouts(reporter: reporter)
+    movers = TimeMovers(timeouts: timeouts)
+  }
+
+  // MARK: Moving time
+
+  func begin(_ goal: Goal) { movers.add(goal) }
+
+  func pursue(_ goal: Goal, isolation: isolated (any Actor)?) async -> Goal.Outcome {
+    guard goal.isRun || !timeouts.hasGivenUpOnWork else { return .cancelled }
+    return await EventLoop(for: goal, in: self).run(isolation: isolation)
+  }
+
+  func end(_ goal: Goal) {
+    movers.remove(goal)
+    acceptRequestsUnlessStepWillEnd()
+  }
+
+  func pursueBlocking(_ goal: Goal, while goesOn: () -> Bool) -> Goal.Outcome {
+    movers.nest { depth in
+      acceptAllRequests()
+      return RepeatGuard.judge(nesting: depth).map(Goal.Outcome.failed)
+        ?? EventLoop(for: goal, in: self).runWithoutWaiting(while: goesOn)
+    }
+  }
+
+  func goalsMayProceed() { movers.announceChange() }
+
+  func holdTime(for reason: String) -> @Sendable () -> Void {
+    let id = movers.hold(for: reason)
+    return { [self] in
+      movers.release(hold: id)
+      acceptRequestsUnlessStepWillEnd()
+    }
+  }
 
   // MARK: Waiting
 
@@ -28,10 +64,6 @@ final class ObservedRuntime: Runtime {
     return wait
   }
 
-  var runsWhileCallerBlocks: Bool { false }
-
-  func driveBlocking(_ loop: some WaitingLoop) { loop.runBlocking() }
-
   func onMainThread(_ action: @escaping () -> Void) -> Wait<Void> {
     let (started, finished) = (Wait<Void>(), Wait<Void>(isCancellable: false))
     started.whenEnded { if case .givenUp = $0 { finished.end($0) } }
@@ -44,14 +76,9 @@ final class ObservedRuntime: Runtime {
     return finished
   }
 
-  func drive(_ loop: some WaitingLoop, isolation: isolated (any Actor)?) async {
-    var outcome: Wait<Void>.Outcome?
-    while !Task.isCancelled, let wait = loop.proceed(after: outcome) {
-      outcome = await wait.outcome(isolation: isolation)
-    }
-  }
-
   func takeIn(_ action: @escaping @Sendable () -> Void) { action() }
+
+  var blockedWork: String? { nil }
 
   func awaitIdle() async {
     let (wait, process) = (idle(), ProcessMonitor.shared)
@@ -65,27 +92,39 @@ final class ObservedRuntime: Runtime {
 
   // MARK: Arrivals
 
+  var races: (any RaceOrder)? { self }
+
   var waitingArrivals: [Arrival] { inbox.contents }
 
   func admit(_ arrival: Arrival) {
     guard case .request(let senders) = arrival.kind else { return inbox.add(arrival) }
+    guard movers.willEndStep else {
+      _ = arrival.accept()
+      return
+    }
     // Code that polls or blocks for its answer would never let the step end.
     let accepted = Wait<Void>()
     inbox.add(
-      Arrival(kind: arrival.kind, key: arrival.key) {
+      Arrival(kind: arrival.kind, key: arrival.key) { [movers] in
         accepted.answer(())
+        movers.noteWork()
         return arrival.accept()
       })
     watch(accepted, for: .endOfStep(senders: senders)).whenEnded { [self] outcome in
       guard case .givenUp(let timeout) = outcome else { return }
       if case .blocking = timeout.cause { acceptAllRequests() } else { cutStepShort() }
     }
+    movers.announceChange()
+    // The goal may have ended just now.
+    acceptRequestsUnlessStepWillEnd()
   }
 
   @discardableResult
   func acceptRequests() -> Bool { inbox.acceptRequests() }
 
   func endStep() { inbox.acceptEventsAndLines() }
+
+  private func acceptRequestsUnlessStepWillEnd() { if !movers.willEndStep { acceptAllRequests() } }
 
   /// What keeps the step from ending may be other tests' work, with a request of this test's queued
   /// behind it. So the queues turn over first, for as long as they move at all.
@@ -106,23 +145,5 @@ final class ObservedRuntime: Runtime {
       }
       turnedOver.answer(())
     }
-  }
-
-  // MARK: Explaining
-
-  func overlapsWork(ofEvent label: String, choices: Choices) -> Bool { false }
-
-  var blockedWork: String? { nil }
-
-  func explainStuck(at time: Duration, facts: String, after timeout: WaitTimeout) -> Diagnosis {
-    (
-      "The timeline is stuck at \(time.readable): run is still waiting, and \(facts).",
-      """
-      Gave up after \(timeout.limit.readable) of real time (timeline.limits.stuck).
-      The code may be waiting on a real clock, or on a mock that has no timeline.
-      Pass timeline.clock to the code, and make each mock with timeline: timeline.
-      If it calls Task.sleep and takes no clock, use Simulation.run (UnderstudySimulation).
-      """
-    )
   }
 }

@@ -54,12 +54,10 @@
   extension Clock {
     @_silgen_name("upper_clock_now") @usableFromInline
     func replacedGenericNow() -> Instant {
-      guard let clock = World.current?.clock,
-        let start = clock.instantsAtStart.lazy.compactMap({ $0 as? Instant }).first,
-        Self.self == ContinuousClock.self || Self.self == SuspendingClock.self,
-        let elapsed = clock.uptime - clock.uptimeAtStart as? Duration
-      else { return systemNow() }
-      return start.advanced(by: elapsed)
+      guard Self.self == ContinuousClock.self || Self.self == SuspendingClock.self else {
+        return systemNow()
+      }
+      return World.current?.clock.instant() ?? systemNow()
     }
 
     @_silgen_name("upper_clock_measure") @usableFromInline

@@ -11,8 +11,10 @@
       guard let world = World.current else { return System.makeTimer.call(flags, queue) }
       let source = System.makeTimer.call(flags, nil)
       if let address = source.system {
-        world.sources.add(
-          address, on: SystemQueue(queue ?? .global()), kind: .timer, owner: source as AnyObject)
+        var state = us_source_state()
+        (state.source, state.queue, state.kind) = (address, queue.flatMap(systemObject), .timer)
+        world.sources.add(state)
+        world.sources.end(address, with: source as AnyObject)
       }
       return source
     }

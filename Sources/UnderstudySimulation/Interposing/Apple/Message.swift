@@ -10,7 +10,7 @@
 
     /// Returns false to have the original called.
     func receive() -> Bool {
-      guard let world = World.current ?? Turns.active.last?.world else { return false }
+      guard let world = World.current ?? SimulationQueue.active.last?.world else { return false }
       switch raw.pointee.purpose {
       case .defaultCenter: return answer(world.objects.notificationCenter)
       case .observe: return observe(in: world)
@@ -27,7 +27,7 @@
         .runOnce:
         return SwizzledRunLoops(world).receive(self)
       case .takeLock, .tryLock, .unlock, .awaitSignal, .signal, .broadcast:
-        return SwizzledLocks.receive(self, in: world)
+        return SwizzledLocks.receive(self)
       case .makeExpectation, .fulfill, .awaitExpectations:
         #if canImport(XCTest)
           return world.timeline.participant(make: SwizzledExpectations.init).receive(
@@ -89,7 +89,7 @@
     // MARK: The simple ones
 
     private func sleep(for delay: Duration?, in world: World) -> Bool {
-      world.waits.block(on: .sleep, key: nil, timeout: delay) { false } != .left
+      world.blocking.wait(on: .sleep, key: nil, timeout: delay) { false } != .left
     }
 
     private func makeSuite(in world: World) -> Bool {

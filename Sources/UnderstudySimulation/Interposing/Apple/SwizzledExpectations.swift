@@ -3,16 +3,14 @@
   import XCTest
 
   /// Has XCTest's waits pass in virtual time. XCTest itself then gives the verdict, with no time left.
-  final class SwizzledExpectations: TimelineParticipant {
+  final class SwizzledExpectations: Sendable {
     /// How often each that is known was fulfilled.
     private let counts = Locked<[ObjectIdentifier: (expectation: XCTestExpectation, count: Int)]>(
       [:])
     private let waitingLoops = Locked<[RunLoops.Address]>([])
 
-    func reconcile() {}
-
     func receive(_ message: Message, in world: World) -> Bool {
-      let isMember = Member.current != nil
+      let isMember = SimulationContext.current != nil
       guard message.raw.pointee.purpose == .awaitExpectations else {
         message.callOriginal()
         let isNew = message.raw.pointee.purpose == .makeExpectation
@@ -35,7 +33,8 @@
         guard expectations.contains(where: { known[ObjectIdentifier($0)] != nil }) else {
           return false
         }
-        let invitation = world.scheduler.invite("thread", by: nil, isOnMain: MainThread.isCurrent)
+        let invitation = world.scheduler.invite(
+          Carrier(of: world.scheduler, kind: .test, isMain: MainThread.isCurrent), by: nil)
         invitation.carrier.attach {
           if world.scheduler.enter(invitation) { wait(for: expectations, limit: limit, in: world) }
           world.scheduler.leave(invitation.carrier)

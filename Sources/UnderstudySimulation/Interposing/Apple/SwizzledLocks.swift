@@ -4,13 +4,12 @@
 
   /// Leads the methods of `NSLock`, `NSRecursiveLock` and `NSCondition` to a simulation's waits.
   enum SwizzledLocks {
-    static func receive(_ message: Message, in world: World) -> Bool {
+    static func receive(_ message: Message) -> Bool {
       let (purpose, lock) = (message.raw.pointee.purpose, message.raw.pointee.receiver)
       // A condition is waited for at another key than its lock.
       guard let signalKey = lock.map({ UnsafeRawPointer($0 + 1) }) else { return false }
       if purpose == .signal || purpose == .broadcast {
-        world.scheduler.wake(signalKey, all: purpose == .broadcast)
-        return false
+        return us_signal(signalKey, purpose == .broadcast)
       }
       guard Carrier.onThisThread != nil else { return false }
       let timeout = message.selector.hasSuffix("Date:") ? message.delay(until: \.first) : nil
@@ -25,16 +24,9 @@
         us_did_unlock(lock, false)
         return true
       default:
-        // A thread outside may signal as soon as the lock is free, so it is let go only once this waits.
-        var isWaiting = false
-        us_did_unlock(lock, false)
-        let outcome = world.waits.block(on: .condition, key: signalKey, timeout: timeout) {
-          defer { isWaiting = true }
-          if !isWaiting { _ = lock.map { release($0) } }
-          return isWaiting
-        }
-        _ = us_acquire(lock, -1, tryToTake, take, release)
-        return message.answer(isTrue: outcome != .timedOut)
+        return message.answer(
+          isTrue: us_wait_for_signal(
+            signalKey, lock, timeout?.nanoseconds ?? -1, tryToTake, take, release))
       }
     }
 

@@ -5,7 +5,7 @@
   /// Has the operations that a simulation adds, and the callbacks of its sessions, run inside it.
   ///
   /// The real queue still decides when each starts. That start is then turned into a job.
-  final class SwizzledOperations: TimelineParticipant {
+  final class SwizzledOperations: Sendable {
     /// The operations and queues that are the simulation's. Each is kept, so that its address stays its own.
     private let owned = Locked<[ObjectIdentifier: AnyObject]>([:])
     /// Stands for the main one, which nothing serves while a synchronous test waits.
@@ -16,18 +16,17 @@
       own(main)
     }
 
-    func reconcile() {}
-
     func receive(_ message: Message, in world: World) -> Bool {
       let purpose = message.raw.pointee.purpose
       switch purpose {
       case .makeSession: return makeSession(message, in: world)
       case .startOperation:
-        return Member.current == nil
+        return SimulationContext.current == nil
           && message.object(\.receiver).map { start($0, in: world) } == true
       case .awaitOperations:
-        world.waits.doRealWork("an operation") { message.callOriginal() }
-        return true
+        let queue = (message.object(\.receiver) as OperationQueue?).map(standIn)
+        return wait(
+          for: queue?.operations ?? message.object(\.receiver).map { [$0] } ?? [], in: world)
       default:
         guard let queue = (message.object(\.receiver) as OperationQueue?).map(standIn) else {
           return false
@@ -45,10 +44,18 @@
         // Only the lowest byte of a flag counts.
         let waits =
           purpose == .addOperations && UInt(bitPattern: message.raw.pointee.second) & 0xFF != 0
-        let add = { RealWork.run { queue.addOperations(operations, waitUntilFinished: waits) } }
-        if waits { world.waits.doRealWork("an operation", add) } else { add() }
+        RealWork.run { queue.addOperations(operations, waitUntilFinished: false) }
+        if waits, !wait(for: operations, in: world) {
+          RealWork.run { for operation in operations { operation.waitUntilFinished() } }
+        }
         return true
       }
+    }
+
+    /// Returns false if the caller must really wait.
+    private func wait(for operations: [Operation], in world: World) -> Bool {
+      world.blocking.poll("an operation") { RealWork.run { operations.allSatisfy(\.isFinished) } }
+        != .left
     }
 
     private func start(_ operation: Operation, in world: World) -> Bool {
@@ -63,7 +70,7 @@
         operation.cancel()
         RealWork.run(operation.start)
       }
-      world.queues.submit(to: SystemQueue(target), fallback: finish, operation.start)
+      world.queues.submit(to: SystemQueue(target), ifDropped: finish, operation.start)
       return true
     }
 

@@ -22,9 +22,11 @@
         }
       case .addTimer: world.runLoops.add(message.object(\.first), to: loop())
       case .perform:
-        world.runLoops.perform(SubmittedBlock(message.raw.pointee.first).run, on: loop())
+        world.runLoops.perform(
+          SubmittedBlock(message.raw.pointee.first, isOwed: true).run, on: loop())
       case .performInModes:
-        world.runLoops.perform(SubmittedBlock(message.raw.pointee.second).run, on: loop())
+        world.runLoops.perform(
+          SubmittedBlock(message.raw.pointee.second, isOwed: true).run, on: loop())
       default: return Carrier.onThisThread != nil && run(loop(), for: message)
       }
       return true
@@ -46,7 +48,7 @@
       if hasWork {
         _ = world.runLoops.run(for: limit, returnsAfterWork: purpose == .runOnce)
       } else {
-        world.waits.pauseIfPolling(.runLoop)
+        world.blocking.wait(on: .runLoop, timeout: .zero)
       }
       return message.answer(isTrue: hasWork)
     }

@@ -99,14 +99,19 @@ import UnderstudySimulation
       }
       isOver.replace(with: true)
       XCTAssertEqual(
-        found.map(\.message),
+        found.headlines,
         [
-          """
-          The simulation cannot move on from 0 s: its tasks have run for 0.05 s without all waiting.
-
-          Look for a loop that never waits. If it only needs longer, raise timeline.limits.busy.
-          """
+          "The simulation cannot move on from 0 s: its tasks have run for 0.05 s without all waiting."
         ])
+      let message = try XCTUnwrap(found.first?.message)
+      XCTAssert(
+        message.hasSuffix(
+          "Look for a loop that never waits. If it only needs longer, raise timeline.limits.busy."))
+      #if os(Linux) && DEBUG
+        XCTAssert(
+          message.contains(
+            "It was last seen in closure in NeverHangingTests.testAnEndlessLoopFails"), message)
+      #endif
     }
 
     func testPollingForSomethingThatNeedsTimeIsNamed() async throws {

@@ -92,7 +92,7 @@ import UnderstudySimulation
   }
 
   #if REACHES_LIBRARIES
-    @Test func theOperationsThatAreLeftNeitherRunNorBlockTheirQueue() async throws {
+    @Test func theOperationsThatAreLeftFinishInsideAndFreeTheirQueue() async throws {
       let (queue, log) = (OperationQueue(), Log())
       queue.maxConcurrentOperationCount = 1
       for _ in 1...2 {
@@ -106,7 +106,7 @@ import UnderstudySimulation
           await timeline.advance(by: .seconds(1))
         }
       }
-      #expect(log.lines == ["first", "first"])
+      #expect(log.lines == ["first", "second", "first", "second"])
     }
 
     @Test func anOperationInASharedQueueRunsInTheSimulationThatAddedIt() async throws {
@@ -218,7 +218,7 @@ import UnderstudySimulation
     #expect(log.lines == ["0 s operation", "0 s test"])
   }
 
-  @Test func whenItEndsItsTasksAreCancelledAndAllIsFreed() async throws {
+  @Test func whenItEndsItsTasksAreCancelledAndFreed() async throws {
     final class Model: Sendable {}
     weak var weakModel: Model?
     weak var weakTimeline: Timeline?
@@ -231,8 +231,8 @@ import UnderstudySimulation
           log.add("\(error) \(type(of: model))")
         }
       }
-      if !keepsTimerBlocks { startTimer(1, repeats: true) { _ in _ = model } }
-      DispatchQueue.main.asyncAfter(deadline: .now() + 60) { _ = model }
+      startTimer(1, repeats: true) { _ in log.add("timer") }
+      DispatchQueue.main.asyncAfter(deadline: .now() + 60) { log.add("block") }
     }
     #expect(log.lines == ["CancellationError() Model"])
     #expect(weakModel == nil)

@@ -34,20 +34,19 @@ import UnderstudySimulation
       log.lines == ["60 s sent \(isOnMain)", "60 s sent \(isOnMain)"] && server.requests.isEmpty)
   }
 
-  /// Real time is the subject.
-  @Test func oneThatStillSleepsAtTheEndGoesOnInRealTime() async throws {
+  @Test func oneThatStillSleepsAtTheEndFinishesItsSleepInside() async throws {
     let (jobs, input) = AsyncStream<Void>.makeStream()
     let worker = Task {
       for await _ in jobs { break }
-      try await Task.sleep(for: .milliseconds(3_600_001))
-      return Timeline.simulated == nil
+      try await Task.sleep(for: .seconds(7200))
+      return Timeline.simulated?.elapsed
     }
     await Timeline().settle()
     try await Simulation.run { timeline in
       input.yield()
       await timeline.advance(by: .seconds(3600))
     }
-    #expect(try await worker.value)
+    #expect(try await worker.value == .seconds(7200))
   }
 
   @Test func aTestsOwnTaskThatIsWokenStaysOutside() async throws {

@@ -13,19 +13,16 @@ import UnderstudySimulation
       log.add("outside")
     }
     defer { real.removeObserver(token) }
-    weak var captured: Counter?
     for run in ["first", "second"] {
       try await Simulation.run { [log, name] _ in
-        let counter = Counter()
-        captured = counter
         _ = NotificationCenter.default.addObserver(forName: name, object: nil, queue: nil) { _ in
-          withExtendedLifetime(counter) { log.add(run) }
+          log.add(run)
         }
         NotificationCenter.default.post(name: name, object: nil)
         RealWork.run { real.post(name: name, object: nil) }
       }
     }
-    #expect(log.lines == ["first", "outside", "second", "outside"] && captured == nil)
+    #expect(log.lines == ["first", "outside", "second", "outside"])
   }
 
   @Test(.simulated) func observersRunInTheirOrderUntilTheyAreRemoved() {

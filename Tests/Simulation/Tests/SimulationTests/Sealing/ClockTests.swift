@@ -71,10 +71,14 @@ import UnderstudySimulation
         _ = (Bundle.main.bundleIdentifier, RunLoop.main, NSLocale.current)
       }
       RealWork.run { Thread.detachNewThread { while !isOver.value { useLocks() } } }
-      let log = Log()
-      DispatchQueue.global().async { log.stamp("a block ran") }
-      for _ in 0..<5000 { useLocks() }
-      #expect(log.lines == [])
+      for _ in 0..<200 {
+        let log = Log()
+        DispatchQueue.global().async { log.stamp("a block ran") }
+        // Fewer than a time slice.
+        for _ in 0..<25 { useLocks() }
+        #expect(log.lines == [])
+        usleep(0)
+      }
       #expect(Simulation.timeline.elapsed == .zero)
     }
   #endif

@@ -45,17 +45,16 @@
       #expect(try pipe.fileHandleForReading.readToEnd() == data && log.lines.isEmpty)
     }
 
-    /// Real time is the subject.
-    @Test(.simulated, arguments: [false, true]) func asynchronousReadingHoldsTime(usesSource: Bool)
+    @Test(.simulated, arguments: [false, true]) func asynchronousReadingLetsTimePass(
+      usesSource: Bool
+    )
       async
     {
       startTimeout()
       let (pipe, queue) = (Pipe(), DispatchQueue(label: "reader"))
       let (reading, writing) = (pipe.fileHandleForReading.fileDescriptor, pipe.fileHandleForWriting)
-      RealWork.run {
-        DispatchQueue.global().asyncAfter(deadline: .now() + 0.02) {
-          try? writing.write(contentsOf: Data([1, 2]))
-        }
+      DispatchQueue.global().asyncAfter(deadline: .now() + 20) {
+        try? writing.write(contentsOf: Data([1, 2]))
       }
       await withCheckedContinuation { (done: CheckedContinuation<Void, Never>) in
         guard usesSource else {
@@ -73,10 +72,10 @@
         source.setCancelHandler { done.resume() }
         source.resume()
       }
-      withExtendedLifetime(pipe) { #expect(log.lines == ["0 s 2"]) }
+      withExtendedLifetime(pipe) { #expect(log.lines == ["20 s 2"]) }
     }
 
-    @MainActor @Test func readingThatNeverEndsFailsByName() async throws {
+    @MainActor @Test func readingThatNeverEndsIsADeadlock() async throws {
       let pipe = Pipe()
       let found = try await failuresOfSimulation(limits: .init(stuck: .milliseconds(20))) { _ in
         _ = try pipe.fileHandleForReading.readToEnd()
@@ -84,8 +83,9 @@
       }
       #expect(
         found.headlines == [
-          "The simulation cannot move on from 0 s: it has waited for read() for 0.02 s of real time."
+          "The simulation is deadlocked at 0 s: every task waits, and nothing is scheduled."
         ])
+      #expect(found.first?.message.contains("waits for read()") == true)
     }
 
     private func connects(to server: LoopbackServer) -> Bool {

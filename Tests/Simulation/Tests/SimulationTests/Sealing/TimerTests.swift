@@ -116,14 +116,22 @@ import UnderstudySimulation
     }
   }
 
-  @Test func aSourceFromBeforeFailsTheTestThatSchedulesIt() async throws {
-    let source = DispatchSource.makeTimerSource()
+  @Test func aSourceFromBeforeFiresInTheSimulationThatSchedulesIt() async throws {
+    let (source, log) = (DispatchSource.makeTimerSource(), Log())
+    source.setEventHandler { log.stamp("fired") }
     source.activate()
-    let found = try await failuresOfSimulation { _ in source.schedule(deadline: .now() + 1) }
-    #expect(
-      found.headlines == [
-        "A dispatch timer source that was made before the simulation was scheduled in it, and cannot fire in virtual time."
-      ])
+    let found = try await failuresOfSimulation { timeline in
+      source.schedule(deadline: .now() + 1)
+      await timeline.advance(by: .seconds(2))
+    }
+    if reachesLibraries {
+      #expect(found.isEmpty && log.lines == ["1 s fired"])
+    } else {
+      #expect(
+        found.headlines == [
+          "A dispatch timer source that was made before the simulation was scheduled in it, and cannot fire in virtual time."
+        ])
+    }
   }
 
   #if REACHES_LIBRARIES

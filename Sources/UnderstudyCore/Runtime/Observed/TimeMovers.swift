@@ -1,24 +1,12 @@
-/// The calls that are moving one timeline's time or holding it still, and which of them may go on.
-///
-/// An `advance` inside a `run` must not have time jump under it, so only one call fires events: the
-/// newest that has an end of its own, or else the newest `run`. None does while time is held.
+/// The goals that are moving one timeline's time, what holds it still, and which goal may go on.
 final class TimeMovers: Sendable {
-  /// Whether a call may wait for idle now.
-  enum Permission {
-    /// Idleness counts only if the generation is still this one.
-    case granted(generation: Int)
-    /// Another call goes first, or something real holds time. The wait ends at the next change.
-    case deferred(Wait<Void>, hold: String?)
-  }
-
   private struct State {
-    var calls: [(id: Int, isRun: Bool)] = []
+    var goals: [Goal] = []
     var holds: [(id: Int, reason: String)] = []
     var waiting: [Wait<Void>] = []
     /// Changes whenever work may have been set going that a finished wait for idle has not seen.
     var generation = 0
     var nesting = 0
-    var hasGivenUp = false
   }
 
   private let state = Locked(State())
@@ -27,30 +15,17 @@ final class TimeMovers: Sendable {
   init(timeouts: Timeouts) { self.timeouts = timeouts }
 
   var generation: Int { state.withLock { $0.generation } }
-  var isHeld: Bool { state.withLock { !$0.holds.isEmpty } }
 
   /// Whether a call is under way that will wait for idle before its next event.
-  var willEndStep: Bool { state.withLock { !$0.calls.isEmpty && $0.nesting == 0 } }
+  var willEndStep: Bool { state.withLock { !$0.goals.isEmpty && $0.nesting == 0 } }
 
-  /// Set when the work would not become idle, so that later calls do not report it again.
-  var hasGivenUp: Bool {
-    get { state.withLock { $0.hasGivenUp } }
-    set { state.withLock { $0.hasGivenUp = newValue } }
-  }
+  var isHeld: Bool { state.withLock { !$0.holds.isEmpty } }
 
-  func join(isRun: Bool) -> Int { enter { $0.calls.append(($0.generation, isRun)) } }
+  func add(_ goal: Goal) { _ = enter { $0.goals.append(goal) } }
+  func remove(_ goal: Goal) { leave { $0.goals.removeAll { $0 === goal } } }
+
   func hold(for reason: String) -> Int { enter { $0.holds.append(($0.generation, reason)) } }
-
-  /// Ends a call or a hold.
-  func leave(_ id: Int) {
-    state.withLock { state in
-      state.calls.removeAll { $0.id == id }
-      state.holds.removeAll { $0.id == id }
-      state.generation += 1
-    }
-    announceChange()
-    timeouts.noteAction(movers: -1)
-  }
+  func release(hold id: Int) { leave { $0.holds.removeAll { $0.id == id } } }
 
   /// Runs a call that does not wait for idle. It is told how many such calls it is inside, plus one.
   func nest<Result>(_ call: (_ depth: Int) -> Result) -> Result {
@@ -66,13 +41,17 @@ final class TimeMovers: Sendable {
     return call(depth)
   }
 
-  func permission(for id: Int) -> Permission {
+  /// Says whether a goal may wait for idle now.
+  ///
+  /// If `wait` is nil it may, and idleness counts as long as the generation stays the same. If not,
+  /// another goal leads or `hold` keeps time still, and the wait ends at the next change.
+  func turn(of goal: Goal) -> (wait: Wait<Void>?, generation: Int, hold: String?) {
     state.withLock { state in
-      let isFirst = (state.calls.last { !$0.isRun } ?? state.calls.last)?.id == id
-      if isFirst, state.holds.isEmpty { return .granted(generation: state.generation) }
+      let leader = state.goals.last { !$0.isRun } ?? state.goals.last
+      if leader === goal, state.holds.isEmpty { return (nil, state.generation, nil) }
       let change = Wait<Void>()
       state.waiting.append(change)
-      return .deferred(change, hold: state.holds.first?.reason)
+      return (change, state.generation, state.holds.first?.reason)
     }
   }
 
@@ -92,6 +71,15 @@ final class TimeMovers: Sendable {
       return state.waiting
     }
     if let waiting { for wait in waiting { wait.answer(()) } }
+  }
+
+  private func leave(_ remove: (inout State) -> Void) {
+    state.withLock { state in
+      remove(&state)
+      state.generation += 1
+    }
+    announceChange()
+    timeouts.noteAction(movers: -1)
   }
 
   private func enter(_ add: (inout State) -> Void) -> Int {

@@ -4,7 +4,7 @@ import CUnderstudySimulation
 ///
 /// They share the app's statics, so one runs at a time. One that is nested goes at once, while the
 /// one around it stands still.
-enum Turns {
+enum SimulationQueue {
   private struct Line {
     /// The last one is running.
     var active: [SimulatedRun] = []
@@ -15,7 +15,7 @@ enum Turns {
 
   static var active: [SimulatedRun] { line.withLock { $0.active } }
 
-  static func request(for run: SimulatedRun, isNested: Bool) {
+  static func add(_ run: SimulatedRun, isNested: Bool) {
     let isFree = line.withLock { line in
       let isFree = isNested || line.active.isEmpty
       if isFree { activate(run, in: &line) } else { line.waiting.append(run) }
@@ -24,7 +24,16 @@ enum Turns {
     if isFree { run.begin() }
   }
 
-  static func end(of run: SimulatedRun) {
+  /// Takes a run out of the line if it has not begun, and then returns the one that is running.
+  static func withdraw(_ run: SimulatedRun) -> SimulatedRun? {
+    line.withLock { line in
+      guard let index = line.waiting.firstIndex(where: { $0 === run }) else { return nil }
+      line.waiting.remove(at: index)
+      return line.active.first
+    }
+  }
+
+  static func remove(_ run: SimulatedRun) {
     let next = line.withLock { line -> SimulatedRun? in
       line.active.removeAll { $0 === run }
       us_set_running_simulation(line.active.last?.world.scheduler.number ?? 0)

@@ -1,0 +1,122 @@
+// The table of who waits for which address, so that a signal or an unlock can find them.
+//
+// A simulation watches the addresses that its jobs wait for. An external thread enters itself too. If a
+// simulation wakes such a thread, it first leaves an invitation, and the thread then joins it.
+#include "internal.h"
+
+typedef struct watcher {
+  struct watcher *next;
+  const void *key;
+  bool is_external;
+  void *invitation;
+} watcher;
+
+// Every unlock in the process looks here, so an empty bucket must cost next to nothing.
+static watcher *buckets[4096];
+static _Atomic bool are_buckets_busy;
+#define BUCKET(key) (&buckets[((uintptr_t)(key) >> 4) % 4096])
+
+static void add(watcher *new) {
+  us_spin(&are_buckets_busy);
+  new->next = *BUCKET(new->key);
+  __atomic_store_n(BUCKET(new->key), new, __ATOMIC_SEQ_CST);
+  are_buckets_busy = false;
+}
+
+/// The link to the first watcher that matches. The caller holds the lock.
+static watcher **find(const void *key, bool (^matches)(watcher *)) {
+  watcher **link = BUCKET(key);
+  while (*link && !((*link)->key == key && matches(*link))) link = &(*link)->next;
+  return link;
+}
+
+static bool has(const void *key, bool is_external) {
+  if (!__atomic_load_n(BUCKET(key), __ATOMIC_SEQ_CST)) return false;
+  us_spin(&are_buckets_busy);
+  bool found = *find(key, ^bool(watcher *each) { return each->is_external == is_external && !each->invitation; });
+  are_buckets_busy = false;
+  return found;
+}
+
+void us_watch(const void *key) {
+  watcher *new = calloc(1, sizeof *new);
+  new->key = key;
+  add(new);
+}
+
+void us_unwatch(const void *key) {
+  us_spin(&are_buckets_busy);
+  watcher **link = find(key, ^bool(watcher *each) { return !each->is_external; }), *found = *link;
+  if (found) __atomic_store_n(link, found->next, __ATOMIC_RELAXED);
+  are_buckets_busy = false;
+  free(found);
+}
+
+bool us_is_watched(const void *key) { return has(key, false); }
+
+bool us_wake(const void *key, bool all) {
+  return has(key, false) && us_swift.wake(key, all);
+}
+
+// No object lies at these addresses.
+const void *us_key_of_file(int file) { return (void *)~((uintptr_t)file << 4); }
+const void *us_key_of_blocked_queue(void *queue) { return (char *)queue + 1; }
+
+// MARK: Queues that a waiting thread keeps taken
+
+void us_did_enter_queue(us_entered_queue *entry, void *queue) {
+  *entry = (us_entered_queue){us_own.queues, queue};
+  us_own.queues = entry;
+}
+
+void us_mark_queues_as_blocked(void) {
+  for (us_entered_queue *each = us_own.queues; each; each = each->outer) {
+    if (each->is_marked || !us_is_serial(each->queue)) continue;
+    each->is_marked = true;
+    us_watch(us_key_of_blocked_queue(each->queue));
+  }
+}
+
+void us_will_leave_queue(us_entered_queue *entry) {
+  us_own.queues = entry->outer;
+  if (!entry->is_marked) return;
+  us_unwatch(us_key_of_blocked_queue(entry->queue));
+  us_wake(entry->queue, true);
+}
+
+// MARK: External threads
+
+// A thread that blocks inside a task is running another test.
+bool us_may_join(void) { return us_own.may_join && !us_this.carrier && !us_this.outside && !swift_task_getCurrent(); }
+
+void us_invite(const void *key, bool all) {
+  while (has(key, true)) {
+    void *invitation = us_swift.invite(true);
+    if (!invitation) return;
+    us_spin(&are_buckets_busy);
+    watcher *found = *find(key, ^bool(watcher *each) { return each->is_external && !each->invitation; });
+    if (found) found->invitation = invitation;
+    are_buckets_busy = false;
+    if (!found) us_swift.withdraw(invitation);
+    if (!all) return;
+  }
+}
+
+void us_wait_externally(const void *key, void (^wait)(void), void (^unlocked)(void (^)(void))) {
+  watcher me = {.key = key, .is_external = true}, *mine = &me;
+  us_mark_queues_as_blocked();
+  add(mine);
+  wait();
+  us_spin(&are_buckets_busy);
+  __atomic_store_n(find(key, ^bool(watcher *each) { return each == mine; }), me.next, __ATOMIC_RELAXED);
+  // The system chooses which of several threads wakes, so this one may take another's invitation.
+  watcher *invited = me.invitation ? mine : *find(key, ^bool(watcher *each) { return each->invitation; });
+  void *invitation = invited ? invited->invitation : NULL;
+  if (invited) invited->invitation = NULL;
+  are_buckets_busy = false;
+  if (invitation) unlocked(^{ us_swift.join(invitation, NULL); });
+}
+
+void us_dismiss_external_thread(void) {
+  if (HAS_TURN && us_this.is_external) us_swift.leave();
+}

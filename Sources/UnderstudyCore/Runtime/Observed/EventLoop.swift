@@ -1,0 +1,166 @@
+/// Carries out a goal's steps where the system runs the work.
+///
+/// Sendable because its caller waits whenever the main thread uses it.
+final class EventLoop: @unchecked Sendable {
+  private let goal: Goal
+  private let runtime: ObservedRuntime
+  private let movers: TimeMovers
+  /// A step that the main thread took from the goal, and left to the caller's thread.
+  private var takenStep: Goal.Step?
+
+  init(for goal: Goal, in runtime: ObservedRuntime) {
+    (self.goal, self.runtime, movers) = (goal, runtime, runtime.movers)
+  }
+
+  /// Waits until the work is idle, fires the next event, and begins again.
+  func run(isolation: isolated (any Actor)?) async -> Goal.Outcome {
+    // A timer's fire date that was set from the real clock would age during the wait for idle.
+    goal.reconcile()
+    var isIdle = goal.hasPaused
+    while !Task.isCancelled {
+      if !isIdle, let ending = await waitForIdle(isolation: isolation) { return ending }
+      isIdle = false
+      // The answers set off more work, so the step is not over.
+      if runtime.acceptRequests() {
+        if let endless = goal.countRoundOfAnswers() { return .failed(endless) }
+        continue
+      }
+      RealDelays.pointOut(to: runtime.timeouts.reporter)
+      switch nextStep() {
+      case .end(let outcome): return outcome
+      case .fire(let event) where needsMainThread(event):
+        let fired = await onMainThread { self.fire(event) }.outcome(isolation: isolation)
+        if let ending = ending(after: fired, of: event) { return ending }
+      case .fire(let event):
+        fire(event)
+        goal.agenda.stopFiring()
+      default:
+        if let ending = await waitForNewEvent(isolation: isolation) { return ending }
+      }
+    }
+    return .cancelled
+  }
+
+  /// Fires one event after the other, and waits for no work.
+  func runWithoutWaiting(while goesOn: () -> Bool) -> Goal.Outcome {
+    RealDelays.pointOut(to: runtime.timeouts.reporter)
+    defer { goal.agenda.stopFiring() }
+    while true {
+      switch takenStep.take() ?? nextStep() {
+      case .end(.paused) where goesOn(): continue
+      case .end(let outcome): return outcome
+      case .fire(let event) where needsMainThread(event):
+        let fired = onMainThread { self.fireEventsOfMainThread(from: event) }.block()
+        if let ending = ending(after: fired, of: event) { return ending }
+      case .fire(let event):
+        goal.agenda.resumeFiring()
+        fire(event)
+      default: return .reached
+      }
+    }
+  }
+
+  // MARK: Firing
+
+  private func nextStep() -> Goal.Step {
+    var isReconciled = false
+    while true {
+      runtime.endStep()
+      switch goal.nextStep(isReconciled: isReconciled) {
+      case .reconcile:
+        goal.reconcile()
+        isReconciled = true
+      case .discard: continue
+      case let step: return step
+      }
+    }
+  }
+
+  private func fire(_ event: Event) {
+    event.action?()
+    // Only `run` counts, since it alone cannot go on for ever.
+    if goal.isRun { runtime.timeouts.noteStep() }
+  }
+
+  private func needsMainThread(_ event: Event) -> Bool {
+    event.options.has(.onMain) && !MainThread.isCurrent
+  }
+
+  private func onMainThread(_ work: @escaping () -> Void) -> Wait<Void> {
+    let agenda = goal.agenda
+    agenda.stopFiring()
+    return runtime.onMainThread {
+      agenda.resumeFiring()
+      work()
+      agenda.stopFiring()
+    }
+  }
+
+  /// With no idle to wait for, one change of threads serves a whole run of such events.
+  private func fireEventsOfMainThread(from first: Event) {
+    var step = Goal.Step.fire(first)
+    while case .fire(let event) = step, event.options.has(.onMain) {
+      fire(event)
+      step = nextStep()
+    }
+    takenStep = step
+  }
+
+  // MARK: Waiting. Each function returns how the goal ends, or nil if it goes on.
+
+  private func waitForIdle(isolation: isolated (any Actor)?) async -> Goal.Outcome? {
+    while !Task.isCancelled {
+      let (wait, generation, hold) = movers.turn(of: goal)
+      // A goal that goes first has limits of its own, so only a hold needs one here.
+      if let wait, hold != nil { runtime.watch(wait, for: .work()) }
+      switch await (wait ?? runtime.idle()).outcome(isolation: isolation) {
+      case .answered: if wait == nil, movers.generation == generation { return nil }
+      case .cancelled: return .cancelled
+      case .givenUp(let timeout):
+        return giveUp(hold.map(BusyReason.realWork) ?? timeout.busyReason ?? .running, timeout)
+      }
+    }
+    return .cancelled
+  }
+
+  private func waitForNewEvent(isolation: isolated (any Actor)?) async -> Goal.Outcome? {
+    let change = movers.nextChange()
+    if !runtime.waitingArrivals.isEmpty || goal.canProceed { change.answer(()) }
+    switch await runtime.watch(change, for: .body).outcome(isolation: isolation) {
+    case .answered: return nil
+    case .cancelled: return .cancelled
+    case .givenUp(let timeout):
+      if let reason = timeout.busyReason { return giveUp(reason, timeout) }
+      return .failed(
+        (
+          "The timeline is stuck at \(goal.agenda.elapsed.readable): run is still waiting, and "
+            + "\(goal.reasonForNoEvent).",
+          """
+          Gave up after \(timeout.limit.readable) of real time (timeline.limits.stuck).
+          The code may be waiting on a real clock, or on a mock that has no timeline.
+          Pass timeline.clock to the code, and make each mock with timeline: timeline.
+          If it calls Task.sleep and takes no clock, use Simulation.run (UnderstudySimulation).
+          """
+        ))
+    }
+  }
+
+  private func ending(after fired: Wait<Void>.Outcome, of event: Event) -> Goal.Outcome? {
+    guard case .givenUp(let timeout) = fired else { return nil }
+    return .failed(
+      (
+        "\"\(event.label.text)\" must fire on the main thread, which stayed blocked for "
+          + "\(timeout.limit.readable) of real time.",
+        "Advance the timeline from the main thread, or do not block that thread."
+      ))
+  }
+
+  private func giveUp(_ reason: BusyReason, _ timeout: WaitTimeout) -> Goal.Outcome {
+    runtime.timeouts.hasGivenUpOnWork = true
+    return .failed(
+      (
+        "The timeline cannot move on from \(goal.agenda.elapsed.readable): after "
+          + "\(timeout.limit.readable) of real time, \(reason.description).", reason.fix
+      ))
+  }
+}

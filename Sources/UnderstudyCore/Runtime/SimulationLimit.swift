@@ -1,0 +1,36 @@
+/// A limit of real time on a simulation, for what counting its jobs cannot tell.
+package enum SimulationLimit: Sendable {
+  /// The CPU time of its jobs since they were last all waiting.
+  case work
+  /// The time for which its running job sleeps in a way that it cannot see, while the process is quiet.
+  case unseenWait
+  /// The time for which it waits for a child process or for a host that the test has named.
+  case realWork
+  /// The time for which the process is quiet, while a thread outside might still end a deadlock.
+  case answer
+  /// The time for which it waits for the main thread, a shared actor or a busy process.
+  case heldUp
+  /// The time that a job gets to reach a lock or an `await`, once its simulation has been stopped.
+  case stopping
+  /// The time for which a simulation that is ending waits for work that runs outside it.
+  case leftovers
+}
+
+/// Measures the real time of the simulation that is running. `Deadlines` asks it every few
+/// milliseconds, adds the times up, and tells it when one has reached its limit.
+package protocol SimulationWatcher: AnyObject, Sendable {
+  /// Returns nil to stop being asked.
+  func measure(sinceLastTime passed: Duration) -> SimulationMeasurement?
+
+  func didReach(_ limit: SimulationLimit, length: Duration)
+}
+
+package struct SimulationMeasurement {
+  /// The time to count against a limit. A limit's count starts again when its `progress` changes.
+  package var counts: [(limit: SimulationLimit, time: Duration, progress: Int)] = []
+  /// Whether the simulation waits for something that only polling can notice.
+  package var isUrgent = false
+  let timeouts: Timeouts
+
+  package init(against timeouts: Timeouts) { self.timeouts = timeouts }
+}
