@@ -25,9 +25,12 @@ public enum Simulation {
   ///
   /// A mock that is made inside joins the timeline. When `body` returns, the tasks that are left are
   /// cancelled. If it cannot finish, the test fails, and this throws an error that ends the test.
+  ///
+  /// It is one launch of the app on `device`, or else on a new device. It starts at `start`, or else
+  /// at the device's date, which on a new one is `Timeline.defaultStart`.
   @discardableResult
   public static func run<Value>(
-    start: Date = Timeline.defaultStart, limits: Timeline.Limits = Timeline.Limits(),
+    on device: Device? = nil, start: Date? = nil, limits: Timeline.Limits = Timeline.Limits(),
     isolation: isolated (any Actor)? = #isolation,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ body: @escaping (Timeline) async throws -> Value
@@ -36,7 +39,7 @@ public enum Simulation {
     // The caller is suspended while the body runs, so they never touch its captures together.
     let work = UncheckedSendable { _ = result.replace(with: try await body($0)) }
     try await perform(
-      start: start, limits: limits, at: CallSite(fileID, filePath, line)
+      on: device, start: start, limits: limits, at: CallSite(fileID, filePath, line)
     ) { try await work.value($0) }
     guard let value = result.value else { throw CancellationError() }
     return value
@@ -45,13 +48,14 @@ public enum Simulation {
   /// Runs a `body` that awaits nothing in a simulation, without blocking the `async` caller.
   @discardableResult
   public static func run<Value>(
-    start: Date = Timeline.defaultStart, limits: Timeline.Limits = Timeline.Limits(),
+    on device: Device? = nil, start: Date? = nil, limits: Timeline.Limits = Timeline.Limits(),
     isolation: isolated (any Actor)? = #isolation,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ body: @escaping (Timeline) throws -> Value
   ) async throws -> Value {
-    try await run(start: start, limits: limits, fileID: fileID, filePath: filePath, line: line) {
-      timeline async throws in
+    try await run(
+      on: device, start: start, limits: limits, fileID: fileID, filePath: filePath, line: line
+    ) { timeline async throws in
       _ = isolation  // Capturing it keeps the closure on the caller's actor.
       return try body(timeline)
     }
@@ -63,15 +67,17 @@ public enum Simulation {
   /// the timeline's `advance`.
   @discardableResult
   public static func run<Value>(
-    start: Date = Timeline.defaultStart, limits: Timeline.Limits = Timeline.Limits(),
+    on device: Device? = nil, start: Date? = nil, limits: Timeline.Limits = Timeline.Limits(),
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ body: (Timeline) throws -> Value
   ) throws -> Value {
     let site = CallSite(fileID, filePath, line)
     if let problem = SupportCheck.problem { throw stop(problem, at: site) }
     var result: Value?
-    try conclude(
-      performInPlace(start: start, limits: limits, at: site) { result = try body($0) }, at: site)
+    let end = performInPlace(on: device, start: start, limits: limits, at: site) {
+      result = try body($0)
+    }
+    try conclude(end, at: site)
     guard let result else { throw CancellationError() }
     return result
   }
@@ -109,19 +115,19 @@ public enum Simulation {
 
   /// Returns how the run ended, and what `body` threw.
   static func performInPlace(
-    start: Date = Timeline.defaultStart, limits: Limits = Limits(), at site: CallSite,
+    on device: Device? = nil, start: Date? = nil, limits: Limits = Limits(), at site: CallSite,
     _ body: (Timeline) throws -> Void
   ) -> (outcome: SimulatedRun.Outcome, thrown: (any Error)?) {
     let testRun = TestRun()
     defer { testRun.end(as: .simulation) }
     return TestRun.$scoped.bind(testRun) {
-      let run = SimulatedRun(start: start, limits: limits, choices: nil, at: site)
+      let run = SimulatedRun(on: device, start: start, limits: limits, choices: nil, at: site)
       return (run.perform(inPlace: { try body(run.timeline) }), run.thrown)
     }
   }
 
   static func perform(
-    start: Date, limits: Limits, at site: CallSite,
+    on device: Device? = nil, start: Date?, limits: Limits, at site: CallSite,
     around: (TestRun, @Sendable () async throws -> Void) async throws -> Void = { try await $1() },
     _ body: @escaping @Sendable (Timeline) async throws -> Void
   ) async throws {
@@ -130,7 +136,7 @@ public enum Simulation {
     defer { testRun.end(as: .simulation) }
     try await around(testRun) {
       let end = await TestRun.$scoped.withValue(testRun) {
-        let run = SimulatedRun(start: start, limits: limits, choices: nil, at: site)
+        let run = SimulatedRun(on: device, start: start, limits: limits, choices: nil, at: site)
         return (
           await run.perform { [timeline = run.timeline] in try await body(timeline) }, run.thrown
         )

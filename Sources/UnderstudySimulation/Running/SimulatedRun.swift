@@ -14,9 +14,19 @@ final class SimulatedRun: ExploredRun {
   let ended = Wait<Outcome>()
   private let state = Locked<(thrown: (any Error)?, taskOrder: TaskColumns?)>((nil, nil))
 
+  /// Each run of an exploration has a new device.
+  convenience init(start: Date, limits: Limits, choices: Choices?, at site: CallSite) {
+    self.init(on: nil, start: start, limits: limits, choices: choices, at: site)
+  }
+
   /// Make it inside the `TestRun` that is to end with it.
-  init(start: Date, limits: Limits, choices: Choices?, at site: CallSite) {
-    world = RealWork.run { World(start: start, limits: limits, choices: choices, at: site) }
+  init(
+    on device: Simulation.Device?, start: Date?, limits: Limits, choices: Choices?,
+    at site: CallSite
+  ) {
+    world = RealWork.run {
+      World(on: device, start: start, limits: limits, choices: choices, at: site)
+    }
     world.ending.didEnd = { [weak self, ending = world.ending] outcome in
       self?.state.withLock { $0.taskOrder = ending.taskOrder }
       self?.end(as: outcome)
@@ -130,7 +140,7 @@ final class SimulatedRun: ExploredRun {
   }
 
   func begin() {
-    world.clock.start()
+    world.begin()
     Watchdog.shared.start()
     world.scheduler.open()
   }

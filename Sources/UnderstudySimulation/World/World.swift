@@ -15,6 +15,7 @@ final class World: @unchecked Sendable {
     var objects: SharedObjects?
     var randomness: Randomness?
     var holdings: Holdings?
+    var device: Simulation.Device?
   }
 
   let scheduler: Scheduler
@@ -32,7 +33,12 @@ final class World: @unchecked Sendable {
 
   static var current: World? { SimulationContext.current?.world }
 
-  init(start: Date, limits: Limits, choices: Choices?, at site: CallSite) {
+  init(
+    on device: Simulation.Device?, start: Date?, limits: Limits, choices: Choices?,
+    at site: CallSite
+  ) {
+    let start = start ?? device?.date ?? Timeline.defaultStart
+    parts.device = device
     let scheduler = Scheduler(choices: choices)
     let runtime = SimulatedRuntime(scheduler, reporter: FailureReporter("Simulation", at: site))
     self.scheduler = scheduler
@@ -55,6 +61,9 @@ final class World: @unchecked Sendable {
 
   var test: TestIdentity { timeline.reporter.test }
 
+  /// Call it when the simulation's turn has come, before its first job runs.
+  func begin() { clock.start() }
+
   // MARK: Its parts
 
   var queues: Queues {
@@ -71,6 +80,7 @@ final class World: @unchecked Sendable {
   var objects: SharedObjects { part(\.objects) { SharedObjects(timeline) } }
   var randomness: Randomness { part(\.randomness) { Randomness(timeline) } }
   var holdings: Holdings { part(\.holdings) { Holdings() } }
+  var device: Simulation.Device { part(\.device) { Simulation.Device() } }
 
   // For what happens in the process at large, which makes no part.
   var sourcesIfAny: DispatchSources? { lock.run { parts.sources } }
@@ -134,6 +144,7 @@ final class World: @unchecked Sendable {
     parts.objects?.end()
     parts.io?.end()
     parts.holdings?.end()
+    parts.device?.date = clock.date
     timeline.end()
     clock.end()
     us_forget_locks(scheduler.number)
