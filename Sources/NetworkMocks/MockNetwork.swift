@@ -27,7 +27,8 @@ public final class MockNetwork: Sendable {
     SimulatedSessions.adopt(server)
     #if canImport(FoundationNetworking)
       _ = PrivateDetails.missing
-      _ = server.context.timeline?.participant { SessionQueueFence() }
+      // A simulation runs the sessions' queue itself before it moves time.
+      if !server.isSimulated { _ = server.context.timeline?.participant { SessionQueueFence() } }
     #elseif os(watchOS)
       server.context.fail(
         "On watchOS, URLSession ignores a custom URLProtocol, so requests would reach the real "
@@ -176,7 +177,7 @@ public final class MockNetwork: Sendable {
     server.context.checkOwner()
     server.takeInRequests()
     // The lines of the requests so far come before this one.
-    server.context.runtime.races?.endStep()
+    server.context.runtime.races?.acceptLines()
     server.context.note(isOffline ? "went offline" : "went online")
     return server.state.withLock { state in
       state.isOffline = isOffline

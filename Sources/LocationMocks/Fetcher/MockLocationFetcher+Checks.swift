@@ -52,7 +52,9 @@ extension MockLocationFetcher {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> Double {
     let site = CallSite(fileID, filePath, line)
-    return try await device.mailbox.next(within: limit, in: device.context, at: site) {
+    return try await device.mailbox.next(
+      "a request for a location", within: limit, in: device.context, at: site
+    ) {
       Wording.paragraphs(
         "Expected another request for a location, but \($0.reason).",
         $0.advice ?? "If the app asks after a delay, advance the timeline first.")

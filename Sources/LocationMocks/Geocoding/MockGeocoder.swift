@@ -253,7 +253,9 @@ public final class MockGeocoder: Geocoder {
     within limit: Duration? = nil,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> GeocodingQuery {
-    try await mailbox.next(within: limit, in: context, at: CallSite(fileID, filePath, line)) {
+    try await mailbox.next(
+      "a lookup", within: limit, in: context, at: CallSite(fileID, filePath, line)
+    ) {
       Wording.paragraphs(
         "Expected another lookup, but \($0.reason).", listOfLookups,
         $0.advice ?? "If the code looks it up after a delay, advance the timeline first.")

@@ -258,7 +258,8 @@ extension MockNetwork {
     let site = CallSite(fileID, filePath, line)
     let wanted = try checkedPattern(awaiting: method, pattern.urlPattern, at: site)
     let request = try await server.mailbox.next(
-      within: limit, in: server.context, at: site, where: { wanted.matchesMethodAndURL(of: $0) },
+      "a request\(wanted.subject)", within: limit, in: server.context, at: site,
+      where: { wanted.matchesMethodAndURL(of: $0) },
       orFail: { explain($0, of: wanted) })
     _ = await server.answersScheduled?.outcome()
     return request.urlRequest
@@ -285,7 +286,8 @@ extension MockNetwork {
     let site = CallSite(fileID, filePath, line)
     let wanted = try checkedPattern(awaiting: method, pattern.urlPattern, at: site)
     let request = try server.mailbox.blockForNext(
-      within: limit, in: server.context, at: site, where: { wanted.matchesMethodAndURL(of: $0) },
+      "a request\(wanted.subject)", within: limit, in: server.context, at: site,
+      where: { wanted.matchesMethodAndURL(of: $0) },
       orFail: { explain($0, of: wanted) })
     _ = server.answersScheduled?.block()
     return request.urlRequest

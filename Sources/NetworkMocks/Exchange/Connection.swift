@@ -13,6 +13,8 @@ import Foundation
 protocol Connection: AnyObject, Sendable {
   var settings: SessionSettings { get }
   var isWebSocket: Bool { get }
+  /// Whether the task that sent the request waits for its end, as far as that can be told.
+  var isAwaited: Bool { get }
 
   /// Produces the request as a server would get it, with its body in `httpBody`.
   func open(
@@ -32,6 +34,7 @@ protocol Connection: AnyObject, Sendable {
 
 extension Connection {
   var isWebSocket: Bool { false }
+  var isAwaited: Bool { true }
 
   static var webSocketRefusal: String {
     "A URLSession's WebSocket cannot be mocked. Have the code take a WebSocketSessionProtocol, and "

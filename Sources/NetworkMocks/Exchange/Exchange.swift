@@ -104,9 +104,9 @@ final class Exchange: Sendable {
   private func adopt(
     _ request: ReceivedRequest, at time: Duration, stubs: StubTable.Candidates = .init(groups: [])
   ) {
-    let key =
-      context.timeline == nil
-      ? nil : raceKey ?? RaceKey(request, answeredBy: stubs, from: sender, at: time)
+    // Only racing threads need a key, and a simulation has none.
+    let mayRace = context.timeline != nil && context.runtime.races != nil
+    let key = mayRace ? raceKey ?? RaceKey(request, answeredBy: stubs, from: sender, at: time) : nil
     state.withLock { ($0.request, $0.raceKey, $0.validation) = (request, key, nil) }
   }
 
@@ -504,7 +504,7 @@ final class Exchange: Sendable {
   }
 
   private func subject(_ request: ReceivedRequest) -> ExchangeTimers.Subject {
-    .init(request: request, order: .racing(key: raceKey?.forListing ?? "")) { self.fail($0) }
+    .init(request: request, order: .racing(ifKeyed: raceKey?.forListing)) { self.fail($0) }
   }
 
   // MARK: Ending
@@ -512,10 +512,12 @@ final class Exchange: Sendable {
   /// Adds a line to the transcript. Lines from racing threads are put in order by key.
   private func note(_ text: @autoclosure () -> String) {
     guard context.timeline != nil else { return }
-    let state = state.value
-    guard let request = state.request else { return }
+    let (request, key) = state.withLock { ($0.request, $0.raceKey?.forListing) }
+    guard let request else { return }
+    // Masking the URL takes longer than the whole request, so it waits until the line is read.
     context.note(
-      "\(request.summary) \(text())", raceKey: state.raceKey?.forListing)
+      .deferred { [text = text()] in "\(request.summary) \(text)" }, raceKey: key,
+      awaitedBy: key != nil && connection.isAwaited ? sender?.task : nil)
   }
 
   private func finish(with deliveries: [Delivery], noting text: @autoclosure () -> String) {

@@ -119,7 +119,9 @@ final class ExchangeTimers: Sendable {
     _ action: @escaping @Sendable () -> Void
   ) -> ScheduledEvent {
     context.scheduleAwaited(
-      after: delay, label: "\(label) \(subject.request.summary)", options: options.union(.silent),
+      after: delay,
+      label: .deferred { [request = subject.request] in "\(label) \(request.summary)" },
+      options: options.adding(.silent),
       order: subject.order,
       // A session keeps an unfinished task for ever, so each must end when time will not move again.
       giveUp: { subject.fail($0 is CancellationError ? subject.request.error(.cancelled) : $0) },

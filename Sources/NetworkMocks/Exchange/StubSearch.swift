@@ -41,7 +41,7 @@ struct StubSearch: Sendable {
   private func runUserCode(_ work: @escaping @Sendable () -> Void) {
     server.intake.begin()
     DispatchQueue(label: "Understudy.Matching").async {
-      context.inTest { Server.$isInMatchingClosure.withValue(true, operation: work) }
+      context.inTest { Server.$isInMatchingClosure.bind(true, during: work) }
       server.intake.end()
     }
   }

@@ -17,7 +17,7 @@ enum PropertyList: Codable {
   static func xml(from binary: Data) -> Data? {
     let encoder = PropertyListEncoder()
     encoder.outputFormat = .xml
-    return try? $bytesLeft.withValue(Locked(binary.count * 64)) {
+    return try? $bytesLeft.bind(Locked(binary.count * 64)) {
       try encoder.encode(PropertyListDecoder().decode(Self.self, from: binary))
     }
   }

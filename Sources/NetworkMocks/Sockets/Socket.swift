@@ -133,13 +133,29 @@ final class Socket: UpgradableConnection, DroppableSocket {
     _ text: @escaping @autoclosure @Sendable () -> String, _ state: State, _ effects: inout Effects
   ) {
     guard context.timeline != nil, let handshake = state.handshake else { return }
-    effects.append { [self] in context.note("\(summary) \(text())", raceKey: handshake.raceKey) }
+    effects.append { [context, summary, key = handshake.raceKey] in
+      context.note(.deferred { "\(summary) \(text())" }, raceKey: key)
+    }
   }
+
+  /// The line keeps only what it will show of the message.
+  private func note(
+    _ message: Message, sentBy side: String, _ state: State, _ effects: inout Effects
+  ) {
+    guard context.timeline != nil else { return }
+    guard Self.size(of: message) > Self.longestShownText else {
+      return note("\(side) sent \(Self.describe(message))", state, &effects)
+    }
+    let description = Self.describe(message)
+    note("\(side) sent \(description)", state, &effects)
+  }
+
+  private static let longestShownText = 4096
 
   /// A message for the transcript, short and with credentials masked.
   static func describe(_ message: Message) -> String {
     guard case .string(let text) = message else { return Wording.count(size(of: message), "byte") }
-    return String(text.prefix(4096)).masked.quoted
+    return String(text.prefix(longestShownText)).masked.quoted
   }
 
   static func size(of message: Message) -> Int {
@@ -298,7 +314,7 @@ final class Socket: UpgradableConnection, DroppableSocket {
       effects.append { wait.answer(.failure(error)) }
       return true
     case (.open(let handshake, let rules), .message(let message, let wait)):
-      note("client sent \(Self.describe(message))", state, &effects)
+      note(message, sentBy: "client", state, &effects)
       state.received.append(message)
       effects.append { [self] in
         rules.answer(message, from: WebSocketPeer(self, request: handshake.request), in: context)
@@ -373,7 +389,7 @@ final class Socket: UpgradableConnection, DroppableSocket {
     guard handshake.latency.upperBound > .zero else { return arrive(frame, &state, &effects) }
     state.inTransit.append(frame)
     let latency = context.pick(handshake.latency, for: "latency of a frame from \(summary)")
-    let order = TieOrder.racing(key: handshake.raceKey ?? "")
+    let order = TieOrder.racing(ifKeyed: handshake.raceKey)
     // Each event brings the oldest frame, so that no draw lets one overtake another.
     schedule("frame from", after: latency, at: nil, order: order, &state, &effects) {
       [self] state, effects in
@@ -387,7 +403,7 @@ final class Socket: UpgradableConnection, DroppableSocket {
       state.close = (.messageTooBig, nil)
       end("got a message that is too large", with: POSIXError(.EMSGSIZE), &state, &effects)
     case .message(let message):
-      note("server sent \(Self.describe(message))", state, &effects)
+      note(message, sentBy: "server", state, &effects)
       state.unread.append(message)
       handOver(&state, &effects)
     case .pong(let wait): effects.append { wait.answer(.success(())) }

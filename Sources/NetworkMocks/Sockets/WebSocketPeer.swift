@@ -112,7 +112,8 @@ public struct WebSocketPeer: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> URLSessionWebSocketTask.Message {
     try await socket.mailbox.next(
-      within: limit, in: socket.context, at: CallSite(fileID, filePath, line),
+      "a message to \(socket.summary)", within: limit, in: socket.context,
+      at: CallSite(fileID, filePath, line),
       orFail: { absence in
         let sent = messages.lazy.map(Socket.describe)
         return Wording.paragraphs(

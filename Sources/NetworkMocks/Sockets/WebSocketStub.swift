@@ -78,7 +78,8 @@ public final class WebSocketStub: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> WebSocketPeer {
     try await endpoint.mailbox.next(
-      within: limit, in: context, at: CallSite(fileID, filePath, line),
+      "a connection to \(self.handshake.summary)", within: limit, in: context,
+      at: CallSite(fileID, filePath, line),
       orFail: { absence in
         Wording.paragraphs(
           "Expected another connection to \(handshake.summary), but \(absence.reason).",

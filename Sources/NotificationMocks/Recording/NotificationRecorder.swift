@@ -89,7 +89,8 @@ public final class NotificationRecorder<Value>: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> Value {
     let site = CallSite(fileID, filePath, line)
-    let match = try await mailbox.next(within: limit, in: context, at: site) {
+    let subject = "a post of \(filter.description)"
+    let match = try await mailbox.next(subject, within: limit, in: context, at: site) {
       let again = state.withLock { $0.hasHandedOut } ? " again" : ""
       return Wording.paragraphs(
         "Expected \(filter.description) to be posted\(again), but \($0.reason).",

@@ -107,9 +107,6 @@ package final class Goal: @unchecked Sendable {
 
   package func reconcile() { agenda.participants.reconcile() }
 
-  /// Counts a round of answers that had to wait for the end of their step.
-  func countRoundOfAnswers() -> Diagnosis? { repeatGuard().countRound(at: agenda.elapsed) }
-
   private func repeatGuard() -> RepeatGuard {
     if let repeats { return repeats }
     let new = RepeatGuard(limits: limits(), hasEnd: endTime != nil)

@@ -10,7 +10,6 @@ package final class RepeatGuard {
   private var fired = 0
   /// When an event is due that has waited throughout the repeats, and may be what ends them.
   private var horizon: Duration?
-  private var rounds: (time: Duration, count: Int) = (.zero, 0)
   private var instant: (time: Duration, fired: Int) = (.zero, 0)
   private var spent = Duration.zero
   private var lastReading: Duration?
@@ -38,18 +37,6 @@ package final class RepeatGuard {
         + "\(Wording.count(length - 1, "callback")) came in a row with no time between them.",
       "End the loop in the app, or make the mock with a timeline and give it a delay.\n"
         + "If the loop does end, raise timeline.limits.events."
-    )
-  }
-
-  /// Counts a round of answers that had to wait for the end of their step.
-  func countRound(at time: Duration) -> Diagnosis? {
-    rounds = (time, time == rounds.time ? rounds.count + 1 : 1)
-    guard rounds.count > max(limits.events, 1) else { return nil }
-    return (
-      "The app asks again whenever it is answered: more than "
-        + "\(Wording.count(limits.events, "answer")) came with no time between them.",
-      "End the loop in the app, or give the answer a delay. If it does end, raise "
-        + "timeline.limits.events."
     )
   }
 

@@ -49,26 +49,32 @@ package final class Mailbox<Item>: Sendable {
 
   /// Returns the oldest wanted item that no one has had, and waits for one if need be.
   ///
+  /// `subject` names what is awaited, such as "a lookup".
   /// `isWanted` runs under a lock, so it must not be the user's code. If nothing comes within
   /// `limit`, the test fails with what `explain` says, and this throws. The limit counts the
   /// timeline's time wherever that is moving, and real time at rest where it is not.
   package func next(
-    within limit: Duration?, in context: MockContext, at site: CallSite,
+    _ subject: @escaping @autoclosure @Sendable () -> String, within limit: Duration?,
+    in context: MockContext, at site: CallSite,
     isolation: isolated (any Actor)? = #isolation,
     where isWanted: @escaping @Sendable (Item) -> Bool = { _ in true },
     orFail explain: (Absence) -> String
   ) async throws -> Item {
-    let outcome = try await claim(isWanted, within: limit, in: context, at: site).outcome()
+    let outcome = try await claim(
+      .deferred(subject), isWanted, within: limit, in: context, at: site
+    ).outcome()
     return try item(of: outcome, in: context, at: site, explain)
   }
 
   /// Does the same by blocking the thread.
   package func blockForNext(
-    within limit: Duration?, in context: MockContext, at site: CallSite,
+    _ subject: @escaping @autoclosure @Sendable () -> String, within limit: Duration?,
+    in context: MockContext, at site: CallSite,
     where isWanted: @escaping @Sendable (Item) -> Bool = { _ in true },
     orFail explain: (Absence) -> String
   ) throws -> Item {
-    let outcome = try claim(isWanted, within: limit, in: context, at: site).block()
+    let outcome = try claim(.deferred(subject), isWanted, within: limit, in: context, at: site)
+      .block()
     return try item(of: outcome, in: context, at: site, explain)
   }
 
@@ -81,7 +87,7 @@ package final class Mailbox<Item>: Sendable {
   }
 
   private func claim(
-    _ isWanted: @escaping @Sendable (Item) -> Bool, within limit: Duration?,
+    _ subject: EventLabel, _ isWanted: @escaping @Sendable (Item) -> Bool, within limit: Duration?,
     in context: MockContext, at site: CallSite
   ) throws -> Handover {
     context.checkOwner(at: site)
@@ -104,8 +110,12 @@ package final class Mailbox<Item>: Sendable {
     wait.whenEnded { [state, id = ObjectIdentifier(wait)] _ in
       state.withLock { $0.claims.removeAll { ObjectIdentifier($0.wait) == id } }
     }
-    if let limit, limit <= .longestDelay, let timeline = context.timeline ?? Timeline.running {
-      scheduleDeadline(of: wait, after: limit, on: timeline, at: site)
+    if let timeline = context.timeline ?? Timeline.running {
+      timeline.participant { AwaitedItems() }.add(
+        .deferred { "\(subject.text) (\(site))" }, for: wait)
+      if let limit, limit <= .longestDelay {
+        scheduleDeadline(of: wait, after: limit, on: timeline, at: site)
+      }
     }
     return context.runtime.watch(wait, for: .answer(within: limit))
   }

@@ -87,6 +87,13 @@ package struct MockContext: Sendable {
     timeline?.note(.text(text()), kind: kind, raceKey: raceKey)
   }
 
+  /// Does the same for a line whose text may be made later.
+  ///
+  /// `awaiter` is a task that waits for what the line tells of. Its own next lines come after it.
+  package func note(_ label: EventLabel, raceKey: String?, awaitedBy awaiter: WeakTask? = nil) {
+    timeline?.note(label, kind: kind, raceKey: raceKey, awaitedBy: awaiter)
+  }
+
   /// Runs `action` after `delay`: virtual time with a timeline, real time without.
   ///
   /// A negative delay counts as none, and one beyond `Duration.longestDelay` never passes.
@@ -114,16 +121,27 @@ package struct MockContext: Sendable {
     after delay: Duration, label: String, options: EventOptions = [], order: TieOrder = .scheduled,
     giveUp: @escaping @Sendable (any Error) -> Void, _ action: @escaping @Sendable () -> Void
   ) -> ScheduledEvent {
+    scheduleAwaited(
+      after: delay, label: .text(label), options: options, order: order, giveUp: giveUp, action)
+  }
+
+  /// Does the same with a label whose text may be made later.
+  @discardableResult
+  package func scheduleAwaited(
+    after delay: Duration, label: EventLabel, options: EventOptions, order: TieOrder,
+    giveUp: @escaping @Sendable (any Error) -> Void, _ action: @escaping @Sendable () -> Void
+  ) -> ScheduledEvent {
     let isNever = delay > .longestDelay
     if timeline == nil, !isNever {
-      return schedule(after: delay, label: label, options: options, action)
+      // A real delay is listed nowhere.
+      return schedule(after: delay, label: "", options: options, action)
     }
     let wait = Wait<Bool>()
     wait.whenEnded { outcome in
       do { if try outcome.get() { action() } } catch { giveUp(error) }
     }
     if let timeline {
-      let event = Event(.text(label), kind: kind, site: isNever ? nil : site, options: options) {
+      let event = Event(label, kind: kind, site: isNever ? nil : site, options: options) {
         wait.answer(true)
       }
       timeline.add(event, awaitedBy: wait, order: order) { _ in delay }
@@ -134,7 +152,7 @@ package struct MockContext: Sendable {
           """
           A task has waited \(limit.readable) of real time, and nothing has answered.
 
-          Pending: \(label)
+          Pending: \(label.text)
 
           Give the answer before awaiting it, or start the work in a Task and answer then.
           """

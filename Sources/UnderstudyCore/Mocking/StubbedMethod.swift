@@ -63,7 +63,9 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
     within limit: Duration? = nil, isolation: isolated (any Actor)? = #isolation,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) async throws -> Input {
-    try await mailbox.next(within: limit, in: context, at: CallSite(fileID, filePath, line)) {
+    try await mailbox.next(
+      "a call of the stub", within: limit, in: context, at: CallSite(fileID, filePath, line)
+    ) {
       Wording.paragraphs(
         "Expected another call of the stub, but \($0.reason).", listOfCalls,
         $0.advice ?? "If the code makes the call after a delay, advance the timeline first.")

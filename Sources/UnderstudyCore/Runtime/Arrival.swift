@@ -5,7 +5,8 @@ package struct Arrival: Sendable {
     case request(senders: [WeakTask])
     /// An event, which needs its place among those that are due with it.
     case event
-    case line(Transcript.Entry)
+    /// A line of the transcript, and the task that waits for what it tells of.
+    case line(Transcript.Entry, awaitedBy: WeakTask?)
   }
 
   let kind: Kind
@@ -15,5 +16,5 @@ package struct Arrival: Sendable {
   package let accept: @Sendable () -> Bool
 
   var isRequest: Bool { if case .request = kind { true } else { false } }
-  var line: Transcript.Entry? { if case .line(let entry) = kind { entry } else { nil } }
+  var line: Transcript.Entry? { if case .line(let entry, _) = kind { entry } else { nil } }
 }

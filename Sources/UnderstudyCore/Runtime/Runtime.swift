@@ -65,6 +65,12 @@ package protocol RaceOrder: Sendable {
   /// Accepts the events and lines that wait.
   func endStep()
 
+  /// Accepts only the lines, for a caller whose own next line they all come before.
+  func acceptLines()
+
+  /// The key of the last line that the calling task has awaited, while that is not accepted yet.
+  var keyOfLineAwaitedByCaller: String? { get }
+
   /// What has been admitted and not accepted yet, in order.
   var waitingArrivals: [Arrival] { get }
 }

@@ -383,7 +383,8 @@ public final class Timeline: Sendable {
   /// The message for a goal that has failed.
   package func failure(of outcome: Goal.Outcome) -> String? {
     guard case .failed(let (cause, fix)) = outcome else { return nil }
-    return diagnosis(Wording.paragraphs(cause, runtime.blockedWork), fix: fix)
+    let awaited = participant(AwaitedItems.self)?.summary
+    return diagnosis(Wording.paragraphs(cause, awaited, runtime.blockedWork), fix: fix)
   }
 
   private func time(after duration: Duration, at site: CallSite) -> Duration? {
@@ -446,11 +447,16 @@ public final class Timeline: Sendable {
   public func note(_ text: String) { note(.text(text), kind: .event, raceKey: nil) }
 
   /// Lines with a `raceKey` come from threads that may race, and go by that key within their step.
-  func note(_ text: EventLabel, kind: EventKind, raceKey: String?) {
+  ///
+  /// A task that has awaited such a line goes on under its key, so that the cause stays first.
+  func note(
+    _ text: EventLabel, kind: EventKind, raceKey: String?, awaitedBy awaiter: WeakTask? = nil
+  ) {
+    let raceKey = raceKey ?? runtime.races?.keyOfLineAwaitedByCaller
     guard let line = agenda.note(text, kind: kind, mayRace: raceKey != nil), let raceKey else {
       return
     }
-    admit(.line(line), key: raceKey) { [weak agenda] in
+    admit(.line(line, awaitedBy: awaiter), key: raceKey) { [weak agenda] in
       agenda?.append(line)
       return true
     }

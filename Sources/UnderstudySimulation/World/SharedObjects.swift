@@ -39,7 +39,7 @@ final class SharedObjects: Sendable {
   }
 
   var cache: URLCache {
-    get { object("cache") { URLCache(memoryCapacity: 4 << 20, diskCapacity: 0, diskPath: nil) } }
+    get { object("cache") { URLCache.inMemory() } }
     set { _ = objects.withLock { $0.updateValue(newValue, forKey: "cache") } }
   }
 

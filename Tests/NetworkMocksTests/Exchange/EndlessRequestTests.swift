@@ -52,6 +52,29 @@ import Testing
     #expect(found.count == 1)
   }
 
+  @Test func aWaitBesideAPollerNamesWhatItWaitedFor() async throws {
+    let line = #line + 11
+    let found = try await failures {
+      let timeline = Timeline()
+      let network = network(timeline: timeline)
+      let poller = Task {
+        while true {
+          await network.get("/status")
+          try await timeline.clock.sleep(for: .seconds(1))
+        }
+      }
+      defer { poller.cancel() }
+      try await timeline.run { try await network.nextRequest(.post, "/orders") }
+    }
+    #expect(
+      found.map { $0.message.split(separator: "\n").prefix(3) } == [
+        [
+          "The timeline never goes idle: more than 5 events fired, and they keep coming.",
+          "Still awaited:", "  a request for POST /orders (EndlessRequestTests.swift:\(line))",
+        ]
+      ])
+  }
+
   @Test func theCountStartsAgainWhenTimeMoves() async {
     let timeline = Timeline()
     let network = network(timeline: timeline)

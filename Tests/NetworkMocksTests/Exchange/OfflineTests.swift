@@ -86,6 +86,31 @@ import Testing
       ])
   }
 
+  @Test func aTasksLinesFollowTheRequestsThatItHasAwaited() async throws {
+    let timeline = Timeline()
+    let network = MockNetwork(timeline: timeline)
+    network.stub("*")
+    timeline.note("start")
+    try await timeline.run {
+      await withTaskGroup(of: Void.self) { group in
+        for path in ["/b", "/a"] {
+          group.addTask {
+            await network.get(path)
+            timeline.note("saved \(path)")
+          }
+        }
+      }
+    }
+    #expect(
+      timeline.transcript.entries.map {
+        $0.text.replacingOccurrences(of: "GET https://example.com", with: "")
+      }
+        == [
+          "start", "/a sent", "/a answered 200", "saved /a", "/b sent", "/b answered 200",
+          "saved /b",
+        ])
+  }
+
   @Test func theMonitorReportsThePresentAndThenEachChange() async {
     let network = MockNetwork()
     let monitor: any ConnectivityMonitor = network.connectivityMonitor

@@ -45,7 +45,7 @@ final class Upstream: NSObject, URLSessionDataDelegate, @unchecked Sendable {
   /// Returns a function that cancels the request.
   func send(_ request: URLRequest, completion: @escaping Completion) -> @Sendable () -> Void {
     let task = RealWork.run {
-      Self.$isSending.withValue(true) {
+      Self.$isSending.bind(true) {
         let task = Self.session.dataTask(with: request)
         transfers.withLock { $0[task.taskIdentifier] = Transfer(completion: completion) }
         task.resume()

@@ -3,10 +3,8 @@ import Foundation
 /// Sends the sessions that nobody injected to the network of the simulation that uses them.
 package enum SimulatedSessions {
   /// The network that was made last in one simulation.
-  private final class Newest: TimelineParticipant {
+  private final class Newest: Sendable {
     let server = Locked<Server?>(nil)
-
-    func reconcile() {}
   }
 
   /// Makes `server` the network of the simulation that the caller is in, if it is in one.

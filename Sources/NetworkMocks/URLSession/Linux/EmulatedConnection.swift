@@ -9,6 +9,7 @@
     let settings: SessionSettings
     /// Why the request cannot be mocked.
     let refusal: String?
+    let isAwaited: Bool
     let task: URLSessionTask?
     let internals: TaskInternals
     private let request: URLRequest
@@ -56,8 +57,9 @@
       refusal =
         PrivateDetails.problem(missing: missing)
         ?? (task is URLSessionWebSocketTask ? Self.webSocketRefusal : nil)
+      isAwaited = InlineCompletion.isOn(for: task)
       // Foundation cancels an `async` call only after starting it. No server could answer in between.
-      if route.isSenderCancelled, InlineCompletion.isOn(for: task) { backlog = [] }
+      if route.isSenderCancelled, isAwaited { backlog = [] }
     }
 
     func open(

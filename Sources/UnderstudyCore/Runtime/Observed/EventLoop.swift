@@ -21,10 +21,7 @@ final class EventLoop: @unchecked Sendable {
       if !isIdle, let ending = await waitForIdle(isolation: isolation) { return ending }
       isIdle = false
       // The answers set off more work, so the step is not over.
-      if runtime.acceptRequests() {
-        if let endless = goal.countRoundOfAnswers() { return .failed(endless) }
-        continue
-      }
+      if runtime.acceptRequests() { continue }
       RealDelays.pointOut(to: runtime.timeouts.reporter)
       switch nextStep() {
       case .end(let outcome): return outcome

@@ -10,11 +10,13 @@ final class Inbox: Sendable {
     /// Requests whose order has been fixed. The last goes first.
     var due: [Arrival] = []
     var round = 0
+    /// The key of the last line that each task has awaited, by the task's address.
+    var awaitedKeys: [ObjectIdentifier: (task: WeakTask, key: String)] = [:]
 
-    mutating func take(requests: Bool) -> [Arrival] {
-      guard arrived.contains(where: { $0.isRequest == requests }) else { return [] }
-      let taken = arrived.filter { $0.isRequest == requests }
-      arrived.removeAll { $0.isRequest == requests }
+    mutating func take(_ isTaken: (Arrival) -> Bool) -> [Arrival] {
+      guard arrived.contains(where: isTaken) else { return [] }
+      let taken = arrived.filter(isTaken)
+      arrived.removeAll(where: isTaken)
       return Inbox.sorted(taken)
     }
   }
@@ -31,12 +33,27 @@ final class Inbox: Sendable {
 
   var hasRequestsDue: Bool { state.withLock { !$0.due.isEmpty } }
 
-  func add(_ arrival: Arrival) { state.withLock { $0.arrived.append(arrival) } }
+  var keyOfLineAwaitedByCaller: String? {
+    state.withLock { state in
+      guard !state.awaitedKeys.isEmpty, let task = WeakTask.current,
+        let known = task.address.flatMap({ state.awaitedKeys[$0] })
+      else { return nil }
+      return known.task.isSame(task) ? known.key : nil
+    }
+  }
+
+  func add(_ arrival: Arrival) {
+    state.withLock { state in
+      state.arrived.append(arrival)
+      guard case .line(_, let task?) = arrival.kind, let address = task.address else { return }
+      state.awaitedKeys[address] = (task, arrival.key)
+    }
+  }
 
   func acceptRequests() -> Bool {
     let hasAny = state.withLock { state in
       if !state.arrived.isEmpty {
-        state.due.insert(contentsOf: state.take(requests: true).reversed(), at: 0)
+        state.due.insert(contentsOf: state.take { $0.isRequest }.reversed(), at: 0)
       }
       if !state.due.isEmpty { state.round += 1 }
       return !state.due.isEmpty
@@ -45,9 +62,13 @@ final class Inbox: Sendable {
     return hasAny
   }
 
-  func acceptEventsAndLines() {
-    guard let arrivals = state.withLock({ $0.arrived.isEmpty ? nil : $0.take(requests: false) })
-    else { return }
+  func acceptLines(andEvents: Bool) {
+    let arrivals = state.withLock { state -> [Arrival]? in
+      guard !state.arrived.isEmpty else { return nil }
+      state.awaitedKeys = [:]
+      return state.take { andEvents ? !$0.isRequest : $0.line != nil }
+    }
+    guard let arrivals else { return }
     for arrival in arrivals { _ = arrival.accept() }
   }
 

@@ -122,7 +122,11 @@ final class ObservedRuntime: Runtime, RaceOrder {
   @discardableResult
   func acceptRequests() -> Bool { inbox.acceptRequests() }
 
-  func endStep() { inbox.acceptEventsAndLines() }
+  func endStep() { inbox.acceptLines(andEvents: true) }
+
+  func acceptLines() { inbox.acceptLines(andEvents: false) }
+
+  var keyOfLineAwaitedByCaller: String? { inbox.keyOfLineAwaitedByCaller }
 
   private func acceptRequestsUnlessStepWillEnd() { if !movers.willEndStep { acceptAllRequests() } }
 

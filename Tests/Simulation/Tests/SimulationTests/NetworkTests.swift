@@ -156,6 +156,31 @@ private func forecast() async throws -> String {
     }
   #endif
 
+  @Test func aWaitBesideAPollerNamesWhatItWaitedFor() async throws {
+    let found = try await failures {
+      try await Simulation.run(limits: .init(events: 50)) { _ in
+        let network = MockNetwork()
+        Task { while true { try await Task.sleep(for: .seconds(1)) } }
+        try await network.nextRequest(.post, "/orders")
+      }
+    }
+    #expect(
+      found.map { $0.message.contains("Still awaited:\n  a request for POST /orders (") } == [true])
+  }
+
+  @Test func anEndlessLoopOfRequestsIsNamed() async throws {
+    let found = try await failures {
+      try await Simulation.run(limits: .init(events: 50)) { _ in
+        MockNetwork().stub("/weather")
+        while true { _ = try await URLSession.shared.data(from: url) }
+      }
+    }
+    #expect(
+      found.headlines == [
+        "GET \(url) was sent 51 times with no time between them, and they keep coming."
+      ])
+  }
+
   @Test func withinCountsVirtualTime() async throws {
     let found = try await failures {
       try await Simulation.run { _ in
