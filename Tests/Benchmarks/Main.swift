@@ -10,7 +10,8 @@ enum Main {
       networkBenchmarks,
       [exactnessBenchmark],
       explorationBenchmarks,
-      speedBenchmarks + [simulationExactnessBenchmark] + simulationExplorationBenchmarks,
+      speedBenchmarks + kindBenchmarks,
+      [simulationExactnessBenchmark] + simulationExplorationBenchmarks,
     ]
     if #available(macOS 15, iOS 18, *) { benchmarks.append(lockBenchmarks) }
     do {

@@ -219,7 +219,7 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
     // This runs in a job, and so with the turn.
     run.fail {
       let busy = order.value.busy
-      let place = busy.lastYield.flatMap(CodeAddress.firstOfUsers) ?? sampled
+      let place = CodeAddress.firstOfUsers(in: busy.places) ?? sampled
       return message(at: place, isPolling: busy.taskYields * 8 > busy.jobs)
     }
   }

@@ -2,6 +2,17 @@
 ///
 /// In the plain order a strand goes on until it waits or yields, and then the oldest job runs.
 final class JobOrder {
+  /// What has happened since the work was last idle, for the report of a loop that never ends.
+  struct BusySpell {
+    var jobs = 0
+    var taskYields = 0
+    /// The strand that ran last, and where a job last ended its time slice.
+    fileprivate var strand: Strand?
+    fileprivate var lastYield: [CodeAddress]?
+
+    var places: [CodeAddress] { (lastYield ?? []) + (strand?.trail?.lastSeen ?? []) }
+  }
+
   /// A ready job waits for at most this many others, so that no loop of awaits can starve it.
   private static let patience = 200
   /// A seed picks among the oldest few, which keeps the cost of many jobs linear.
@@ -11,8 +22,7 @@ final class JobOrder {
   private(set) var count = 0
   /// The steps of an explored run, until its test has returned.
   private(set) var steps: StepLog?
-  /// What has happened since the work was last idle, for the report of a loop that never ends.
-  private(set) var busy: (jobs: Int, taskYields: Int, lastYield: [CodeAddress]?) = (0, 0, nil)
+  private(set) var busy = BusySpell()
 
   private let ready = JobList()
   /// Jobs that are ready, but wait until no other is.
@@ -58,7 +68,8 @@ final class JobOrder {
     ready.remove(job)
     job.strand.readyJob = nil
     job.strand.steps += 1
-    (count, busy.jobs, runningStrand) = (count + 1, busy.jobs + 1, job.strand)
+    (count, runningStrand) = (count + 1, job.strand)
+    (busy.jobs, busy.strand) = (busy.jobs + 1, job.strand)
     return job
   }
 
@@ -80,7 +91,7 @@ final class JobOrder {
     }
   }
 
-  func didBecomeIdle() { (runningStrand, busy) = (nil, (0, 0, nil)) }
+  func didBecomeIdle() { (runningStrand, busy) = (nil, BusySpell()) }
 
   func holdBack(_ job: Job) { heldBack.append(job) }
 
