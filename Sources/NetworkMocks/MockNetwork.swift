@@ -23,8 +23,10 @@ public final class MockNetwork: Sendable {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
   ) {
     let site = CallSite(fileID, filePath, line)
-    server = Server(MockContext("MockNetwork", kind: .network, timeline: timeline, at: site))
-    SimulatedSessions.adopt(server)
+    let context = MockContext("MockNetwork", kind: .network, timeline: timeline, at: site)
+    let simulation = SimulatedSessions.current
+    server = Server(context, simulatedBy: simulation?.timeline)
+    simulation?.adopt(server)
     #if canImport(FoundationNetworking)
       _ = PrivateDetails.missing
       // A simulation runs the sessions' queue itself before it moves time.

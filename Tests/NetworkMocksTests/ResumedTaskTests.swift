@@ -19,23 +19,50 @@ extension Timeline {
 
   @Test func aTaskOfAnInjectedSessionKeepsItsRouteThroughRedirects() throws {
     let (task, protocols) = (try task(), network.session.configuration.protocolClasses ?? [])
-    #expect(ResumedTasks.note(task, asking: protocols, cookies: nil))
+    #expect(ResumedTasks.note(task, asking: protocols, in: nil))
     let routes = [ResumedTasks.route(of: task), ResumedTasks.route(of: task)]
     #expect(
       routes.allSatisfy { $0?.server === network.server }
         && routes.map { $0?.intake != nil } == [true, false])
   }
 
+  @Test func aRouteHasTheSettingsOfItsSession() throws {
+    let (task, configuration) = (try task(), network.configuration)
+    (configuration.urlCache, configuration.requestCachePolicy) = (
+      .inMemory(), .returnCacheDataDontLoad
+    )
+    let session = URLSession(configuration: configuration)
+    #expect(ResumedTasks.note(task, asking: configuration.protocolClasses ?? [], in: session))
+    let settings = try #require(ResumedTasks.route(of: task)?.settings)
+    #expect(
+      settings.cache.storage === configuration.urlCache
+        && settings.cache.policy == .returnCacheDataDontLoad)
+    #expect(settings.cookies?.storage === network.cookieStorage)
+  }
+
+  @Test func aSessionThatWaitsForConnectivityIsNotFailedOffline() {
+    network.stub("*").neverRespond()
+    network.goOffline()
+    var route = Route(server: network.server)
+    route.settings = SessionSettings(waitsForConnectivity: true)
+    let loader = MockURLProtocol(request: request("/a"), cachedResponse: nil, client: nil)
+    let connection = DirectConnection(loader, route: route) { $0() }
+    defer { connection.stop() }
+    Exchange(server: network.server, connection: connection).start()
+    network.goOnline()
+    network.expectRequest("/a")
+  }
+
   @Test func aTaskThatNobodyInterceptsStaysReal() throws {
     let task = try task()
     #expect(
-      ResumedTasks.note(task, asking: [InterceptingProtocol.self], cookies: nil)
+      ResumedTasks.note(task, asking: [InterceptingProtocol.self], in: nil)
         && ResumedTasks.isMocked(task) == false)
   }
 
   @Test func anInterceptionLeavesAloneATaskThatWasResumedOutsideIt() async throws {
     let (real, unseen) = (try task(), try task())
-    #expect(ResumedTasks.note(real, asking: [InterceptingProtocol.self], cookies: nil))
+    #expect(ResumedTasks.note(real, asking: [InterceptingProtocol.self], in: nil))
     // Apple's session asks on a thread that belongs to no test.
     let answers = await network.interceptSharedSession {
       await Task.detached { [real, unseen].map(InterceptingProtocol.takes) }.value
@@ -45,7 +72,7 @@ extension Timeline {
 
   @Test func aSessionMadeInAnInterceptionIsRefusedOutsideIt() throws {
     let task = try task()
-    #expect(ResumedTasks.note(task, asking: [MadeSessionProtocol.self], cookies: nil))
+    #expect(ResumedTasks.note(task, asking: [MadeSessionProtocol.self], in: nil))
     #expect(MadeSessionProtocol.takes(task))
     let route = try #require(ResumedTasks.route(of: task))
     #expect(route.server == nil && route.absence == MadeSessionProtocol.refusal.absence)
@@ -63,7 +90,7 @@ extension Timeline {
   @Test func timeIsHeldFromResumingUntilTheProtocolHasStarted() throws {
     let timeline = Timeline()
     let (network, task) = (MockNetwork(timeline: timeline), try task())
-    #expect(ResumedTasks.note(task, asking: [network.server.protocolClass], cookies: nil))
+    #expect(ResumedTasks.note(task, asking: [network.server.protocolClass], in: nil))
     withExtendedLifetime(ResumedTasks.route(of: task)) { #expect(timeline.isHeld) }
     #expect(!timeline.isHeld)
     withExtendedLifetime(network) {}
@@ -72,7 +99,7 @@ extension Timeline {
   @Test func aTaskThatStopsBeforeItsProtocolStartsLetsTimeGoOn() async throws {
     let timeline = Timeline()
     let (network, task) = (MockNetwork(timeline: timeline), try task())
-    #expect(ResumedTasks.note(task, asking: [network.server.protocolClass], cookies: nil))
+    #expect(ResumedTasks.note(task, asking: [network.server.protocolClass], in: nil))
     #expect(timeline.isHeld)
     ResumedTasks.endIntakeIfStopped(task)
     await timeline.advance(by: .seconds(1))
@@ -84,8 +111,8 @@ extension Timeline {
     let found = await failures {
       await network.interceptSharedSession {
         await Task.yield()
-        #expect(ResumedTasks.note(reached, asking: [InterceptingProtocol.self], cookies: nil))
-        #expect(!ResumedTasks.note(unreached, asking: [], cookies: nil))
+        #expect(ResumedTasks.note(reached, asking: [InterceptingProtocol.self], in: nil))
+        #expect(!ResumedTasks.note(unreached, asking: [], in: nil))
       }
     }
     #expect(ResumedTasks.route(of: reached)?.server === network.server)

@@ -18,10 +18,12 @@ final class CookieJar: Sendable {
 
   let storage: HTTPCookieStorage
   private let context: MockContext
+  private let isOnSystemClock: Bool
   private let state = Locked(State())
 
-  init(_ storage: HTTPCookieStorage, context: MockContext) {
-    (self.storage, self.context) = (storage, context)
+  /// `isOnSystemClock` tells whether `Date()` shows the network's time.
+  init(_ storage: HTTPCookieStorage, context: MockContext, isOnSystemClock: Bool) {
+    (self.storage, self.context, self.isOnSystemClock) = (storage, context, isOnSystemClock)
   }
 
   /// A task that was made before they were removed may still carry them.
@@ -86,13 +88,12 @@ final class CookieJar: Sendable {
   /// The storage drops a cookie by its own clock. Where that is not the network's, it is given a
   /// date that no test lasts until.
   private func storedExpiry(for expiry: Date, now: Date) -> Date {
-    guard context.timeline != nil else { return expiry }
     let lifetime = max(expiry.timeIntervalSince(now), 86_400)
     #if canImport(FoundationNetworking)
-      // A simulation reaches this Foundation's clock.
-      return context.timeline === Timeline.simulated ? expiry : Date() + lifetime
+      return isOnSystemClock ? expiry : Date() + lifetime
     #else
-      return RealWork.run { Date() } + lifetime
+      // Apple's storage reads the real clock, in a simulation too.
+      return context.timeline == nil ? expiry : RealWork.run { Date() } + lifetime
     #endif
   }
 

@@ -49,7 +49,10 @@ final class Server: Sendable {
   let intake = WorkCount()
   let connectivityMonitor = MockConnectivityMonitor()
   /// Whether it was made inside a simulation, whose shared storage and cache are its own.
-  let isSimulated: Bool = Timeline.simulated != nil
+  let isSimulated: Bool
+  /// Whether `Date()` shows the network's time.
+  private let isOnSystemClock: Bool
+  let pendingRoutes = PendingRoutes()
   let protocolClass: AnyClass
   /// The only public way to a cookie storage of one's own. It is never changed, only copied.
   let template = UncheckedSendable(URLSessionConfiguration.ephemeral)
@@ -68,20 +71,15 @@ final class Server: Sendable {
   private func jar(for storage: HTTPCookieStorage) -> CookieJar {
     state.withLock { state in
       if let known = state.jars.first(where: { $0.storage === storage }) { return known }
-      let jar = CookieJar(storage, context: context)
+      let jar = CookieJar(storage, context: context, isOnSystemClock: isOnSystemClock)
       state.jars.append(jar)
       return jar
     }
   }
 
-  /// The cache that a session uses. The shared one belongs to the process, as its cookies do.
-  func cache(of session: URLSession?, configuredWith cache: URLCache?) -> URLCache? {
-    if cache is ServerAnchor { return state.withLock { $0.urlCache } }
-    guard
-      session === URLSession.shared || cache != nil && cache === RealWork.run({ URLCache.shared })
-    else { return cache }
-    if isSimulated { return .shared }
-    return state.withLock { state in
+  /// What stands in for the process's shared cache, whose responses other tests would find.
+  var sharedCache: URLCache? {
+    state.withLock { state in
       if state.urlCache == nil, state.standInCache == nil { state.standInCache = .inMemory() }
       return state.urlCache ?? state.standInCache
     }
@@ -97,8 +95,9 @@ final class Server: Sendable {
     }
   }
 
-  init(_ context: MockContext) {
+  init(_ context: MockContext, simulatedBy simulation: Timeline?) {
     self.context = context
+    (isSimulated, isOnSystemClock) = (simulation != nil, context.timeline === simulation)
     protocolClass = ServerDirectory.newClass(mayReuse: context.isExplored)
     if isSimulated { template.value.httpCookieStorage = .shared }
     ServerDirectory.add(self)

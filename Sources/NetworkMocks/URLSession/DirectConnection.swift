@@ -25,9 +25,7 @@ final class DirectConnection: Connection {
   init(
     _ loader: URLProtocol, route: Route, onClientThread: @escaping Scheduler
   ) {
-    settings = SessionSettings(
-      cookies: route.cookieStorage.flatMap { route.server?.cookies(in: $0) }
-        ?? route.server?.cookies)
+    settings = route.settings ?? SessionSettings(cookies: route.server?.cookies)
     refusal = loader.task is URLSessionWebSocketTask ? Self.webSocketRefusal : nil
     request = loader.request
     self.onClientThread = onClientThread

@@ -7,9 +7,10 @@ class MockURLProtocol: URLProtocol, MockingProtocol {
 
   #if canImport(FoundationNetworking)
     private var route: Route?
-    // Foundation makes the protocol inside `resume()`, and so in the task that sent the request.
+    // Unless the session has a cache of its own, this is called in the task that sent the request.
     class func route(for request: URLRequest) -> Route {
-      Route(fromCallerTo: ServerDirectory.server(of: self))
+      let server = ServerDirectory.server(of: self)
+      return server?.pendingRoutes.take(for: request) ?? Route(fromCallerTo: server)
     }
 
     required init(
@@ -30,6 +31,14 @@ class MockURLProtocol: URLProtocol, MockingProtocol {
   override class func canInit(with request: URLRequest) -> Bool {
     guard !isLocal(request) else { return false }
     ServerDirectory.reportIfRetired(self, request: request)
+    #if canImport(FoundationNetworking)
+      // Only a configuration that the user has had can have been given a cache.
+      if let server = ServerDirectory.server(of: self),
+        server.state.withLock({ $0.hasSharedItsClass })
+      {
+        server.pendingRoutes.add(Route(fromCallerTo: server), for: request)
+      }
+    #endif
     return true
   }
 

@@ -9,8 +9,10 @@ struct Route: Sendable {
   var context: MockContext?
   var sender: Sender?
   var isSenderCancelled = false
-  /// The session's, where a protocol cannot ask for it.
-  var cookieStorage: HTTPCookieStorage?
+  /// The shared objects of the sender's simulation, which a session's own threads may not be in.
+  var simulated: (session: URLSession, cache: URLCache)?
+  /// The session's, where a protocol cannot ask for them.
+  var settings: SessionSettings?
   /// Makes a check of the requests wait for this one, until the route is released.
   var intake: Intake?
 
@@ -38,6 +40,31 @@ extension Route {
   init(fromCallerTo server: Server?) {
     self.init(
       server: server, context: server?.context.forCaller(), sender: server.flatMap(Sender.current),
-      isSenderCancelled: Task.isCancelled)
+      isSenderCancelled: Task.isCancelled,
+      simulated: server?.isSimulated == true ? (.shared, .shared) : nil)
+  }
+
+  /// What the mock honours of a session's configuration on every platform.
+  func settings(of session: URLSession, for task: URLSessionTask?) -> SessionSettings {
+    let configuration = session.configuration
+    var settings = SessionSettings(
+      cookies: configuration.httpCookieStorage.flatMap { server?.cookies(in: $0) },
+      cache: HTTPCache(
+        storage: cache(of: session, configuredWith: configuration.urlCache),
+        policy: configuration.requestCachePolicy, storesResponses: !(task is URLSessionDownloadTask)
+      ))
+    settings.sendsCookies = configuration.httpShouldSetCookies
+    #if canImport(Darwin)
+      settings.waitsForConnectivity = configuration.waitsForConnectivity
+    #endif
+    return settings
+  }
+
+  private func cache(of session: URLSession, configuredWith cache: URLCache?) -> URLCache? {
+    if cache is ServerAnchor { return server?.state.withLock { $0.urlCache } }
+    let isShared =
+      session === simulated?.session
+      || RealWork.run { session === URLSession.shared || cache != nil && cache === URLCache.shared }
+    return isShared ? simulated?.cache ?? server?.sharedCache : cache
   }
 }

@@ -235,6 +235,17 @@ import Testing
       #expect(cache.cachedResponse(for: request("/a")) == nil)
     }
 
+    @Test func aRequestOfASessionWithItsOwnCacheCountsOnceItIsResumed() {
+      network.stub("*")
+      let configuration = network.configuration
+      configuration.urlCache = cache
+      let session = URLSession(configuration: configuration)
+      for count in 1...20 {
+        session.dataTask(with: url("/\(count)")).resume()
+        #expect(network.requests.count == count)
+      }
+    }
+
     @Test func testsDoNotShareTheProcesssCache() async {
       for text in ["first", "second"] {
         let network = MockNetwork()

@@ -22,27 +22,21 @@ class InterceptingProtocol: MockURLProtocol {
   }()
 
   #if canImport(FoundationNetworking)
-    /// A session with a cache makes its protocol later, on a queue that knows nothing of the sender,
-    /// unless that is simulated.
-    private static let decided = Locked<[URL?: [Route]]>([:])
+    private static let intercepted = PendingRoutes()
+
+    /// Simulations run side by side, and interceptions take turns.
+    private static var pending: PendingRoutes {
+      SimulatedSessions.current?.pendingRoutes ?? intercepted
+    }
 
     override class func canInit(with request: URLRequest) -> Bool {
-      guard Timeline.simulated == nil else { return Interception.takes(request) }
-      guard var route = Interception.route(for: request) else { return false }
-      route.intake = route.server.map { Route.Intake($0) }
-      decided.withLock { $0[request.url, default: []].append(route) }
+      guard let route = Interception.route(for: request) else { return false }
+      pending.add(route, for: request)
       return true
     }
 
     override class func route(for request: URLRequest) -> Route {
-      let route =
-        Timeline.simulated != nil
-        ? nil
-        : decided.withLock { decided in
-          defer { if decided[request.url]?.isEmpty == true { decided[request.url] = nil } }
-          return decided[request.url]?.removeFirst()
-        }
-      return route ?? Interception.route(for: request) ?? Route(server: nil)
+      pending.take(for: request) ?? Interception.route(for: request) ?? Route(server: nil)
     }
   #else
     override class func canInit(with request: URLRequest) -> Bool { Interception.takes(request) }

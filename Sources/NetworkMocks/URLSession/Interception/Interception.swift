@@ -23,7 +23,7 @@ final class Interception: Sendable {
   /// makes may be a parallel test's, so each of its requests is decided separately.
   static var protocolForNewSession: InterceptingProtocol.Type? {
     let (current, active) = (current, line.withLock { $0.active })
-    if Timeline.simulated != nil || active.contains(where: { $0 === current }) {
+    if SimulatedSessions.current != nil || active.contains(where: { $0 === current }) {
       return MadeSessionProtocol.self
     }
     return turnOfCaller(sending: nil) == nil ? nil : InterceptingProtocol.self
@@ -31,16 +31,17 @@ final class Interception: Sendable {
 
   /// Whether a request that the caller sends must stay off the real network.
   static func takes(_ request: URLRequest) -> Bool {
+    mayTake(request) && (SimulatedSessions.current != nil || turnOfCaller(sending: request) != nil)
+  }
+
+  private static func mayTake(_ request: URLRequest) -> Bool {
     !MockURLProtocol.isLocal(request) && !Upstream.isSending
-      && (Timeline.simulated != nil || turnOfCaller(sending: request) != nil)
   }
 
   /// Nil for a request that stays real.
   static func route(for request: URLRequest) -> Route? {
-    guard takes(request) else { return nil }
-    if let timeline = Timeline.simulated {
-      return SimulatedSessions.route(for: request, in: timeline)
-    }
+    guard mayTake(request) else { return nil }
+    if let simulation = SimulatedSessions.current { return simulation.route(for: request) }
     guard let (turn, isOwn) = turnOfCaller(sending: request) else { return nil }
     let server = SimulatedSessions.server(of: turn.server.context.timeline) ?? turn.server
     // Another test's work must not be taken for the network's user.

@@ -82,7 +82,7 @@
           session === RealWork.run { URLSession.shared } ? [InterceptingProtocol.self] : []
         let protocols = registered + (configuration?.protocolClasses ?? [])
       #endif
-      guard ResumedTasks.note(task, asking: protocols, cookies: configuration?.httpCookieStorage)
+      guard ResumedTasks.note(task, asking: protocols, in: session)
       else { return task.cancel() }
       original()
       ResumedTasks.endIntakeIfStopped(task)

@@ -19,9 +19,9 @@ enum ResumedTasks {
   /// - Parameters:
   ///   - task: The task that the caller resumes.
   ///   - protocols: The classes that its session asks, in their order.
-  ///   - cookies: Its session's storage.
+  ///   - session: Its session, if that is known.
   static func note(
-    _ task: URLSessionTask, asking protocols: [AnyClass], cookies: HTTPCookieStorage?
+    _ task: URLSessionTask, asking protocols: [AnyClass], in session: URLSession?
   ) -> Bool {
     // A stream task has no request, and no protocol is asked for it.
     let isStream = task is URLSessionStreamTask
@@ -55,7 +55,7 @@ enum ResumedTasks {
     if mock == protocols.first {
       route.intake = route.server.map { Route.Intake($0, holdsTime: true) }
     }
-    route.cookieStorage = cookies
+    route.settings = session.map { route.settings(of: $0, for: task) }
     remember(route, for: task)
     return true
   }

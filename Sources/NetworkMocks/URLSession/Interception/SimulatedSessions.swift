@@ -1,21 +1,31 @@
 import Foundation
 
 /// Sends the sessions that nobody injected to the network of the simulation that uses them.
-package enum SimulatedSessions {
-  /// The network that was made last in one simulation.
-  private final class Newest: Sendable {
-    let server = Locked<Server?>(nil)
+///
+/// There is one for each simulation, and `current` is all that this module knows of simulations.
+package final class SimulatedSessions: Sendable {
+  /// That of the simulation that the caller is in.
+  static var current: SimulatedSessions? {
+    Timeline.simulated.map { timeline in timeline.participant { SimulatedSessions(timeline) } }
   }
 
-  /// Makes `server` the network of the simulation that the caller is in, if it is in one.
-  static func adopt(_ server: Server) {
-    guard let timeline = Timeline.simulated, !timeline.hasEnded else { return }
-    let replaced = timeline.participant { Newest() }.server.replace(with: server)
+  let pendingRoutes = PendingRoutes()
+  /// Sendable because weak reads are atomic. The timeline owns this object.
+  nonisolated(unsafe) private(set) weak var timeline: Timeline?
+  /// The network that was made last.
+  private let server = Locked<Server?>(nil)
+
+  private init(_ timeline: Timeline) { self.timeline = timeline }
+
+  /// Makes `server` the simulation's network.
+  func adopt(_ server: Server) {
+    guard timeline?.hasEnded == false else { return }
+    let replaced = self.server.replace(with: server)
     server.state.withLock { $0.replacedNetwork = replaced?.context.site }
   }
 
   static func server(of timeline: Timeline?) -> Server? {
-    timeline?.participant(Newest.self)?.server.value
+    timeline?.participant(SimulatedSessions.self)?.server.value
   }
 
   /// Whether the test has named this host with `passThrough`.
@@ -36,10 +46,10 @@ package enum SimulatedSessions {
   }
 
   /// Fails the test if the simulation has no network.
-  static func route(for request: URLRequest, in timeline: Timeline) -> Route {
-    if let server = server(of: timeline) { return Route(fromCallerTo: server) }
+  func route(for request: URLRequest) -> Route {
+    if let server = server.value { return Route(fromCallerTo: server) }
     let received = ReceivedRequest(request)
-    MockContext(kind: .network, of: timeline).fail(
+    timeline.map { MockContext(kind: .network, of: $0) }?.fail(
       """
       \(received.summary) was not sent, because the simulation has no network.
 

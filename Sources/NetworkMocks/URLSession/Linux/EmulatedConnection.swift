@@ -37,16 +37,13 @@
       task = loader.task
       queue = internals.workQueue ?? DispatchQueue(label: "Understudy.Connection")
       let configuration = internals.session?.configuration
-      var settings = configuration.map(SessionSettings.init) ?? SessionSettings()
+      var settings =
+        internals.session.map { route.settings(of: $0, for: loader.task) }
+        ?? SessionSettings(cookies: route.server?.cookies)
+      if let configuration { settings.addWhatRequestsLack(from: configuration) }
       var request = loader.request.adding(configuration?.httpAdditionalHeaders)
       let storage =
         configuration == nil ? HTTPCookieStorage.shared : configuration?.httpCookieStorage
-      settings.cookies = storage.flatMap { route.server?.cookies(in: $0) }
-      settings.cache = HTTPCache(
-        storage: route.server?.cache(
-          of: internals.session, configuredWith: configuration?.urlCache),
-        policy: configuration?.requestCachePolicy ?? .useProtocolCachePolicy,
-        storesResponses: !(task is URLSessionDownloadTask))
       // Foundation picks cookies without regard to their paths or ages, so they are picked again.
       if settings.suppliedCookies(of: request, from: storage) {
         request.setValue(nil, forHTTPHeaderField: "Cookie")
@@ -257,14 +254,12 @@
   }
 
   extension SessionSettings {
-    fileprivate init(_ configuration: URLSessionConfiguration) {
-      self.init(
-        requestTimeout: configuration.timeoutIntervalForRequest,
-        resourceTimeout: configuration.timeoutIntervalForResource,
-
-        sendsCookies: configuration.httpShouldSetCookies,
-        acceptsCookies: configuration.httpCookieAcceptPolicy != .never,
-        credentialStorage: configuration.urlCredentialStorage)
+    /// Apple's session applies these itself, or puts them in the request.
+    fileprivate mutating func addWhatRequestsLack(from configuration: URLSessionConfiguration) {
+      requestTimeout = configuration.timeoutIntervalForRequest
+      resourceTimeout = configuration.timeoutIntervalForResource
+      acceptsCookies = configuration.httpCookieAcceptPolicy != .never
+      credentialStorage = configuration.urlCredentialStorage
     }
   }
 

@@ -89,7 +89,8 @@
 
     private static func cancelInOrder(_ session: URLSession) {
       // The shared session ignores the call. A task is listed once the sessions' queue has got to it.
-      guard Timeline.simulated != nil, session !== URLSession.shared, SessionQueueFence.pass()
+      guard SimulatedSessions.current != nil, session !== URLSession.shared,
+        SessionQueueFence.pass()
       else { return }
       for task in ordered(tasks(of: session) ?? []) { task.cancel() }
     }

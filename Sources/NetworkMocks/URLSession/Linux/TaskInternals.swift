@@ -64,7 +64,7 @@
       guard let known = Mirror(reflecting: optional).children.first else { return .fromDelegate }
       switch Mirror(reflecting: known.value).children.first?.value {
       case nil: return Body.none
-      case let data as DispatchData: return .data(data.regions.reduce(into: Data()) { $0 += $1 })
+      case let data as DispatchData: return .data(Data(sharing: data))
       case let url as URL: return .file(url)
       case let stream as InputStream: return .stream(stream)
       default: return nil
@@ -91,6 +91,22 @@
       }
       guard let children = mirror?.children, let position = positions[name] else { return nil }
       return children[children.index(children.startIndex, offsetBy: position)].value
+    }
+  }
+
+  extension Data {
+    /// A body may be huge, and Foundation has copied it once already.
+    fileprivate init(sharing data: DispatchData) {
+      guard data.regions.count == 1,
+        let start = data.regions.first?.withUnsafeBytes({ $0.baseAddress })
+      else {
+        self = data.regions.reduce(into: Data()) { $0 += $1 }
+        return
+      }
+      // The bytes of a single region stay where they are for as long as it lives.
+      self.init(
+        bytesNoCopy: UnsafeMutableRawPointer(mutating: start), count: data.count,
+        deallocator: .custom { _, _ in withExtendedLifetime(data) {} })
     }
   }
 

@@ -72,6 +72,10 @@ extension Timer {
   ) -> Timer { Timer(timeInterval: 1, repeats: false) { _ in } }
 }
 
+extension URLSessionConfiguration {
+  var waitsForConnectivity: Bool { false }
+}
+
 extension URLProtocol {
   @discardableResult static func registerClass(_ protocolClass: AnyClass) -> Bool { true }
 }
