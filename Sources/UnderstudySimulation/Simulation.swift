@@ -82,37 +82,6 @@ public enum Simulation {
     return result
   }
 
-  /// Runs a test many times, each in a fresh simulation whose seed also varies the order of tasks.
-  ///
-  /// In all else it is `Timeline.explore`: the first run is the plain one, and the first failure is
-  /// shrunk and reported once. A seed of task order belongs to one build of the code.
-  @discardableResult
-  public static func explore(
-    runs: Int = 100, seeds: Exploration.Seeds = .fixed, start: Date = Timeline.defaultStart,
-    limits: Timeline.Limits = Timeline.Limits(), isolation: isolated (any Actor)? = #isolation,
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
-    _ body: @escaping (Timeline) async throws -> Void
-  ) async -> Exploration {
-    let explorer = Explorer<SimulatedRun>(
-      start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
-    if let problem = SupportCheck.problem { return explorer.refuse(problem) }
-    return await explorer.explore(runs: runs, seeds: seeds)
-  }
-
-  /// Replays the run that a failed exploration named, and shrinks and reports it if it fails.
-  @discardableResult
-  public static func explore(
-    seed: UInt64, start: Date = Timeline.defaultStart, limits: Timeline.Limits = Timeline.Limits(),
-    isolation: isolated (any Actor)? = #isolation,
-    fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
-    _ body: @escaping (Timeline) async throws -> Void
-  ) async -> Exploration {
-    let explorer = Explorer<SimulatedRun>(
-      start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
-    if let problem = SupportCheck.problem { return explorer.refuse(problem) }
-    return await explorer.explore(seed: seed)
-  }
-
   /// Returns how the run ended, and what `body` threw.
   static func performInPlace(
     on device: Device? = nil, start: Date? = nil, limits: Limits = Limits(), at site: CallSite,

@@ -39,7 +39,9 @@
       let symbol =
         "$s20FoundationEssentials18NotificationCenterC12_addObserver_6object5using"
         + "AC01_cF5TokenVSSSg_ypSgyxYbctlF"
-      let (own, inherited) = (words(of: CountingCenter.self), words(of: NotificationCenter.self))
+      let (own, inherited) = (
+        metadataWords(of: CountingCenter.self), metadataWords(of: NotificationCenter.self)
+      )
       // This class adds two words: the offset of `observers`, and then its method.
       guard own.count == inherited.count + 2, let original = dlsym(nil, symbol),
         let slot = own.firstIndex(of: UInt(bitPattern: original))
@@ -50,15 +52,6 @@
       let wasCounted = probe.observers.names(since: 0).count == 1
       probe.removeObserver(token)
       return wasCounted && probe.observers.names(since: 0).isEmpty
-    }
-
-    /// A class's metadata, which ends with its table of methods.
-    private static func words(of type: AnyClass) -> UnsafeMutableBufferPointer<UInt> {
-      let start = unsafeBitCast(type, to: UnsafeMutablePointer<UInt>.self)
-      // The header gives the size of the whole, and how much of that lies before the header.
-      let sizes = UnsafeRawPointer(start + 2).advanced(by: 16).assumingMemoryBound(to: UInt32.self)
-      let count = (Int(sizes[0]) - Int(sizes[1])) / MemoryLayout<UInt>.size
-      return UnsafeMutableBufferPointer(start: start, count: (0..<1024).contains(count) ? count : 0)
     }
   }
 

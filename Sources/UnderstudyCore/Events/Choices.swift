@@ -20,6 +20,8 @@ package final class Choices: Sendable {
     var position = 0
   }
 
+  typealias Switch = (key: Key, amount: UInt64)
+
   static let switchLabel = "switch"
 
   package let seed: UInt64
@@ -51,7 +53,7 @@ package final class Choices: Sendable {
   }
 
   /// Each switch of tasks that the run could have made, in order.
-  var possibleSwitches: [(key: Key, amount: UInt64)] {
+  var possibleSwitches: [Switch] {
     orderChoices.value.flatMap { step, others in
       others.map { (Key(label: Self.switchLabel, occurrence: step), $0) }
     }

@@ -31,6 +31,9 @@ public struct Exploration: Sendable {
 
     /// False if runs with this seed differed from each other. Such a failure is not shrunk.
     public let isRepeatable: Bool
+
+    /// The path of its picture, if one could be written.
+    package var picture: String?
   }
 
   /// How many seeds were tried, up to and including one that failed.

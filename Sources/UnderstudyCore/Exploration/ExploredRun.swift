@@ -1,61 +1,50 @@
-import Foundation
+/// One run of an exploration. Whoever carries it out, on a timeline or in a simulation, says here how it
+/// went.
+package final class ExploredRun: Sendable {
+  package let choices: Choices
+  package let limits: Limits
+  package let capture = FailureCapture(takesIssues: true)
+  let testRun = TestRun()
+  private let site: CallSite
+  private let state: Locked<(trial: Trial, isLast: Bool)>
 
-/// One run of an exploration: on a plain timeline, or in a simulation.
-package protocol ExploredRun: Sendable {
-  /// What the user calls `explore` on.
-  static var name: String { get }
+  init(_ request: SearchPlan.Request, at site: CallSite) {
+    (choices, limits, self.site) = (request.choices, request.limits, site)
+    state = Locked((Trial(choices: choices), false))
+  }
 
-  init(start: Date, limits: Limits, choices: Choices?, at site: CallSite)
+  var trial: Trial { state.value.trial }
 
-  var timeline: Timeline { get }
+  var isLast: Bool { state.value.isLast }
 
-  /// In which order its tasks ran, if it knows.
-  var taskOrder: (any TaskOrder)? { get }
+  package func fail(_ message: String) { capture.add(CapturedFailure(message, at: site)) }
 
-  /// Runs `body`, tells `didFinish` what it threw, and only then winds down what is left.
-  ///
-  /// - Returns: A fault that showed only in winding down.
-  func explore(
-    _ body: @escaping @Sendable () async throws -> Void,
-    didFinish: @escaping @Sendable ((any Error)?) -> Void
-  ) async -> String?
+  /// Call it when the test's body has ended. Later failures do not count.
+  package func finish(
+    on timeline: Timeline, throwing error: (any Error)?, taskOrder: (any TaskOrder)? = nil
+  ) {
+    // An error after a failure is its echo, as from #require.
+    if let error, capture.failures.isEmpty, !Task.isCancelled { fail("Caught error: \(error)") }
+    let trial = Trial(
+      choices: choices, failures: capture.failures, departures: choices.departures,
+      transcript: timeline.transcript, taskOrder: taskOrder)
+    state.replace(\.trial, with: trial)
+  }
+
+  /// Notes, after `finish`, the tasks that even cancelling did not wake, by where they began.
+  package func didLeaveParked(_ tasks: Set<String>, failure message: String) {
+    state.withLock { $0.trial.parked = (tasks, CapturedFailure(message, at: site)) }
+  }
+
+  /// Ends the exploration after this run, because the test has been skipped.
+  package func makeLast() { state.replace(\.isLast, with: true) }
 }
 
 /// The steps of a run's tasks.
 package protocol TaskOrder: Sendable {
-  /// A lane for each task. Making it is slow.
-  var lanes: String? { get }
+  /// Making it is slow.
+  var chart: Chart { get }
 
   /// The real work that took part, whose timing no seed decides.
   var outsideWork: [String] { get }
-}
-
-struct TimelineRun: ExploredRun {
-  static let name = "Timeline"
-
-  let timeline: Timeline
-  var taskOrder: (any TaskOrder)? { nil }
-
-  init(start: Date, limits: Limits, choices: Choices?, at site: CallSite) {
-    timeline = Timeline(
-      start: start, limits: limits,
-      runtime: ObservedRuntime(reporter: FailureReporter(Self.name, at: site)), choices: choices
-    )
-  }
-
-  func explore(
-    _ body: @escaping @Sendable () async throws -> Void,
-    didFinish: @escaping @Sendable ((any Error)?) -> Void
-  ) async -> String? {
-    let site = timeline.reporter.site
-    do {
-      try await timeline.run(fileID: site.fileID, filePath: site.filePath, line: site.line, body)
-      didFinish(nil)
-    } catch {
-      didFinish(error)
-    }
-    await TestRun.scoped?.windDown()
-    timeline.end()
-    return nil
-  }
 }

@@ -1,120 +1,94 @@
 import Foundation
 
 /// Runs one test under many seeds, and reports the first that fails.
-package struct Explorer<Run: ExploredRun>: Sendable {
-  private let start: Date
-  private let limits: Timeline.Limits
+package struct Explorer: Sendable {
+  package let collector = AssertionCollector()
+  private let subject: ExploredSubject
+  private let seeds: SeedPlan.OrMisuse
+  private let limits: Limits
   private let reporter: FailureReporter
-  private let progress: ProgressNotes
-  // The caller is suspended while runs go on, one at a time.
-  private let body: UncheckedSendable<(Timeline) async throws -> Void>
 
   package init(
-    start: Date, limits: Limits, at site: CallSite,
-    _ body: @escaping (Timeline) async throws -> Void
+    _ subject: ExploredSubject, seeds: SeedPlan.OrMisuse, limits: Limits, at site: CallSite
   ) {
-    self.start = start
-    self.limits = limits
-    self.body = UncheckedSendable(body)
+    (self.subject, self.seeds, self.limits) = (subject, seeds, limits)
     reporter = FailureReporter("exploration", at: site)
-    progress = ProgressNotes(site: site)
   }
 
-  package func explore(runs: Int, seeds: Exploration.Seeds) async -> Exploration {
-    let setting = ProcessInfo.processInfo.environment["UNDERSTUDY_SEED"]
-    return await explore(SeedPlan.make(runs: runs, seeds: seeds, setting: setting))
-  }
-
-  package func explore(seed: UInt64) async -> Exploration {
-    await explore(.success(SeedPlan(first: seed, count: 1, base: 0)))
-  }
-
-  /// Fails the test without a run.
-  package func refuse(_ message: String) -> Exploration {
-    reporter.fail(message)
-    return Exploration(runs: 0, failure: nil)
-  }
-
-  func explore(_ plan: Result<SeedPlan, SeedPlan.Misuse>) async -> Exploration {
-    switch plan {
-    case .failure(let misuse): return refuse(misuse.message)
-    case .success(let plan):
-      let (runs, finding) = await search(plan)
-      if let finding {
-        reporter.fail(finding.report(replayedBy: Run.name), like: finding.trial.failures.first)
-      }
-      return Exploration(runs: runs, failure: finding?.failure)
-    }
-  }
-
-  private func search(_ plan: SeedPlan) async -> (runs: Int, finding: Finding?) {
-    for index in 0..<plan.count {
-      let seed = plan.seed(ofRun: index)
-      let began = Duration.uptime
-      progress.show("run \(index + 1) of \(plan.count)")
-      let trial = await run(Choices(seed: seed), limits: limits)
-      if Task.isCancelled { return (index, nil) }
-      guard !trial.failures.isEmpty else { continue }
-      var finding = Finding(seed: seed, run: index + 1, runs: plan.count, trial: trial)
-      await examine(&finding, wasSlow: .uptime - began > limits.stuck)
-      return (index + 1, finding)
-    }
-    return (plan.count, nil)
-  }
-
-  private func examine(_ finding: inout Finding, wasSlow: Bool) async {
-    let seed = finding.seed
-    // A run that got stuck gets stuck again; waiting out the whole limit each time adds nothing.
-    var quick = limits
-    if wasSlow { quick.stuck = min(limits.stuck, .milliseconds(200)) }
-
-    for _ in 0..<3 where finding.difference == nil {
-      finding.difference = finding.trial.difference(
-        from: await run(Choices(seed: seed), limits: quick))
-    }
-    if Task.isCancelled { finding.difference = nil }
-    guard finding.difference == nil else { return }
-
-    var shrinker = Shrinker(finding.trial) { [quick] script in
-      progress.show("shrinking seed \(seed)")
-      return await run(Choices(seed: seed, script: script), limits: quick)
-    }
-    await shrinker.shrink()
-    finding.wasCutShort = shrinker.wasCutShort
-    guard shrinker.best.script != finding.trial.script else { return }
-    let final = await run(Choices(seed: seed, script: shrinker.best.script), limits: limits)
-    guard !Task.isCancelled else { return }
-    finding.difference = shrinker.best.difference(from: final)
-    if finding.difference == nil { finding.trial = final }
-  }
-
-  private func run(_ choices: Choices, limits: Timeline.Limits) async -> Trial {
-    let site = reporter.site
-    let trial = Locked(Trial(failures: [], departures: [], transcript: .init(), choices: choices))
-    let (capture, testRun) = (FailureCapture(), TestRun())
-    await capture.collectAssertions {
-      await TestRun.$scoped.withValue(testRun) {
-        let run = Run(start: start, limits: limits, choices: choices, at: site)
-        let lateFault = await run.explore {
-          try await body.value(run.timeline)
-        } didFinish: { error in
-          // An error after a failure is its echo, as from #require.
-          if let error, capture.failures.isEmpty, !Task.isCancelled {
-            capture.add(CapturedFailure("Caught error: \(error)", at: site))
-          }
-          trial.replace(
-            with: Trial(
-              failures: capture.failures, departures: choices.departures,
-              transcript: run.timeline.transcript, choices: choices, taskOrder: run.taskOrder))
+  /// Calls `perform` for each run, one at a time.
+  package func explore(_ perform: @Sendable (ExploredRun) async -> Void) async -> Exploration {
+    let search = begin()
+    var plan = search?.firstPlan ?? .done
+    while case .run(let request, let next) = plan {
+      let run = begin(request)
+      await withTaskCancellationHandler {
+        await collector.collect(into: run.capture) {
+          await TestRun.$scoped.withValue(run.testRun) { await perform(run) }
         }
-        trial.withLock { trial in
-          guard let lateFault, trial.failures.isEmpty else { return }
-          trial.failures = [CapturedFailure(lateFault, at: site)]
-        }
+      } onCancel: {
+        // What a test fails with because it was cancelled is no finding.
+        run.capture.close()
       }
+      plan = end(run, of: search, then: next)
     }
-    testRun.end(as: .exploredRun)
-    for hint in capture.hints where reporter.isNew(hint.location) { reporter.hint(hint) }
-    return trial.value
+    return report(search)
+  }
+
+  /// The same on the calling thread. In Swift Testing, see `AssertionCollector.hidingIssues`.
+  package func explore(blocking perform: (ExploredRun) -> Void) -> Exploration {
+    let search = begin()
+    var plan = search?.firstPlan ?? .done
+    while case .run(let request, let next) = plan {
+      let run = begin(request)
+      collector.collect(into: run.capture) { TestRun.$scoped.bind(run.testRun) { perform(run) } }
+      plan = end(run, of: search, then: next)
+    }
+    return report(search)
+  }
+
+  private var name: String { reporter.test.filterName ?? "the test at \(reporter.site)" }
+
+  private func begin() -> Search? {
+    switch seeds {
+    case .success(let seeds):
+      return Search(seeds, limits: limits, toleratesParkedTasks: subject.isWholeTest)
+    case .failure(let misuse):
+      reporter.fail(misuse.message)
+      return nil
+    }
+  }
+
+  private func begin(_ request: SearchPlan.Request) -> ExploredRun {
+    ProgressNotes.shared.show("\(name), \(request.stage)")
+    return ExploredRun(request, at: reporter.site)
+  }
+
+  private func end(_ run: ExploredRun, of search: Search?, then next: (Trial) -> SearchPlan)
+    -> SearchPlan
+  {
+    run.testRun.end(as: .exploredRun)
+    for hint in run.capture.hints where reporter.isNew(hint.location) { reporter.hint(hint) }
+    guard Task.isCancelled || run.isLast else { return next(run.trial) }
+    // What failed before the test was cancelled or skipped still counts.
+    if search?.finding == nil, !run.trial.failures.isEmpty { _ = next(run.trial) }
+    return .done
+  }
+
+  private func report(_ search: Search?) -> Exploration {
+    if reporter.test.capture?.takesIssues != true { ProgressNotes.shared.didFinishTest() }
+    guard let finding = search?.finding else {
+      return Exploration(runs: search?.runs ?? 0, failure: nil)
+    }
+    let chart = finding.trial.taskOrder?.chart
+    var failure = finding.failure
+    reporter.fail(finding.report(with: chart, of: subject), like: finding.trial.failures.first)
+    // An exploration around this one would draw it again in each of its own runs.
+    if reporter.test.capture?.takesIssues != true {
+      let picture = Picture(of: finding, chart: chart ?? Chart(), in: name).svg
+      let file = RealWork.run { PictureFolder.save(picture, of: name, seed: finding.seed) }
+      if let file { reporter.attach(picture, savedAt: file) }
+      failure.picture = file?.path
+    }
+    return Exploration(runs: finding.run, failure: failure)
   }
 }

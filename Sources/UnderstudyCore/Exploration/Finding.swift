@@ -15,15 +15,16 @@ struct Finding: Sendable {
       isRepeatable: difference == nil)
   }
 
-  func report(replayedBy name: String) -> String {
-    let found = "Found in run \(run) of \(runs), with seed \(seed)."
+  var found: String { "Found in run \(run) of \(runs), with seed \(seed)." }
+
+  func report(with chart: Chart?, of subject: ExploredSubject) -> String {
     let later = trial.failures.count - 1
     let others = later > 0 ? " That run had \(Wording.count(later, "later failure"))." : ""
     let transcript = trial.transcript.ending(40)
     guard let difference else {
       return Wording.paragraphs(
-        failure.message, found + others, departures, trial.taskOrder?.lanes, transcript,
-        "To replay it, call \(name).explore(seed: \(seed)) or set UNDERSTUDY_SEED=\(seed)."
+        failure.message, found + others, departures, chart?.text, transcript,
+        subject.replayAdvice(seed: seed)
           + (trial.taskOrder == nil
             ? "" : "\nA seed of task order belongs to one build of the code."))
     }
@@ -33,7 +34,7 @@ struct Finding: Sendable {
       """
       Likely causes are state that outlasts a run, such as a static var, the order of a Set or a \
       Dictionary, real time, and threads that race.
-      Make everything inside the closure, sort what you loop over, and draw random values from the timeline.
+      Make everything inside the \(subject.isWholeTest ? "test" : "closure"), sort what you loop over, and draw random values from the timeline.
       """)
   }
 
@@ -43,7 +44,12 @@ struct Finding: Sendable {
   }
 
   private var departures: String {
-    guard !trial.departures.isEmpty else { return "It fails with no departure from the plain run." }
+    guard !trial.departures.isEmpty else {
+      return "It fails with no departure from the plain run."
+        + (run == 1
+          ? ""
+          : " That passed as run 1, so look for state that outlasts a run, such as a static var.")
+    }
     let count = Wording.count(trial.departures.count, "departure")
     let heading =
       wasCutShort

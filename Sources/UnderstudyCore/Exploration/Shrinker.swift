@@ -1,100 +1,105 @@
 /// Reduces a failed run to the fewest and smallest departures that still fail at the same line.
-struct Shrinker {
+///
+/// Each method plans one step, and is given what comes after it.
+final class Shrinker {
+  typealias Script = [Choices.Key: UInt64]
+
   private(set) var best: Trial
   /// Whether the budget ran out before nothing more could be removed.
   private(set) var wasCutShort = false
 
-  private let rerun: ([Choices.Key: UInt64]) async -> Trial
+  private let limits: Limits
+  private let finish: (Shrinker) -> SearchPlan
   private let deadline = Duration.uptime + .seconds(30)
   private var runsLeft = 2_000
+  /// In the search for fewer switches: runs that passed, each with the switches yet to be added to it.
+  private var bases: ArraySlice<(script: Script, untried: ArraySlice<Choices.Switch>)> = []
 
-  init(_ failed: Trial, rerun: @escaping ([Choices.Key: UInt64]) async -> Trial) {
-    best = failed
-    self.rerun = rerun
+  init(_ failed: Trial, limits: Limits, then finish: @escaping (Shrinker) -> SearchPlan) {
+    (best, self.limits, self.finish) = (failed, limits, finish)
   }
 
-  mutating func shrink() async {
-    // A smaller departure can make another needless, and the other way round.
-    for _ in 0..<4 {
-      let before = best.script
-      await removeDepartures()
-      for key in best.departures.map(\.key) where !key.isSwitch { await lessen(key) }
-      if best.script == before { break }
-    }
-    await findFewerSwitches()
-  }
-
-  /// Each switch changes which later ones there are, so removing one at a time can stop short. This
-  /// tries the runs with one switch, then those with two, until it reaches as many as the best has.
-  private mutating func findFewerSwitches() async {
-    let count = best.script.keys.filter(\.isSwitch).count
-    guard count > 1 else { return }
-    let others = best.script.filter { !$0.key.isSwitch }
-    var level = [await rerun(others)]
-    for _ in 1..<count {
-      var next: [Trial] = []
-      for trial in level {
-        // Switches before its last one have been tried in another order.
-        let last = trial.departures.last(where: \.key.isSwitch)?.key
-        let possible = trial.choices.possibleSwitches
-        let start = possible.lastIndex { $0.key == last }.map { $0 + 1 } ?? 0
-        for (key, amount) in possible[start...] {
-          guard let tried = await attempt(trial.script.merging([key: amount]) { $1 }) else {
-            return
-          }
-          if tried.fails(like: best) {
-            best = tried
-            return await removeDepartures()
-          }
-          next.append(tried)
-        }
+  /// A smaller departure can make another needless, and the other way round, so it takes rounds.
+  func shrink(roundsLeft: Int = 4) -> SearchPlan {
+    let before = best.script
+    return removeDepartures(inGroupsOf: best.departures.count) { [self] in
+      lessen(best.departures.map(\.key).filter { !$0.isSwitch }[...]) { [self] in
+        best.script == before || roundsLeft == 1
+          ? findFewerSwitches() : shrink(roundsLeft: roundsLeft - 1)
       }
-      level = next
     }
   }
 
   /// Tries without large groups first, and at last without each single one.
-  private mutating func removeDepartures() async {
-    var size = best.departures.count
-    while size > 0 {
-      var index = 0
-      while index < best.departures.count {
-        var script = best.script
-        for departure in best.departures.dropFirst(index).prefix(size) {
-          script[departure.key] = nil
-        }
-        if await !adopt(script) { index += size }
-      }
-      size /= 2
+  private func removeDepartures(
+    inGroupsOf size: Int, from index: Int = 0, then next: @escaping () -> SearchPlan
+  ) -> SearchPlan {
+    guard size > 0 else { return next() }
+    guard index < best.departures.count else {
+      return removeDepartures(inGroupsOf: size / 2, then: next)
+    }
+    var script = best.script
+    for departure in best.departures.dropFirst(index).prefix(size) { script[departure.key] = nil }
+    return adopt(script) { [self] isAdopted in
+      removeDepartures(inGroupsOf: size, from: isAdopted ? index : index + size, then: next)
     }
   }
 
-  private mutating func lessen(_ key: Choices.Key) async {
-    var passing: UInt64 = 0
-    // The first probe, one below, settles at once a departure that cannot get smaller.
-    var probe = (best.script[key] ?? 1) - 1
-    while probe > passing {
-      var script = best.script
-      script[key] = probe
-      if await !adopt(script) { passing = probe }
-      guard let failing = best.script[key], failing > passing else { return }
-      probe = passing + (failing - passing) / 2
+  /// Bisects the amount of each departure. The first probe, one below, settles at once a departure that
+  /// cannot get smaller.
+  private func lessen(
+    _ keys: ArraySlice<Choices.Key>, above passing: UInt64? = nil,
+    then next: @escaping () -> SearchPlan
+  ) -> SearchPlan {
+    var script = best.script
+    let keys = passing == nil ? keys.drop { script[$0] ?? 0 <= 1 } : keys
+    guard let key = keys.first else { return next() }
+    let (low, failing) = (passing ?? 0, script[key] ?? 0)
+    guard failing > low + 1 else { return lessen(keys.dropFirst(), then: next) }
+    let probe = passing == nil ? failing - 1 : low + (failing - low) / 2
+    script[key] = probe
+    return adopt(script) { [self] isAdopted in
+      lessen(keys, above: isAdopted ? low : probe, then: next)
     }
   }
 
-  /// Nil once the budget has run out.
-  private mutating func attempt(_ script: [Choices.Key: UInt64]) async -> Trial? {
-    wasCutShort = wasCutShort || runsLeft == 0 || .uptime > deadline || Task.isCancelled
-    guard !wasCutShort else { return nil }
+  /// Each switch changes which later ones there are, so removing one at a time can stop short. This
+  /// tries the runs with one switch, then those with two, until it reaches as many as the best has.
+  private func findFewerSwitches() -> SearchPlan {
+    guard best.switchCount > 1 else { return finish(self) }
+    return attempt(best.script.filter { !$0.key.isSwitch }) { [self] in addSwitch(after: $0) }
+  }
+
+  private func addSwitch(after passed: Trial) -> SearchPlan {
+    if passed.switchCount + 1 < best.switchCount {
+      bases.append((passed.script, passed.laterSwitches))
+    }
+    bases = bases.drop { $0.untried.isEmpty }
+    guard var script = bases.first?.script, let added = bases[bases.startIndex].untried.popFirst()
+    else { return finish(self) }
+    script[added.key] = added.amount
+    return attempt(script) { [self] tried in
+      guard tried.fails(like: best) else { return addSwitch(after: tried) }
+      best = tried
+      return removeDepartures(inGroupsOf: best.departures.count) { [self] in finish(self) }
+    }
+  }
+
+  private func adopt(_ script: Script, then next: @escaping (Bool) -> SearchPlan) -> SearchPlan {
+    attempt(script) { [self] trial in
+      let isBetter = trial.fails(like: best) && trial.departures.count <= best.departures.count
+      if isBetter { best = trial }
+      return next(isBetter)
+    }
+  }
+
+  private func attempt(_ script: Script, then next: @escaping (Trial) -> SearchPlan) -> SearchPlan {
+    wasCutShort = runsLeft == 0 || .uptime > deadline
+    guard !wasCutShort else { return finish(self) }
     runsLeft -= 1
-    return await rerun(script)
-  }
-
-  private mutating func adopt(_ script: [Choices.Key: UInt64]) async -> Bool {
-    guard let trial = await attempt(script), trial.fails(like: best),
-      trial.departures.count <= best.departures.count
-    else { return false }
-    best = trial
-    return true
+    let seed = best.choices.seed
+    let choices = Choices(seed: seed, script: script)
+    return .run(
+      .init(choices: choices, limits: limits, stage: "shrinking seed \(seed)"), then: next)
   }
 }

@@ -17,9 +17,9 @@ extension Timeline {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ body: @escaping (Timeline) async throws -> Void
   ) async -> Exploration {
-    let explorer = Explorer<TimelineRun>(
-      start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
-    return await explorer.explore(runs: runs, seeds: seeds)
+    await explore(
+      SeedPlan.make(runs: runs, seeds: seeds), start: start, limits: limits,
+      at: CallSite(fileID, filePath, line), UncheckedSendable(body))
   }
 
   /// Replays the run that a failed exploration named, and shrinks and reports it if it fails.
@@ -30,9 +30,31 @@ extension Timeline {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ body: @escaping (Timeline) async throws -> Void
   ) async -> Exploration {
-    let explorer = Explorer<TimelineRun>(
-      start: start, limits: limits, at: CallSite(fileID, filePath, line), body)
-    return await explorer.explore(seed: seed)
+    await explore(
+      .success(SeedPlan(replaying: seed)), start: start, limits: limits,
+      at: CallSite(fileID, filePath, line), UncheckedSendable(body))
+  }
+
+  /// The caller is suspended while the runs go on, one at a time, so nothing shares `body`.
+  private static func explore(
+    _ seeds: SeedPlan.OrMisuse, start: Date, limits: Limits, at site: CallSite,
+    _ body: UncheckedSendable<(Timeline) async throws -> Void>
+  ) async -> Exploration {
+    await Explorer(.closure(of: "Timeline"), seeds: seeds, limits: limits, at: site).explore {
+      run in
+      let runtime = ObservedRuntime(reporter: FailureReporter("Timeline", at: site))
+      let timeline = Timeline(
+        start: start, limits: run.limits, runtime: runtime, choices: run.choices)
+      var thrown: (any Error)?
+      do {
+        try await timeline.run(fileID: site.fileID, filePath: site.filePath, line: site.line) {
+          try await body.value(timeline)
+        }
+      } catch { thrown = error }
+      run.finish(on: timeline, throwing: thrown)
+      await TestRun.scoped?.windDown()
+      timeline.end()
+    }
   }
 
   /// The seed of this explored run. It is zero in the plain run and outside exploration.
@@ -73,7 +95,7 @@ extension Timeline {
   /// Code often takes a short sleep or timeout for proof that other work has run, which on a busy
   /// machine it may not have. From this call on, work may be late by up to `limit`. Time still never
   /// passes the end of an `advance`, and all work has run when that returns. In the plain run, and
-  /// outside `Simulation.explore`, this does nothing.
+  /// outside an explored simulation, this does nothing.
   public func mayStall(
     upTo limit: Duration,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line

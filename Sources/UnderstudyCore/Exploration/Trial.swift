@@ -1,10 +1,20 @@
 /// How one explored run went.
 struct Trial: Sendable {
-  var failures: [CapturedFailure]
-  let departures: [Choices.Departure]
-  let transcript: Transcript
   let choices: Choices
+  var failures: [CapturedFailure] = []
+  var departures: [Choices.Departure] = []
+  var transcript = Transcript()
   var taskOrder: (any TaskOrder)?
+  /// The tasks that even cancelling did not wake, by where they began, and the failure that this may be.
+  var parked: (tasks: Set<String>, failure: CapturedFailure)?
+
+  var switchCount: Int { departures.filter(\.key.isSwitch).count }
+
+  /// The switches that it could have made after its last one.
+  var laterSwitches: ArraySlice<Choices.Switch> {
+    let (last, possible) = (departures.last(where: \.key.isSwitch)?.key, choices.possibleSwitches)
+    return possible[(possible.lastIndex { $0.key == last }.map { $0 + 1 } ?? 0)...]
+  }
 
   /// The departures in the form that makes another run repeat them.
   var script: [Choices.Key: UInt64] {

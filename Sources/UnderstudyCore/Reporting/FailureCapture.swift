@@ -3,17 +3,30 @@ package final class FailureCapture: Sendable {
   /// Thrown to end a captured test whose failure has been recorded.
   package struct Stopped: Error {}
 
+  private struct State {
+    var failures: [CapturedFailure] = []
+    var hints: [CapturedFailure] = []
+    var isOpen = true
+  }
+
   @TaskLocal package static var current: FailureCapture?
 
-  private let captured = Locked((failures: [CapturedFailure](), hints: [CapturedFailure]()))
+  /// Whether it is an explored run's, which also gets the issues that Swift Testing records.
+  let takesIssues: Bool
+  private let state = Locked(State())
 
-  package init() {}
+  package init(takesIssues: Bool = false) { self.takesIssues = takesIssues }
 
-  package var failures: [CapturedFailure] { captured.value.failures }
+  package var failures: [CapturedFailure] { state.value.failures }
 
-  package var hints: [CapturedFailure] { captured.value.hints }
+  package var hints: [CapturedFailure] { state.value.hints }
 
-  func add(_ failure: CapturedFailure) { captured.withLock { $0.failures.append(failure) } }
+  package func add(_ failure: CapturedFailure) {
+    state.withLock { if $0.isOpen { $0.failures.append(failure) } }
+  }
 
-  func add(hint: CapturedFailure) { captured.withLock { $0.hints.append(hint) } }
+  func add(hint: CapturedFailure) { state.withLock { $0.hints.append(hint) } }
+
+  /// Ignores later failures.
+  func close() { state.withLock { $0.isOpen = false } }
 }

@@ -88,7 +88,7 @@ package final class FailureReporter: Sendable {
     let id = (Test.current ?? test.test)?.id
     var cause = Cause(
       text: text, test: id, xcTest: id == nil ? XCTestTracker.shared?.currentRun : nil)
-    if id != nil, test.capture == nil { inTest { cause.knownIssueScope = .current } }
+    if id != nil, test.capture?.takesIssues != false { inTest { cause.knownIssueScope = .current } }
     return reportedCauses.withLock { $0.insert(cause).inserted }
   }
 
@@ -103,12 +103,26 @@ package final class FailureReporter: Sendable {
   private func deliver(_ failure: CapturedFailure, near site: CallSite, stops: Bool) throws {
     let test = test
     guard test.run?.phase != .windingDown, !TestIdentity.ofCaller().isLeftover else { return }
-    if let capture = test.capture { return capture.add(failure) }
+    if let capture = test.capture {
+      // In an explored run, a `withKnownIssue` of the test's own must see the failure first.
+      let isIssue = capture.takesIssues && capture === FailureCapture.current && Test.current != nil
+      return isIssue ? inTest { failure.recordIssue() } : capture.add(failure)
+    }
     if stops, Test.current != nil { return try failure.recordIssueAndStop() }
     if Test.current != nil || test.test != nil { return inTest { failure.recordIssue() } }
     if try XCTestTracker.shared?.record(failure, near: site, stops: stops) != true {
       failure.recordIssue()
     }
+  }
+
+  /// Attaches a file to the test, where its framework can.
+  func attach(_ contents: String, savedAt url: URL) {
+    guard test.capture == nil else { return }
+    guard Test.current != nil else { return XCTestTracker.shared?.attach(fileAt: url) ?? () }
+    #if compiler(>=6.2)
+      let location = CapturedFailure("", at: site).sourceLocation
+      Attachment.record(contents, named: url.lastPathComponent, sourceLocation: location)
+    #endif
   }
 
   // MARK: Hinting

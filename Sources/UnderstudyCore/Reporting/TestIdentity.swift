@@ -59,6 +59,16 @@ package struct TestIdentity: Sendable {
     return test.id.description
   }
 
+  /// What `swift test --filter` knows the test by, such as `CartTests/addsAnItem`.
+  var filterName: String? {
+    guard let test else {
+      // The name is `CartTests.testAdding` on Linux, and `-[CartTests testAdding]` on Apple's platforms.
+      return name?.split(whereSeparator: "-[ ].".contains).suffix(2).joined(separator: "/")
+    }
+    let path = test.id.nameComponents.joined(separator: "/")
+    return String(path[..<(path.lastIndex(of: "(") ?? path.endIndex)])
+  }
+
   var isKnown: Bool { capture != nil || test != nil || run != nil }
 
   /// Whether this is the task that Swift Testing gave a test. Known only with `toKeep`.
@@ -69,6 +79,10 @@ package struct TestIdentity: Sendable {
 
   /// Whether this is work that was cancelled when its test or simulation ended. It fails no test.
   var isLeftover: Bool { run?.phase == .windingDown || (simulation?.phase ?? .running) != .running }
+
+  /// Whether this is work that goes on in a simulation after its test is over. Not even its own
+  /// assertions fail a test.
+  var isMuted: Bool { simulation?.isMuted == true }
 
   /// XCTest runs one test at a time, so there all the work of the process is the test's own.
   var isAloneInProcess: Bool { test == nil && run != nil }

@@ -22,6 +22,7 @@ package final class TestRun: Sendable {
   private struct State {
     var phase = Phase.running
     var extent: Extent?
+    var isMuted = false
     var participants: [any Participant] = []
     var transcripts: [@Sendable () -> String?] = []
     var known: Set<ObjectIdentifier> = []
@@ -39,6 +40,11 @@ package final class TestRun: Sendable {
 
   /// Nil until it is over.
   var extent: Extent? { state.withLock { $0.extent } }
+
+  /// Whether what its work asserts fails no test any more. Only a simulation gets that far.
+  package var isMuted: Bool { state.withLock { $0.isMuted } }
+
+  package func mute() { state.withLock { $0.isMuted = true } }
 
   var hasParticipants: Bool { state.withLock { !$0.participants.isEmpty } }
 
@@ -87,7 +93,9 @@ package final class TestRun: Sendable {
     state.value.participants.map { $0.cancelWaits() }.contains(true)
   }
 
-  package func end(as extent: Extent) { state.replace(with: State(phase: .over, extent: extent)) }
+  package func end(as extent: Extent) {
+    state.replace(with: State(phase: .over, extent: extent, isMuted: isMuted))
+  }
 }
 
 extension TestRun: Hashable {

@@ -1,57 +1,29 @@
-/// Draws the order of a run's tasks: a column for each task, and a row for each step.
+import Foundation
+
+/// Turns the steps of an explored run into the lanes and rows of its chart, in the user's own terms.
 struct TaskColumns: TaskOrder {
-  private struct Row {
-    let strand: Strand
-    var text: String
-    var isSwitch: Bool
-  }
-
   private typealias Step = (step: StepLog.Step, places: [CodeAddress])
-
-  private static let rowLimit = 40
+  private typealias Known = [CodeAddress: CodeAddress.Description]
 
   let log: StepLog
   let outsideWork: [String]
 
-  var lanes: String? {
+  var chart: Chart {
     let steps = window
-    let overtaken = steps.compactMap(\.step.overtaken)
-    let starts = (steps.map(\.step.strand) + overtaken).flatMap(Self.firstPlaces)
+    let all = steps.map(\.step.strand) + steps.compactMap(\.step.overtaken)
+    let strands = Dictionary(all.map { ($0.number, $0) }) { first, _ in first }
+    let starts = strands.values.flatMap { $0.trail?.firstPlaces ?? [] }
     let known = CodeAddress.describe(Set(steps.flatMap(\.places) + starts))
-    let rows = rows(of: steps, known)
-    let shown = shownIndices(of: rows)
-    let numbered = (shown.map { rows[$0].strand } + overtaken).map { ($0.number, $0) }
-    let strands = Dictionary(numbered) { first, _ in first }.sorted { $0.key < $1.key }.map(\.value)
-    guard strands.count > 1 else { return nil }
-
-    let width = strands.map { "\($0.number)".count }.max() ?? 1
-    func cells(_ mark: (Strand) -> String) -> String {
-      strands.map { String(repeating: " ", count: width + 2 - mark($0).count) + mark($0) }.joined()
+    let lanes = strands.sorted { $0.key < $1.key }.map {
+      Chart.Lane(number: $0, title: $1.title, detail: describe($1, known))
     }
-    let lines = shown.map { index in
-      let row = rows[index]
-      let gap = index == 0 || shown.contains(index - 1) ? "" : "  …\n"
-      let marks = cells { strand in
-        let isUnderWay = [rows[..<index], rows[index...]].allSatisfy { part in
-          part.contains { $0.strand === strand }
-        }
-        return strand === row.strand ? "*" : isUnderWay ? "|" : " "
-      }
-      return "\(gap)\(marks)  \(row.text)\(row.isSwitch ? "   <- switch" : "")"
-    }
-    let left = rows.count - 1 - (shown.last ?? 0)
-    let legend = strands.map { "  \($0.title): \(describe($0, known))" }
-    return
-      (["Order of tasks:", cells { "\($0.number)" }] + lines
-      + (left > 0 ? ["  and \(left) more steps"] : []) + [""] + legend).joined(separator: "\n")
+    return Chart(lanes: lanes, rows: rows(of: steps, known))
   }
 
-  /// All of a short run. Of a long one, the rows around each switch, and the last.
-  private func shownIndices(of rows: [Row]) -> [Int] {
-    let marks = rows.indices.filter { rows[$0].isSwitch } + [rows.count - 1]
-    let reach = rows.count <= Self.rowLimit ? rows.count : max(Self.rowLimit / 2 / marks.count, 1)
-    let near = rows.indices.filter { index in marks.contains { abs($0 - index) <= reach } }
-    return Array(near.prefix(Self.rowLimit + 1))
+  /// Where each task began that was still suspended when its simulation had ended.
+  var parkedTasks: Set<String> {
+    let starts = log.tasks.values.filter(\.isLeftover).map { $0.line.trail?.firstPlaces ?? [] }
+    return Set(starts.map { CodeAddress.firstOfUsers(in: $0)?.text ?? "" })
   }
 
   /// The steps around the first switch, since looking places up is slow.
@@ -61,45 +33,49 @@ struct TaskColumns: TaskOrder {
   }
 
   /// Leaves out the steps inside this package, the standard library and Foundation.
-  private func rows(
-    of steps: [Step], _ known: [CodeAddress: CodeAddress.Description]
-  ) -> [Row] {
-    var rows: [Row] = []
+  private func rows(of steps: [Step], _ known: Known) -> [Chart.Row] {
+    var (rows, begun) = ([Chart.Row](), Set<Int>())
     for (step, places) in steps {
-      let place = places.compactMap { known[$0] }.first(where: \.isUsers)
-      let isTask = step.strand.trail != nil
+      let (strand, isFirst) = (step.strand, begun.insert(step.strand.number).inserted)
+      let users = places.compactMap { known[$0] }.filter(\.isUsers)
+      let place = users.first.map { (step.submitter == nil ? "" : "submitted by ") + $0.text }
       let isPlumbing = ["org.swift", "URLSession", "Understudy"].contains {
-        step.strand.name?.hasPrefix($0) == true
+        strand.name?.hasPrefix($0) == true
       }
-      guard step.isSwitch || place != nil || (isTask ? known.isEmpty : !isPlumbing) else {
-        continue
-      }
-      let actor = step.actor.map { " on \($0)" } ?? ""
-      let text = (place?.text ?? (isTask ? "goes on" : "runs")) + actor
-      if let last = rows.last, last.strand === step.strand, !step.isSwitch,
-        text.hasPrefix(last.text) || last.text.hasPrefix("goes on")
+      // With no symbols at all, the order of the tasks is still worth showing.
+      let isWorthARow = strand.trail == nil ? isFirst && strand.number > 1 : known.isEmpty
+      guard step.isSwitch || !isPlumbing && (place != nil || isWorthARow) else { continue }
+      let text =
+        (place ?? "\(isFirst ? "starts" : "goes on"): \(describe(strand, known))")
+        + (step.actor.map { " on \(Self.withoutAddresses("\($0)"))" } ?? "")
+      if let last = rows.last, last.lane == strand.number, last.eventCount == step.eventCount,
+        !step.isSwitch, text.hasPrefix(last.text) || last.text.hasPrefix("goes on")
       {
         rows[rows.count - 1].text = text
       } else {
-        rows.append(Row(strand: step.strand, text: text, isSwitch: step.isSwitch))
+        rows.append(
+          Chart.Row(
+            lane: strand.number, text: text, overtaken: step.overtaken?.number,
+            time: .nanoseconds(step.time), eventCount: step.eventCount))
       }
     }
     return rows
   }
 
-  private func describe(_ strand: Strand, _ known: [CodeAddress: CodeAddress.Description]) -> String
-  {
-    guard strand.trail != nil else {
-      return strand.name.map { "on the queue \"\($0)\"" }
-        ?? (strand.number == 1 ? "the test" : "unnamed")
-    }
-    if let name = strand.name { return "\"\(name)\"" }
+  private func describe(_ strand: Strand, _ known: Known) -> String {
+    let name = strand.name.map { "\"\(SecretScanner.masked(Self.withoutAddresses($0)))\"" }
     guard strand.number > 1 else { return "the test" }
-    let places = Self.firstPlaces(of: strand).compactMap { known[$0] }
-    return places.first(where: \.isUsers)?.text ?? "unnamed"
+    guard let trail = strand.trail else {
+      return name.map { "a \(strand.noun) on the queue \($0)" } ?? "a \(strand.noun) with no name"
+    }
+    let start = trail.firstPlaces.compactMap { known[$0] }.first(where: \.isUsers)
+    return name ?? start?.text ?? "a task in a library"
   }
 
-  private static func firstPlaces(of strand: Strand) -> [CodeAddress] {
-    strand.trail?.firstPlaces ?? []
+  /// Foundation names its queues by their addresses, and the runtime its private types.
+  private static func withoutAddresses(_ name: String) -> String {
+    name.replacingOccurrences(
+      of: #"[ .:-]*<?0x[0-9a-fA-F]{6,}>?|\(unknown context at \$\w+\)\."#, with: "",
+      options: .regularExpression)
   }
 }

@@ -18,9 +18,11 @@ enum TrapReport {
     printNote(
       """
       \(reporter.test.name ?? "a test") trapped in the exploration at \(reporter.site), with seed \(seed).
-      To replay it, call Simulation.explore(seed: \(seed)) or set UNDERSTUDY_SEED=\(seed).
+      To replay it, run that test with UNDERSTUDY_SEED=\(seed).
       """)
-    let steps = world.scheduler.order.steps.flatMap { TaskColumns(log: $0, outsideWork: []).lanes }
+    let steps = world.scheduler.order.steps.flatMap {
+      TaskColumns(log: $0, outsideWork: []).chart.text
+    }
     printNote(
       "its steps so far:\n"
         + Wording.paragraphs(

@@ -5,19 +5,12 @@ import Foundation
 ///
 /// It needs no thread of the caller's or of Swift's pool to begin or to end, so tests that block
 /// those while they wait in line cannot hold it up.
-final class SimulatedRun: ExploredRun {
+final class SimulatedRun: Sendable {
   typealias Outcome = Ending.Outcome
-
-  static let name = "Simulation"
 
   let world: World
   let ended = Wait<Outcome>()
   private let state = Locked<(thrown: (any Error)?, taskOrder: TaskColumns?)>((nil, nil))
-
-  /// Each run of an exploration has a new device.
-  convenience init(start: Date, limits: Limits, choices: Choices?, at site: CallSite) {
-    self.init(on: nil, start: start, limits: limits, choices: choices, at: site)
-  }
 
   /// Make it inside the `TestRun` that is to end with it.
   init(
@@ -34,27 +27,11 @@ final class SimulatedRun: ExploredRun {
   }
 
   var timeline: Timeline { world.timeline }
-  var taskOrder: (any TaskOrder)? { state.withLock { $0.taskOrder } }
+  var taskOrder: TaskColumns? { state.withLock { $0.taskOrder } }
   /// What the body has thrown, if it returned before the run was stopped.
   var thrown: (any Error)? { state.withLock { $0.thrown } }
 
   // MARK: Running a body
-
-  func explore(
-    _ body: @escaping @Sendable () async throws -> Void,
-    didFinish: @escaping @Sendable ((any Error)?) -> Void
-  ) async -> String? {
-    let outcome = await perform(body)
-    didFinish(thrown)
-    switch outcome {
-    case .finished(let waiting?):
-      return Wording.paragraphs(
-        "A task waits for ever: the test has returned, and cancelling does not wake it.", waiting,
-        "Look for a continuation that is never resumed, or a signal that never comes.")
-    case .failed(let message): return message
-    case .finished, .cancelled: return nil
-    }
-  }
 
   func perform(_ body: @escaping @Sendable () async throws -> Void) async -> Outcome {
     // The job of the simulation around this one keeps its turn, so that nothing else there runs.

@@ -57,7 +57,7 @@ enum SupportCheck {
         TestRun.$scoped.bind(testRun) {
           // Seed zero is the plain run, with seeded UUIDs.
           let run = SimulatedRun(
-            start: Timeline.defaultStart, limits: Limits(stuck: .seconds(10), busy: .seconds(30)),
+            on: nil, start: nil, limits: Limits(stuck: .seconds(10), busy: .seconds(30)),
             choices: Choices(seed: 0), at: CallSite(#fileID, #filePath, #line))
           _ = run.performBlocking {
             for probe in Probe.all where try await probe.isSimulated(run.timeline) {

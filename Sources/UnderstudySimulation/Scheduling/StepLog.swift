@@ -11,8 +11,12 @@ final class StepLog: @unchecked Sendable {
     let placeCount: Int
     /// Where it had blocked or switched, if it goes on from there.
     let callers: CallStack?
+    /// Where it was submitted, if it is the first step of a block.
+    let submitter: CallStack?
     /// The virtual time, in nanoseconds.
     let time: Int64
+    /// How many lines the transcript had before it.
+    let eventCount: Int
 
     var isSwitch: Bool { overtaken != nil }
   }
@@ -20,21 +24,25 @@ final class StepLog: @unchecked Sendable {
   /// A longer run keeps only its later steps.
   private static let capacity = 20_000
 
-  /// Tells the time of each step.
+  /// Tells the time of each step, and which events came before it.
   var agenda: Agenda?
   private(set) var steps: [Step] = []
+  /// The tasks that have run, by number.
+  private(set) var tasks: [Int: SimulatedTask] = [:]
   /// The actor that each task was last seen to enter.
   private var actors: [Int: Any.Type] = [:]
 
   func add(_ job: Job, before overtaken: Strand?) {
     if steps.count == Self.capacity { steps.removeFirst(Self.capacity / 2) }
     guard job.strand.number > 0 else { return }
+    if case .task(let task) = job.work { tasks[task.number] = task }
     steps.append(
       Step(
         strand: job.strand, overtaken: overtaken,
         actor: job.isOnMain ? MainActor.self : actors[job.strand.number],
         placeCount: job.strand.trail?.count ?? 0, callers: job.blocked?.callers,
-        time: agenda?.elapsedNanoseconds ?? 0))
+        submitter: job.blocked == nil ? job.callers : nil, time: agenda?.elapsedNanoseconds ?? 0,
+        eventCount: agenda?.lineCount ?? 0))
   }
 
   func note(_ task: SimulatedTask, entering executor: Executor, withinStep: Bool) {
@@ -46,7 +54,7 @@ final class StepLog: @unchecked Sendable {
   var places: [[CodeAddress]] {
     var ends: [Int: Int] = [:]
     return steps.reversed().map { step in
-      let callers = step.callers?.addresses ?? []
+      let callers = (step.callers ?? step.submitter)?.addresses ?? []
       guard let trail = step.strand.trail else { return callers }
       let dropped = trail.count - trail.places.count
       let end = ends.updateValue(step.placeCount, forKey: step.strand.number) ?? trail.count + 1

@@ -31,12 +31,12 @@ struct CodeAddress: Hashable, Sendable {
 
   /// Looks the addresses up with the system's own tool, which takes about a second the first time.
   static func describe(_ addresses: Set<CodeAddress>) -> [CodeAddress: Description] {
-    let new = Array(addresses.subtracting(known.value.keys))
+    let new = known.withLock { known in addresses.filter { known[$0] == nil } }
     var found: [CodeAddress: Description] = [:]
-    if !new.isEmpty { RealWork.run { found = Symbolizer.describe(new) } }
+    if !new.isEmpty { RealWork.run { found = Symbolizer.describe(Array(new)) } }
     return known.withLock { known in
       for address in new { known[address] = .some(found[address]) }
-      return known.filter { addresses.contains($0.key) }.compactMapValues { $0 }
+      return addresses.reduce(into: [:]) { $0[$1] = known[$1] ?? nil }
     }
   }
 }

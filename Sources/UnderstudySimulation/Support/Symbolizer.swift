@@ -36,17 +36,10 @@ enum Symbolizer {
       let own = addresses.filter {
         us_image_of(UnsafeRawPointer(bitPattern: $0.value), &start) != nil && start == base
       }
-      let offsets = own.map { "0x" + String($0.value &- base, radix: 16) }.joined(separator: " ")
+      let offsets = own.map { "0x" + String($0.value &- base, radix: 16) }
       let path = image.hasSuffix(".so") ? image : "/proc/\(getpid())/exe"
-      let quoted = "'" + path.replacingOccurrences(of: "'", with: #"'\''"#) + "'"
-      // The first comes with Swift, and the second with most systems.
-      let tools =
-        own.isEmpty
-        ? [] : ["llvm-symbolizer --output-style=GNU --no-inlines --no-demangle", "addr2line"]
-      var lines: [String] = []
-      for tool in tools where lines.isEmpty {
-        lines = output(of: "\(tool) -f -e \(quoted) \(offsets)")
-      }
+      guard !own.isEmpty, let tool else { return [:] }
+      let lines = output(of: tool.url, with: tool.options + ["-f", "-e", path] + offsets)
       guard lines.count == 2 * own.count else { return [:] }
       let pairs = own.indices.map { (own[$0], (lines[2 * $0], lines[2 * $0 + 1])) }
     #else
@@ -107,10 +100,26 @@ enum Symbolizer {
   }
 
   #if os(Linux)
-    private static func output(of command: String) -> [String] {
-      guard let pipe = popen(command + " 2>/dev/null", "r") else { return [] }
-      defer { pclose(pipe) }
-      let data = try? FileHandle(fileDescriptor: fileno(pipe)).readToEnd()
+    /// The first of two programs that is on the path. One comes with Swift, and one with most systems.
+    private static let tool: (url: URL, options: [String])? = {
+      let folders = ProcessInfo.processInfo.environment["PATH"]?.split(separator: ":") ?? []
+      let tools = [
+        (
+          name: "llvm-symbolizer", options: ["--output-style=GNU", "--no-inlines", "--no-demangle"]
+        ),
+        (name: "addr2line", options: []),
+      ]
+      return tools.flatMap { tool in
+        folders.map { (url: URL(fileURLWithPath: "\($0)/\(tool.name)"), options: tool.options) }
+      }.first { FileManager.default.isExecutableFile(atPath: $0.url.path) }
+    }()
+
+    private static func output(of program: URL, with arguments: [String]) -> [String] {
+      let (process, pipe) = (Process(), Pipe())
+      (process.executableURL, process.arguments) = (program, arguments)
+      (process.standardOutput, process.standardError) = (pipe, FileHandle.nullDevice)
+      guard (try? process.run()) != nil else { return [] }
+      let data = try? pipe.fileHandleForReading.readToEnd()
       return String(decoding: data ?? Data(), as: UTF8.self).split(separator: "\n").map(String.init)
     }
   #endif

@@ -2,35 +2,34 @@ import Testing
 
 /// The task-local values by which a failure finds its test. A simulation binds them on each of its threads.
 final class TestContext: Sendable {
-  private typealias Binding = @Sendable (() -> Void) -> Void
-
-  private let bindings: [Binding]
-  private let muted: Locked<Bool>
+  private let values: TaskLocalValues
+  private let testRun: TestRun
 
   /// Captures the caller's.
   init() {
-    let muted = Locked(false)
-    var variables: [Binding] = [FailureCapture.$current.capture(), TestRun.$scoped.capture()]
-    if Test.current != nil {
+    let testRun = TestRun.scoped ?? TestRun()
+    let own: [any AnyTaskLocal] = [FailureCapture.$current, TestRun.$scoped]
+    var values = TaskLocalValues(of: own)
+    if Test.current == nil {
+      XCTestDiversion.install()
+    } else {
       // The scope outlives this call, in the values that are captured inside it.
       withKnownIssue("It was left running when its test ended.", isIntermittent: true) {
         var seen = Set<ObjectIdentifier>()
-        variables += TaskLocals.bound
-          .filter { $0.isOfSwiftTesting && seen.insert(ObjectIdentifier($0.variable)).inserted }
-          .map { $0.variable.capture() }
+        let variables = TaskLocals.bound.filter(\.isOfSwiftTesting).map(\.variable)
+        values = TaskLocalValues(
+          of: own + variables.filter { seen.insert(ObjectIdentifier($0)).inserted })
       } matching: { _ in
-        muted.value
+        testRun.isMuted
       }
     }
-    (bindings, self.muted) = (variables, muted)
+    (self.values, self.testRun) = (values, testRun)
   }
 
-  /// Whether the test is over, so that what its leftovers assert fails no test.
-  var isMuted: Bool { muted.value }
+  /// Says that the test is over, so that what its leftovers assert fails no test.
+  func mute() { testRun.mute() }
 
-  func mute() { muted.replace(with: true) }
-
-  func bind(_ body: () -> Void) { bind(from: 0, body) }
+  func bind(_ body: () -> Void) { values.bind(body) }
 
   /// Runs `body` with these values and no others, and waits for it.
   func runOnNewThread(_ body: @escaping () -> Void) {
@@ -41,10 +40,9 @@ final class TestContext: Sendable {
     }
     if isStarted { _ = done.wait(seconds: nil) }
   }
-
-  private func bind(from index: Int, _ body: () -> Void) {
-    guard index < bindings.count else { return body() }
-    let binding = bindings[index]
-    binding { bind(from: index + 1, body) }
-  }
 }
+
+#if os(Linux)
+  @_cdecl("us_observe_xctest")
+  package func observeXCTest() { XCTestDiversion.observeTests() }
+#endif

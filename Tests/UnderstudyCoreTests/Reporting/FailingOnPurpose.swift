@@ -7,8 +7,6 @@
   // These fail for real, so they run only in the child process that `RealFailureTests` starts.
   // A comment marks each line that a failure must point at.
 
-  let isFailingOnPurpose = ProcessInfo.processInfo.environment["UNDERSTUDY_FAIL_ON_PURPOSE"] != nil
-
   final class FailingOnPurpose: XCTestCase {
     private static let leftOver = Locked<Timeline?>(nil)
 
@@ -52,7 +50,7 @@
     }
 
     func test7FailsInAnotherFile() async {
-      await Timeline.explore { _ in  // other file
+      await Timeline.explore { _ in
         XCTFail("helper", file: "/Helper.swift", line: 9)
       }
     }

@@ -6,13 +6,13 @@
   /// Reads what the test frameworks themselves print for the tests in `FailingOnPurpose.swift`.
   @Suite struct RealFailureTests {
     @Test func xcTestGetsEachFailureInTheRightTestAtTheRightLine() async throws {
-      let output = try await runChild(["UnderstudyCoreTests.FailingOnPurpose"])
+      let output = try await outputOfTests(["UnderstudyCoreTests.FailingOnPurpose"])
       let failures = output.filter { $0.contains(": error: ") }.map { line in
         line.split(separator: "FailingOnPurpose.swift:").last.map(String.init) ?? line
       }
       let unequal =
         #"XCTAssertEqual failed: ("Optional("old")") is not equal to ("Optional("new")") - "#
-      let expected = try [
+      var expected = try [
         ("first exploration", "test1ExplorationAsTheFirstUse", unequal),
         ("first exploration", "test1ExplorationAsTheFirstUse", "failed - " + unequal),
         ("second exploration", "test2ExplorationThenAnAssertion", "failed - " + unequal),
@@ -31,12 +31,14 @@
           "XCTUnwrap failed: expected non-nil value of type \"Never\" - The timeline is stuck at 0 s: "
             + "run is still waiting, and nothing is scheduled."
         ),
-        ("other file", "test7FailsInAnotherFile", "failed - Helper.swift:9: failed - helper"),
         (
           "left behind", "test8LeavesWorkBehind",
           "failed - The delay is negative: -1 s. Pass zero or more."
         ),
       ].map { "\(try line(marked: $0)): error: FailingOnPurpose.\($1) : \($2)" }
+      expected.insert(
+        "/Helper.swift:9: error: FailingOnPurpose.test7FailsInAnotherFile : failed - failed - helper",
+        at: 7)
       #expect(failures == expected)
       #expect(output.count { $0 == "  1. delay of old: 0.501 s instead of 0.01 s" } == 2)
       #expect(output.contains { $0.contains("Executed 8 tests, with 9 failures") })
@@ -44,9 +46,9 @@
     }
 
     @Test func swiftTestingGetsOneIssueForAnExplorationAndASeedFromTheEnvironment() async throws {
-      let output = try await runChild(
+      let output = try await outputOfTests(
         ["--testing-library", "swift-testing", "--filter", "FailingOnPurposeInSwiftTesting"],
-        seed: "5")
+        environment: ["UNDERSTUDY_SEED": "5"])
       #if compiler(>=6.3)
         let issues = output.filter { $0.contains(" recorded ") }.sorted()
       #else
@@ -79,7 +81,7 @@
     }
 
     @Test func aMockInAStaticFailsTheLaterTestOnce() async throws {
-      let output = try await runChild(
+      let output = try await outputOfTests(
         ["--testing-library", "swift-testing", "--filter", "KeepingAMockOnPurpose"])
       #expect(output.filter { $0.contains(" recorded ") }.map { $0.contains("second()") } == [true])
       #expect(
@@ -90,7 +92,7 @@
 
     @Test func aMockThatTestsShareReportsACauseInEachOfThem() async throws {
       let classes = ["FailingOnPurpose/test3PassesAndLeavesATimeline", "SharingAMockOnPurpose"]
-      let output = try await runChild([
+      let output = try await outputOfTests([
         classes.map { "UnderstudyCoreTests." + $0 }.joined(separator: ",")
       ])
       #expect(
@@ -99,7 +101,7 @@
     }
 
     @Test func tearDownSeesWhatATestLeftAndCancellingItFailsNoTest() async throws {
-      let output = try await runChild(["UnderstudyCoreTests.TearingDownOnPurpose"])
+      let output = try await outputOfTests(["UnderstudyCoreTests.TearingDownOnPurpose"])
       let failures = output.compactMap { $0.components(separatedBy: ": error: ").dropFirst().first }
       #expect(
         failures.map { $0.prefix { $0 != " " } } == [
@@ -110,29 +112,7 @@
     }
 
     private func line(marked mark: String) throws -> Int {
-      let file = URL(fileURLWithPath: #filePath).deletingLastPathComponent()
-        .appendingPathComponent("FailingOnPurpose.swift")
-      let lines = try String(contentsOf: file, encoding: .utf8).components(separatedBy: "\n")
-      return try #require(lines.firstIndex { $0.hasSuffix("// " + mark) }) + 1
-    }
-
-    private func runChild(_ arguments: [String], seed: String = "") async throws -> [String] {
-      let log = FileManager.default.temporaryDirectory.appendingPathComponent(UUID().uuidString)
-      try Data().write(to: log)
-      defer { try? FileManager.default.removeItem(at: log) }
-      let child = Process()
-      child.executableURL = Bundle.main.executableURL
-      child.arguments = arguments
-      child.environment = ProcessInfo.processInfo.environment.merging(
-        ["UNDERSTUDY_FAIL_ON_PURPOSE": "1", "UNDERSTUDY_SEED": seed]) { $1 }
-      let handle = try FileHandle(forWritingTo: log)
-      (child.standardOutput, child.standardError) = (handle, handle)
-      try await withCheckedThrowingContinuation { (done: CheckedContinuation<Void, any Error>) in
-        child.terminationHandler = { _ in done.resume() }
-        do { try child.run() } catch { done.resume(throwing: error) }
-      }
-      #expect(child.terminationReason == .exit && child.terminationStatus == 1)
-      return try String(contentsOf: log, encoding: .utf8).components(separatedBy: "\n")
+      try TestSupport.line(marked: mark, in: "FailingOnPurpose.swift")
     }
   }
 #endif

@@ -60,11 +60,10 @@ import Foundation
       if stops {
         _ = try XCTUnwrap(Never?.none, failure.message, file: site.filePath, line: site.line)
       }
-      // XCTest takes only a static path, so a failure in another file than `site` names its own.
       if ["\(site.filePath)", "\(site.fileID)"].contains(failure.filePath) {
         XCTFail(failure.message, file: site.filePath, line: UInt(clamping: failure.line))
       } else {
-        XCTFail("\(failure.location): \(failure.message)", file: site.filePath, line: site.line)
+        record(failure, inOtherFileThan: site)
       }
       guard runningTest == nil else { return true }
       #if compiler(>=6.4)
@@ -72,6 +71,24 @@ import Foundation
         printNote("\(failure.location): \(failure.message)")
       #endif
       return false
+    }
+
+    /// `XCTFail` takes only a static path.
+    private func record(_ failure: CapturedFailure, inOtherFileThan site: CallSite) {
+      #if !canImport(Darwin)
+        if let runningTest {
+          return runningTest.recordFailure(
+            withDescription: "failed - \(failure.message)", inFile: failure.filePath,
+            atLine: failure.line, expected: true)
+        }
+      #endif
+      XCTFail("\(failure.location): \(failure.message)", file: site.filePath, line: site.line)
+    }
+
+    func attach(fileAt url: URL) {
+      #if canImport(Darwin)
+        runningTest?.add(XCTAttachment(contentsOfFile: url))
+      #endif
     }
 
     /// Passes on every failure that XCTest records until the running test ends.
@@ -87,7 +104,10 @@ import Foundation
     // the run before the first test, which never ends.
     func testCaseWillStart(_ testCase: XCTestCase) {
       let run = TestRun()
-      state.replace(with: State(run: run, runningTest: testCase))
+      // A test may run others inside itself, and what was set up for it must then be undone first.
+      for handler in state.replace(with: State(run: run, runningTest: testCase)).onFinish {
+        handler()
+      }
       // This runs before `tearDown()`, whose checks must still see what the test has left.
       testCase.addTeardownBlock { @Sendable in await run.settle() }
     }
@@ -141,5 +161,7 @@ import Foundation
     func record(_ failure: CapturedFailure, near site: CallSite, stops: Bool) throws -> Bool {
       false
     }
+
+    func attach(fileAt url: URL) {}
   }
 #endif

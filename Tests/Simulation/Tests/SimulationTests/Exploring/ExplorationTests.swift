@@ -130,9 +130,13 @@ private actor Till {
 
   @Test func aLongExplorationShowsItsProgress() {
     let log = Log()
-    let notes = ProgressNotes(site: CallSite("App/CartTests.swift", "", 7), write: log.add)
-    let start = Duration.uptime
-    for second in 1...11 { notes.show("run \(second) of 11", at: start + .seconds(second)) }
-    #expect(log.lines == [5, 10].map { "exploring at CartTests.swift:7, run \($0) of 11" })
+    let (notes, start) = (ProgressNotes(write: log.add), Duration.uptime)
+    for second in 1...11 {
+      notes.show("CartTests/test\(second), run 2 of 9", at: start + .seconds(second))
+      notes.didFinishTest()
+    }
+    #expect(
+      log.lines
+        == [5, 10].map { "\($0 - 1) tests explored; now at CartTests/test\($0), run 2 of 9" })
   }
 }
