@@ -112,7 +112,9 @@ let others: [Target] = [
   .target(
     name: "Swizzling", dependencies: ["CSwizzling", "CUnderstudySimulation"],
     path: "Tests/Simulation/AppleWays/Swizzling",
-    linkerSettings: [.unsafeFlags(["-use-ld=lld", "-Xlinker", "--version-script=\(symbolsMap)"])]),
+    linkerSettings: [
+      .unsafeFlags(["-use-ld=lld", "-Xlinker", "--version-script=\(symbolsMap)", "-Xlinker", "-E"])
+    ]),
   .executableTarget(
     name: "Benchmarks",
     dependencies: named(

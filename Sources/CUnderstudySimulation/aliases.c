@@ -2,6 +2,9 @@
 //
 // Each alias only jumps, so the function must take and return exactly what the original does. Declared
 // under the system's own name, it would also have to repeat every attribute of each SDK.
+//
+// The jump goes through a pointer that is looked up at launch. Xcode may build this target as a framework
+// of its own, which cannot be linked against the Swift target that depends on it.
 
 #include "internal.h"
 
@@ -9,22 +12,35 @@
 
 #ifdef __APPLE__
 #define LABEL(name) "\"_" name "\""
+#define POINTER(ours) "Lpointer_" #ours
 #define PICK(on_apple, on_linux) on_apple
 #define FUNCTION(name) ""
 #else
 #define LABEL(name) "\"" name "\""
+#define POINTER(ours) ".Lpointer_" #ours
 #define PICK(on_apple, on_linux) on_linux
 #define FUNCTION(name) ".type " LABEL(name) ", %function\n"
 #endif
 
 #ifdef __aarch64__
-#define JUMP "b "
+#define JUMP(pointer) PICK("adrp x16, " pointer "@PAGE\nldr x16, [x16, " pointer "@PAGEOFF]", "adrp x16, " pointer "\nldr x16, [x16, :lo12:" pointer "]") "\nbr x16"
 #else
-#define JUMP "jmp "
+#define JUMP(pointer) "jmp *" pointer "(%rip)"
 #endif
 
-#define ALIAS(ours, name) \
-  __asm__(".text\n.globl " LABEL(name) "\n" FUNCTION(name) ".p2align 2\n" LABEL(name) ":\n" JUMP LABEL(#ours));
+/// Each alias adds one of these to the table. `names` holds our name and then the system's.
+typedef struct {
+  void *pointer;
+  char names[];
+} alias;
+
+__attribute__((visibility("hidden"))) extern char us_alias_table[];
+__asm__(".data\n.p2align 3\n.globl " LABEL("us_alias_table") "\n" PICK(".private_extern ", ".hidden ") LABEL("us_alias_table") "\n"
+        LABEL("us_alias_table") ":\n.text");
+
+#define ALIAS(ours, name)                                                                            \
+  __asm__(".data\n" POINTER(ours) ":\n.quad 0\n.asciz \"" #ours "\"\n.asciz \"" name "\"\n.p2align 3\n" \
+          ".text\n.globl " LABEL(name) "\n" FUNCTION(name) ".p2align 2\n" LABEL(name) ":\n" JUMP(POINTER(ours)));
 
 // Linux has these only to run the tests in Apple's ways.
 #define EITHER(ours, on_apple, on_linux) ALIAS(ours, PICK(on_apple, on_linux))
@@ -207,6 +223,23 @@ ALIAS(upper_combine_debounce,
       "$s7Combine9PublisherPAAE8debounce3for9scheduler7optionsAA10PublishersO8DebounceVy_xqd__G17SchedulerTimeType_6StrideQYd___qd__0I7OptionsQyd__SgtAA0I0Rd__lF")
 ALIAS(upper_combine_throttle,
       "$s7Combine9PublisherPAAE8throttle3for9scheduler6latestAA10PublishersO8ThrottleVy_xqd__G17SchedulerTimeType_6StrideQYd___qd__SbtAA0I0Rd__lF")
+#endif
+
+// An empty name ends the table.
+__asm__(".data\n.quad 0, 0\n.text");
+
+void us_bind_aliases(void *(*find)(const char *name)) {
+  for (alias *each = (alias *)us_alias_table; *each->names;) {
+    const char *system_name = each->names + strlen(each->names) + 1;
+    // With the system's own function in its place, the probe of a missing one fails by name.
+    each->pointer = find(each->names) ?: us_system_function(system_name);
+    each = (alias *)((uintptr_t)(system_name + strlen(system_name) + 1 + 7) & -8);
+  }
+}
+
+#ifndef __APPLE__
+static void *find_in_process(const char *name) { return dlsym(RTLD_DEFAULT, name); }
+__attribute__((constructor)) static void bind_aliases(void) { us_bind_aliases(find_in_process); }
 #endif
 
 #endif

@@ -78,7 +78,13 @@ void us_visit_system_imports(const void *header, void (*visit)(const char *name,
 _Static_assert(sizeof(image_header) == sizeof(struct mach_header_64) && sizeof(segment) == sizeof(struct segment_command_64) &&
                    sizeof(section) == sizeof(struct section_64) && sizeof(symbol) == sizeof(struct nlist_64), "not Mach-O's");
 
-static void *own_image;
+// As a framework of its own, this target is linked without Swift's driver. It needs these libraries both to
+// link, and to find the system's own functions, which `dlsym` looks for only in an image's dependencies.
+__asm__(".linker_option \"-framework\", \"Foundation\"\n.linker_option \"-lobjc\"\n"
+        ".linker_option \"-lswiftCore\"\n.linker_option \"-lswift_Concurrency\"");
+
+/// The images of this target and of the Swift target. They are the same unless each is a framework.
+static void *own_image, *swift_image;
 static uintptr_t own_start;
 static const char *_Atomic first_failure;
 
@@ -93,15 +99,26 @@ bool us_is_in_app_image(const void *code) {
   return false;
 }
 
+static void *open_image_of(const void *address, uintptr_t *start) {
+  const char *path = address ? us_image_of(address, start) : NULL;
+  return path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_FIRST) : NULL;
+}
+
+static void *find_in_process(const char *name) { return dlsym(RTLD_DEFAULT, name); }
+
+static void *find_ours(const char *name) {
+  return dlsym(own_image, name) ?: swift_image ? dlsym(swift_image, name) : NULL;
+}
+
 static void rebind(const char *name, void **pointer) {
-  void *ours = dlsym(own_image, name);
+  void *ours = find_ours(name);
   if (!ours || *pointer == ours) return;
   vm_prot_t rights = VM_PROT_READ | VM_PROT_WRITE | VM_PROT_COPY;
   if (!vm_protect(mach_task_self(), (vm_address_t)pointer, sizeof *pointer, false, rights)) *pointer = ours;
 }
 
 static void check(const char *name, void **pointer) {
-  void *ours = dlsym(own_image, name);
+  void *ours = find_ours(name);
   if (ours && *pointer != ours) first_failure = name;
 }
 
@@ -122,9 +139,13 @@ static void add_image(const struct mach_header *header, intptr_t slide) {
 
 // As early as this, because a static that a test makes before the first simulation must be seen.
 __attribute__((constructor)) static void rebind_images(void) {
-  const char *path = us_image_of(rebind_images, &own_start);
-  own_image = path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_FIRST) : NULL;
-  if (own_image) _dyld_register_func_for_add_image(add_image);
+  own_image = open_image_of(rebind_images, &own_start);
+  if (!own_image) return us_bind_aliases(find_in_process);
+  const char *any_swift_function = "upper_queue_async";
+  uintptr_t unused;
+  if (!find_ours(any_swift_function)) swift_image = open_image_of(find_in_process(any_swift_function), &unused);
+  us_bind_aliases(find_ours);
+  _dyld_register_func_for_add_image(add_image);
 }
 
 const char *us_import_that_stays_real(void) {

@@ -103,6 +103,8 @@ bool us_is_in_app_image(const void *code);
 bool us_is_systems_path(const char *path);
 /// Visits each pointer through which a loaded Mach-O image calls one of the system's libraries.
 void us_visit_system_imports(const void *header, void (*visit)(const char *name, void **pointer));
+/// Points each alias of aliases.c at the Swift function that `find` returns for its name.
+void us_bind_aliases(void *(*find)(const char *name));
 /// Whether code is that of Swift's or C++'s runtime, at whose locks a simulation never switches.
 bool us_is_runtime(const void *code);
 /// Whether it is that of Dispatch's C library, or of its Swift API.

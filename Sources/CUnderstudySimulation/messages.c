@@ -5,6 +5,9 @@
 
 #include "internal.h"
 
+// No object lies at this address.
+const void *us_key_of_condition(void *condition) { return (char *)condition + 1; }
+
 #ifndef REACHES_LIBRARIES
 
 static unsigned taken_by(us_purpose purpose) {
@@ -23,9 +26,18 @@ bool us_offer(us_message *message, bool is_from_app) {
   if (!us_is_in_use || us_this.outside) return false;
   us_own.frame = *(void ***)__builtin_frame_address(0);
   switch (message->purpose) {
-  // The system calls these, and any thread may wake a simulation.
-  case US_START_OPERATION: case US_MAKE_EXPECTATION: case US_FULFILL: case US_AWAIT_EXPECTATIONS: case US_SIGNAL: case US_BROADCAST:
+  // The system's libraries call these too, also on threads of their own.
+  case US_START_OPERATION: case US_MAKE_EXPECTATION: case US_FULFILL: case US_AWAIT_EXPECTATIONS:
     return us_swift.receive(message);
+  // XCTest calls these for the test, on the test's thread.
+  case US_AWAIT_EXPECTATIONS_ASYNC: case US_EXPECT_NOTIFICATION: case US_RUNS_OUTSIDE:
+    return us_context() && us_swift.receive(message);
+  // Any caller may wake a job, but only the app's own call is a place to switch jobs.
+  case US_SIGNAL: case US_BROADCAST: {
+    bool all = message->purpose == US_BROADCAST;
+    const void *key = us_key_of_condition(message->receiver);
+    return is_from_app ? us_signal(key, all) : us_wake(key, all) && !all;
+  }
   // What Apple's frameworks do for themselves outlives a simulation, and so stays out of it.
   default: return is_from_app && us_context() && us_swift.receive(message);
   }
@@ -89,7 +101,13 @@ static method methods[] = {
     {"NSOperation", "start", US_START_OPERATION},
     {"XCTestExpectation", "initWithDescription:", US_MAKE_EXPECTATION},
     {"XCTestExpectation", "fulfill", US_FULFILL},
+    {"XCTNSNotificationExpectation", "initWithName:object:notificationCenter:", US_EXPECT_NOTIFICATION},
     {"XCTWaiter", "waitForExpectations:timeout:enforceOrder:", US_AWAIT_EXPECTATIONS},
+    {"XCTWaiter", "+waitForExpectations:timeout:enforceOrder:", US_AWAIT_EXPECTATIONS},
+    {"XCTWaiter", "swift_waitForExpectations:timeout:enforceOrder:completionHandler:", US_AWAIT_EXPECTATIONS_ASYNC},
+    {"XCTWaiter", "+swift_waitForExpectations:timeout:enforceOrder:completionHandler:", US_AWAIT_EXPECTATIONS_ASYNC},
+    // XCTest waits for Xcode through this class.
+    {"XCTFuture", "_waitForFulfillmentSync:withCompletion:", US_RUNS_OUTSIDE},
     {"NSThread", "start", US_STAYS_REAL},
     {"NSThread", "+detachNewThreadWithBlock:", US_STAYS_REAL},
     {"NSThread", "+detachNewThreadSelector:toTarget:withObject:", US_STAYS_REAL},
@@ -140,11 +158,17 @@ static void call_original(us_message *message) {
 #define NAME(index) replacement_##index,
 // The indices are octal.
 #define EIGHT(make, high) make(high##0) make(high##1) make(high##2) make(high##3) make(high##4) make(high##5) make(high##6) make(high##7)
-#define ALL(make) EIGHT(make, 0) EIGHT(make, 1) EIGHT(make, 2) EIGHT(make, 3) EIGHT(make, 4) EIGHT(make, 5) EIGHT(make, 6) EIGHT(make, 7)
+#define ALL(make) EIGHT(make, 0) EIGHT(make, 1) EIGHT(make, 2) EIGHT(make, 3) EIGHT(make, 4) EIGHT(make, 5) EIGHT(make, 6) EIGHT(make, 7) \
+  EIGHT(make, 10) EIGHT(make, 11)
 
 ALL(REPLACEMENT)
 static const implementation replacements[] = {ALL(NAME)};
 _Static_assert(sizeof methods / sizeof *methods <= sizeof replacements / sizeof *replacements, "too few replacements");
+
+/// Whether simulations also work on a system that lacks the method.
+static bool is_optional(us_purpose purpose) {
+  return purpose == US_STAYS_REAL || purpose == US_RUNS_OUTSIDE || purpose == US_AWAIT_EXPECTATIONS_ASYNC;
+}
 
 __attribute__((constructor)) static void swizzle(void) {
   for (size_t index = 0; HAS_ROOM(index); index++) {
@@ -154,7 +178,7 @@ __attribute__((constructor)) static void swizzle(void) {
     void *type = objc_getClass(each->class_name);
     selectors[index] = sel_registerName(each->selector + is_of_class);
     void *found = type ? class_getInstanceMethod(is_of_class ? object_getClass(type) : type, selectors[index]) : NULL;
-    if (type && !found && each->purpose != US_STAYS_REAL) missing = each->selector;
+    if (type && !found && !is_optional(each->purpose)) missing = each->selector;
     if (!found) continue;
     each->original = method_getImplementation(found);
     method_setImplementation(found, replacements[index]);

@@ -1,5 +1,5 @@
 // Replaces the functions of Swift's runtime that start a task or move it to another executor.
-#include "internal.h"
+#include "dispatch.h"
 
 // What is relied on of the runtime's own layout. A simulation checks it before its first run.
 enum {
@@ -263,16 +263,21 @@ SWIFT bool is_cancelled(void) {
   if (us_this.is_explored && !result) us_offer_switch();
   return result;
 }
+#endif
 
 // MARK: Isolated deinitializers
 
 // If the actor is taken, the runtime would later run the deinitializer on one of its own threads.
 SWIFT void swift_task_deinitOnExecutor(void *object, void *work, us_executor executor, size_t flags) {
   void (^deinit)(void) = ^{ SYSTEM(swift_task_deinitOnExecutor)(object, work, executor, flags); };
+#ifndef REACHES_LIBRARIES
+  // The runtime would send it to the real main queue.
+  bool needs_main_thread = HAS_TURN && !us_this.is_main && executor.identity == swift_task_getMainExecutor().identity;
+  if (needs_main_thread) return us_swift.async(&_dispatch_main_q, ^{ ((SWIFT void (*)(void *))work)(object); }, false);
+#endif
   bool may_wait = HAS_TURN && is_default_actor(executor) && swift_task_getCurrentExecutor().identity != executor.identity;
   if (!may_wait || !us_swift.defer_deinit(executor, deinit)) deinit();
 }
-#endif
 
 // MARK: Calling originals
 

@@ -145,6 +145,10 @@ typedef US_ENUM {
   US_MAKE_EXPECTATION US_NAME(makeExpectation),
   US_FULFILL US_NAME(fulfill),
   US_AWAIT_EXPECTATIONS US_NAME(awaitExpectations),
+  US_AWAIT_EXPECTATIONS_ASYNC US_NAME(awaitExpectationsAsync),
+  US_EXPECT_NOTIFICATION US_NAME(expectNotification),
+  /// The method is the test runner's own business, and runs outside the simulation.
+  US_RUNS_OUTSIDE US_NAME(runsOutside),
   US_STAYS_REAL US_NAME(staysReal),
 } us_purpose;
 
@@ -467,10 +471,16 @@ void us_watch_for_traps(void);
 
 /// Returns false if the original must be called, since the caller's simulation does not take it.
 bool us_offer(us_message *_Nonnull message, bool is_from_app);
+/// The key at which an `NSCondition`'s signal is awaited. Its own address is the key of its lock.
+const void *us_key_of_condition(void *condition);
 /// The first method that is needed and was not found, or null.
 const char *us_missing_method(void);
 /// Whether an operation's class has a `start` of its own, which then is not the swizzled one.
 bool us_overrides_start(void *operation);
+/// Runs the real main run loop outside the simulation, until it has done some work or is woken. It does
+/// not run if `is_woken`, which is asked once `us_wake_main_loop` can no longer be missed.
+void us_run_main_loop(bool (*_Nonnull is_woken)(void));
+void us_wake_main_loop(void);
 
 // MARK: Dispatch
 

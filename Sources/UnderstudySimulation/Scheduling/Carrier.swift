@@ -199,8 +199,16 @@ final class Carrier: SimulationContext, @unchecked Sendable {
 
   /// Sleeps until it is given the turn, or is dismissed.
   func park() {
-    parking?.wait()
+    if servesRealMainQueue { parking?.waitInMainRunLoop() } else { parking?.wait() }
     dismissal = shared.withLock { $0.dismissal }
+  }
+
+  /// Libraries that are out of reach send work to the real main queue. A synchronous test that runs its
+  /// run loop, and is not itself inside a job of that queue, would really serve it.
+  private var servesRealMainQueue: Bool {
+    !ExternalWork.seesAllQueues && isMain && kind == .test
+      && blocked?.lending ?? .nothing != .nothing
+      && blocked?.outer.0 == nil && us_current_task() == nil
   }
 
   func unpark() { parking?.signal() }

@@ -29,7 +29,15 @@ final class Parking: Sendable {
 
   func signal() {
     isSignalled.replace(with: true)
-    semaphore.signal()
+    if isOnMain { MainMailbox.wake() } else { semaphore.signal() }
+  }
+
+  /// Waits on the main thread in the real run loop, so that the real main queue is served meanwhile.
+  func waitInMainRunLoop() {
+    while !isSignalled.replace(with: false) {
+      if MainMailbox.serve() { continue }
+      us_run_main_loop { MainMailbox.semaphore.wait(seconds: 0) }
+    }
   }
 }
 
@@ -40,8 +48,13 @@ enum MainMailbox {
 
   static func post(_ work: @escaping @Sendable () -> Void) {
     letters.withLock { $0.append(work) }
-    semaphore.signal()
+    wake()
     SystemQueue.main.async { if serve() { _ = semaphore.wait(seconds: 0) } }
+  }
+
+  fileprivate static func wake() {
+    semaphore.signal()
+    us_wake_main_loop()
   }
 
   fileprivate static func serve() -> Bool {

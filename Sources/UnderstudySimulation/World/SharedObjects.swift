@@ -47,7 +47,9 @@ final class SharedObjects: Sendable {
   var session: URLSession {
     object("session") {
       let configuration = URLSessionConfiguration.ephemeral
-      (configuration.httpCookieStorage, configuration.urlCache) = (cookieStorage, nil)
+      configuration.httpCookieStorage = cookieStorage
+      // Where a session's own queue is outside the simulation, it cannot ask for the shared cache.
+      configuration.urlCache = ExternalWork.seesAllQueues ? nil : cache
       return URLSession(configuration: configuration)
     }
   }

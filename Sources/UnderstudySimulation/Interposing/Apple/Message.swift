@@ -26,9 +26,12 @@
       case .makeTimer, .scheduleTimer, .addTimer, .perform, .performInModes, .run, .runUntil,
         .runOnce:
         return SwizzledRunLoops(world).receive(self)
-      case .takeLock, .tryLock, .unlock, .awaitSignal, .signal, .broadcast:
-        return SwizzledLocks.receive(self)
-      case .makeExpectation, .fulfill, .awaitExpectations:
+      case .takeLock, .tryLock, .unlock, .awaitSignal: return SwizzledLocks.receive(self)
+      // The C code handles these itself.
+      case .signal, .broadcast: return false
+      case .runsOutside: callOriginal()
+      case .makeExpectation, .expectNotification, .fulfill, .awaitExpectations,
+        .awaitExpectationsAsync:
         #if canImport(XCTest)
           return world.timeline.participant(make: SwizzledExpectations.init).receive(
             self, in: world)
@@ -57,6 +60,9 @@
         Unmanaged<AnyObject>.fromOpaque($0).takeUnretainedValue() as? Object
       }
     }
+
+    /// Only the lowest byte of the register that holds a `BOOL` is defined.
+    func flag(_ part: Part) -> Bool { UInt(bitPattern: raw.pointee[keyPath: part]) & 0xFF != 0 }
 
     func delay(until part: Part) -> Duration? {
       (object(part) as NSDate?).flatMap {

@@ -2,15 +2,11 @@
   import CUnderstudySimulation
   import Foundation
 
-  /// Leads the methods of `NSLock`, `NSRecursiveLock` and `NSCondition` to a simulation's waits.
+  /// Forwards the methods of `NSLock`, `NSRecursiveLock` and `NSCondition` to `locks.c`, so that they
+  /// wait and switch by the same rules as the C library's locks.
   enum SwizzledLocks {
     static func receive(_ message: Message) -> Bool {
       let (purpose, lock) = (message.raw.pointee.purpose, message.raw.pointee.receiver)
-      // A condition is waited for at another key than its lock.
-      guard let signalKey = lock.map({ UnsafeRawPointer($0 + 1) }) else { return false }
-      if purpose == .signal || purpose == .broadcast {
-        return us_signal(signalKey, purpose == .broadcast)
-      }
       guard Carrier.onThisThread != nil else { return false }
       let timeout = message.selector.hasSuffix("Date:") ? message.delay(until: \.first) : nil
       switch purpose {
@@ -26,7 +22,7 @@
       default:
         return message.answer(
           isTrue: us_wait_for_signal(
-            signalKey, lock, timeout?.nanoseconds ?? -1, tryToTake, take, release))
+            us_key_of_condition(lock), lock, timeout?.nanoseconds ?? -1, tryToTake, take, release))
       }
     }
 

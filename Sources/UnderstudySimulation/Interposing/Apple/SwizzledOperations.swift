@@ -41,9 +41,7 @@
             world.failBecauseReal("\(type(of: operation)), which overrides start(),")
           }
         }
-        // Only the lowest byte of a flag counts.
-        let waits =
-          purpose == .addOperations && UInt(bitPattern: message.raw.pointee.second) & 0xFF != 0
+        let waits = purpose == .addOperations && message.flag(\.second)
         RealWork.run { queue.addOperations(operations, waitUntilFinished: false) }
         if waits, !wait(for: operations, in: world) {
           RealWork.run { for operation in operations { operation.waitUntilFinished() } }

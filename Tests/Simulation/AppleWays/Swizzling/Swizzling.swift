@@ -4,7 +4,6 @@
 import CUnderstudySimulation
 import Foundation
 import FoundationNetworking
-import XCTest
 
 extension DispatchGroup {
   @_silgen_name("$s8Dispatch0A5GroupC5leaveyyF")
@@ -151,6 +150,13 @@ extension NSCondition {
     }
   }
 
+  @_silgen_name("$s10Foundation11NSConditionC9broadcastyyF")
+  public final func swizzledBroadcast() {
+    send(.broadcast, to: self) { _ in
+      (original("$s10Foundation11NSConditionC9broadcastyyF", of: self) as Plain).call()
+    }
+  }
+
 }
 
 extension RunLoop {
@@ -269,6 +275,13 @@ extension OperationQueue {
 }
 
 extension Operation {
+  @_silgen_name("$s10Foundation9OperationC17waitUntilFinishedyyF")
+  public final func swizzledWait() {
+    send(.awaitOperations, to: self) { _ in
+      (original("$s10Foundation9OperationC17waitUntilFinishedyyF", of: self) as Plain).call()
+    }
+  }
+
   @_silgen_name("$s10Foundation9OperationC5startyyF")
   public final func swizzledStart() {
     send(.startOperation, to: self) { _ in
@@ -281,8 +294,10 @@ extension Operation {
 extension URLSession {
   @_silgen_name("$s20FoundationNetworking10URLSessionC13configurationAcA0C13ConfigurationC_tcfC")
   public static func swizzledMake(_ configuration: __owned URLSessionConfiguration) -> URLSession {
-    // Linux would make the protocols of a session with a cache on a thread that knows no sender.
-    configuration.urlCache = nil
+    // Linux makes the protocols of a session with a cache on a thread that knows no sender. Only the
+    // simulation's own cache, which takes the place of the shared one, answers on the caller's thread.
+    let isShared = [URLCache.shared, outside { .shared }].contains { $0 === configuration.urlCache }
+    if !isShared || us_context() == nil { configuration.urlCache = nil }
     var made: URLSession?
     let message = send(.makeSession, to: configuration, configuration) { _ in
       made = URLSession(configuration: configuration, delegate: nil, delegateQueue: nil)
@@ -305,55 +320,20 @@ extension ProcessInfo {
 
 }
 
-extension XCTestExpectation {
-  @_silgen_name("$s6XCTest0A11ExpectationC7fulfill_4lineys12StaticStringV_SitF")
-  public final func swizzledFulfill(_ file: StaticString, _ line: Int) {
-    struct Fulfilling { let call: (StaticString, Int) -> Void }
-    send(.fulfill, to: self) { _ in
-      (original("$s6XCTest0A11ExpectationC7fulfill_4lineys12StaticStringV_SitF", of: self)
-        as Fulfilling).call(file, line)
-    }
-  }
-
-}
-
-extension XCTWaiter {
-  @_silgen_name(
-    "$s6XCTest9XCTWaiterC4wait3for7timeout12enforceOrder4file4lineAC6ResultOSayAA0A11ExpectationCG_SdSbs12StaticStringVSitFZ"
-  )
-  public static func swizzledWait(
-    _ all: [XCTestExpectation], _ seconds: Double, _ isOrdered: Bool, _: StaticString, _: Int
-  ) -> Result {
-    var result = Result.interrupted
-    send(.awaitExpectations, to: NSObject(), NSArray(array: all), seconds: seconds) {
-      result = XCTWaiter().wait(for: all, timeout: $0.seconds, enforceOrder: isOrdered)
-    }
-    return result
-  }
-
-}
-
-extension XCTestCase {
-  @_silgen_name(
-    "$s6XCTest0A4CaseC4wait3for7timeout12enforceOrder4file4lineySayAA0A11ExpectationCG_SdSbs12StaticStringVSitF"
-  )
-  public final func swizzledWait(
-    _ all: [XCTestExpectation], _ seconds: Double, _ isOrdered: Bool, _: StaticString, _: Int
-  ) {
-    send(.awaitExpectations, to: self, NSArray(array: all), seconds: seconds) {
-      _ = XCTWaiter(delegate: self).wait(for: all, timeout: $0.seconds, enforceOrder: isOrdered)
-    }
-  }
-
-}
-
-private struct Plain { let call: () -> Void }
+struct Plain { let call: () -> Void }
 private struct Asking { let call: () -> Bool }
 private struct Waiting { let call: (Date) -> Bool }
 
 /// A method is called as a closure is, with `self` for the closure's captures.
-private func original<Holder>(_ symbol: String, of object: AnyObject) -> Holder {
+func original<Holder>(_ symbol: String, of object: AnyObject) -> Holder {
   unsafeBitCast((us_system_function(symbol), object), to: Holder.self)
+}
+
+/// Does what a library would do, which no simulation sees.
+func outside<Value>(_ work: () -> Value) -> Value {
+  us_this_thread().pointee.outside += 1
+  defer { us_this_thread().pointee.outside -= 1 }
+  return work()
 }
 
 extension us_message {
@@ -364,9 +344,10 @@ extension us_message {
 }
 
 @discardableResult
-private func send(
+func send(
   _ purpose: us_purpose, _ selector: StaticString = "method", of type: StaticString = "NSObject",
   to receiver: AnyObject, _ first: AnyObject? = nil, _ second: AnyObject? = nil,
+  flag: Bool = false, third: UnsafeMutableRawPointer? = nil,
   block: UnsafeMutableRawPointer? = nil, seconds: Double = 0, original: (inout us_message) -> Void
 ) -> us_message {
   struct Original { let call: (inout us_message) -> Void }
@@ -382,7 +363,8 @@ private func send(
     return withUnsafeMutablePointer(to: &original) { method in
       var message = us_message(
         purpose: purpose, class_name: texts[0], selector: texts[1], receiver: pointers[0],
-        first: block ?? pointers[1], second: pointers[2], third: nil, fourth: nil, seconds: seconds,
+        first: block ?? pointers[1], second: flag ? .init(bitPattern: 1) : pointers[2],
+        third: third, fourth: nil, seconds: seconds,
         result: nil,
         call_original: {
           $0.pointee.method.assumingMemoryBound(to: Original.self).pointee.call(&$0.pointee)

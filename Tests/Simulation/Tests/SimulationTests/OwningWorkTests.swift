@@ -91,48 +91,46 @@ import UnderstudySimulation
     }
   }
 
-  #if REACHES_LIBRARIES
-    @Test func theOperationsThatAreLeftFinishInsideAndFreeTheirQueue() async throws {
-      let (queue, log) = (OperationQueue(), Log())
-      queue.maxConcurrentOperationCount = 1
-      for _ in 1...2 {
-        try await Simulation.run { timeline in
-          for name in ["first", "second"] {
-            queue.addOperation {
-              log.add(name)
-              sleep(10)
-            }
+  @Test func theOperationsThatAreLeftFinishInsideAndFreeTheirQueue() async throws {
+    let (queue, log) = (OperationQueue(), Log())
+    queue.maxConcurrentOperationCount = 1
+    for _ in 1...2 {
+      try await Simulation.run { timeline in
+        for name in ["first", "second"] {
+          queue.addOperation {
+            log.add(name)
+            sleep(10)
           }
-          await timeline.advance(by: .seconds(1))
         }
+        await timeline.advance(by: .seconds(1))
       }
-      #expect(log.lines == ["first", "second", "first", "second"])
     }
+    #expect(log.lines == ["first", "second", "first", "second"])
+  }
 
-    @Test func anOperationInASharedQueueRunsInTheSimulationThatAddedIt() async throws {
-      let queue = OperationQueue()
-      (queue.name, queue.maxConcurrentOperationCount) = ("shared", 1)
-      @Sendable func isSimulated(on timeline: Timeline?) async -> Bool {
-        await withCheckedContinuation { done in
-          queue.addOperation { done.resume(returning: Timeline.simulated === timeline) }
-        }
-      }
-      try await withThrowingTaskGroup(of: Void.self) { group in
-        group.addTask { for _ in 0..<200 { #expect(await isSimulated(on: nil)) } }
-        for _ in 0..<8 {
-          group.addTask {
-            let ticks = try await Simulation.run { timeline in
-              await countTicks(on: timeline) {
-                for _ in 0..<10 { #expect(await isSimulated(on: timeline)) }
-              }
-            }
-            #expect(ticks == 3)
-          }
-        }
-        try await group.waitForAll()
+  @Test func anOperationInASharedQueueRunsInTheSimulationThatAddedIt() async throws {
+    let queue = OperationQueue()
+    (queue.name, queue.maxConcurrentOperationCount) = ("shared", 1)
+    @Sendable func isSimulated(on timeline: Timeline?) async -> Bool {
+      await withCheckedContinuation { done in
+        queue.addOperation { done.resume(returning: Timeline.simulated === timeline) }
       }
     }
-  #endif
+    try await withThrowingTaskGroup(of: Void.self) { group in
+      group.addTask { for _ in 0..<200 { #expect(await isSimulated(on: nil)) } }
+      for _ in 0..<8 {
+        group.addTask {
+          let ticks = try await Simulation.run { timeline in
+            await countTicks(on: timeline) {
+              for _ in 0..<10 { #expect(await isSimulated(on: timeline)) }
+            }
+          }
+          #expect(ticks == 3)
+        }
+      }
+      try await group.waitForAll()
+    }
+  }
 
   /// Real time is the subject: a neighbour is in the middle of reading.
   @Test(arguments: [false, true]) func aBarrierWaitsForANeighbour(isWorkItem: Bool) async throws {

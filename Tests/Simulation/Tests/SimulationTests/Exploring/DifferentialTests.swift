@@ -1,9 +1,10 @@
-#if canImport(XCTest) && REACHES_LIBRARIES
+#if canImport(XCTest)
   import SimulationScenarios
   import UnderstudySimulation
   import XCTest
 
   /// An XCTest, because it needs the real runtime's threads to itself. The benchmark runs 300 programs.
+  @available(macOS 15, iOS 18, *)
   final class DifferentialTests: XCTestCase {
     func testRandomProgramsHaveTheSameResultsAsOnTheRealRuntime() async throws {
       try XCTSkipIf(

@@ -5,9 +5,10 @@ import UnderstudySimulation
 
 @Suite struct KeptFailureTests {
   enum Place: CaseIterable {
-    case block, mainBlock, delayedBlock, timer, completionHandler, detachedTask
+    case block, mainBlock, delayedBlock, timer, completionHandler, detachedTask, operation
+    // On Apple's systems a `Thread` fails by name.
     #if REACHES_LIBRARIES
-      case thread, operation
+      case thread
     #endif
 
     func run(_ work: @escaping @Sendable () -> Void) {
@@ -22,9 +23,9 @@ import UnderstudySimulation
           URLSession.shared.dataTask(with: $0) { _, _, _ in work() }
         }?.resume()
       case .detachedTask: Task.detached { work() }
+      case .operation: OperationQueue().addOperation(work)
       #if REACHES_LIBRARIES
         case .thread: Thread.detachNewThread(work)
-        case .operation: OperationQueue().addOperation(work)
       #endif
       }
     }
@@ -111,21 +112,18 @@ import UnderstudySimulation
         Self.text(result).contains("The main thread cannot be got back, so the process ends here."))
     }
 
-    #if REACHES_LIBRARIES
-      @Test func theRuntimeDoesNotWarnOfAContinuationThatTheEndDrops() async {
-        let result = await #expect(processExitsWith: .success, observing: [\.standardErrorContent])
-        {
-          try await Simulation.run { timeline in
-            Task {
-              await withCheckedContinuation { done in
-                DispatchQueue.main.asyncAfter(deadline: .now() + 1) { done.resume() }
-              }
+    @Test func theRuntimeDoesNotWarnOfAContinuationThatTheEndDrops() async {
+      let result = await #expect(processExitsWith: .success, observing: [\.standardErrorContent]) {
+        try await Simulation.run { timeline in
+          Task {
+            await withCheckedContinuation { done in
+              DispatchQueue.main.asyncAfter(deadline: .now() + 1) { done.resume() }
             }
-            await timeline.settle()
           }
+          await timeline.settle()
         }
-        #expect(!Self.text(result).contains("MISUSE"))
       }
-    #endif
+      #expect(!Self.text(result).contains("MISUSE"))
+    }
   #endif
 }

@@ -7,8 +7,7 @@ import UnderstudySimulation
 @Suite struct LockRaceTests {
   /// The benchmark repeats these with 20 sets of seeds, and the fixes with 10,000 runs.
   @available(macOS 15, iOS 18, *)
-  @Test(
-    arguments: LockBug.allCases.filter { $0 != .closedTwice || isDebugBuild && reachesLibraries })
+  @Test(arguments: LockBug.allCases.filter { $0 != .closedTwice || isDebugBuild && seesMutex })
   func theBugIsFoundAndItsFixHolds(_ bug: LockBug) async throws {
     var result: Exploration?
     let found = await failures {
@@ -20,7 +19,7 @@ import UnderstudySimulation
     await Simulation.explore { _ in #expect(await bug.isRight(isFixed: true)) }
   }
 
-  #if DEBUG && REACHES_LIBRARIES
+  #if DEBUG
     @Test func aQueueThatWaitsForItselfIsReportedWithBothLines() async throws {
       let (queue, line) = (DispatchQueue(label: "store"), #line + 2)
       let found = try await failuresOfSimulation { _ in
@@ -33,31 +32,34 @@ import UnderstudySimulation
       #expect(found.first?.message.range(of: entry, options: .regularExpression) != nil, "\(found)")
     }
 
-    @Test func aDeadlockSaysWhoHoldsWhatAndLetsGoOfIt() async {
-      let locks = [NSLock(), NSLock()]
-      let line = #line + 4
-      let found = await failures {
-        await Simulation.explore { _ in
-          await together(2) { role in
-            locks[role].withLock {
-              locks[1 - role].withLock {}
+    // In Apple's ways on Linux, the line that takes a lock is the stand-in's.
+    #if REACHES_LIBRARIES || canImport(Darwin)
+      @Test func aDeadlockSaysWhoHoldsWhatAndLetsGoOfIt() async {
+        let locks = [NSLock(), NSLock()]
+        let line = #line + 4
+        let found = await failures {
+          await Simulation.explore { _ in
+            await together(2) { role in
+              locks[role].withLock {
+                locks[1 - role].withLock {}
+              }
             }
           }
         }
-      }
-      #expect(
-        found.headlines == [
-          "The simulation is deadlocked at 0 s: its locks or queues wait for each other."
-        ])
-      let place = #"closure in LockRaceTests\.\w+ \(LockRaceTests\.swift:"#
-      for (waiter, holder) in [(2, 3), (3, 2)] {
-        let entry =
-          "block \(waiter) waits for a lock in \(place)\(line + 1)\\)\n +block \(holder) took it in \(place)\(line)\\)"
         #expect(
-          found.first?.message.range(of: entry, options: .regularExpression) != nil, "\(found)")
+          found.headlines == [
+            "The simulation is deadlocked at 0 s: its locks or queues wait for each other."
+          ])
+        let place = #"closure in LockRaceTests\.\w+ \(LockRaceTests\.swift:"#
+        for (waiter, holder) in [(2, 3), (3, 2)] {
+          let entry =
+            "block \(waiter) waits for a lock in \(place)\(line + 1)\\)\n +block \(holder) took it in \(place)\(line)\\)"
+          #expect(
+            found.first?.message.range(of: entry, options: .regularExpression) != nil, "\(found)")
+        }
+        #expect(locks.allSatisfy { $0.try() && $0.unlock() == () })
       }
-      #expect(locks.allSatisfy { $0.try() && $0.unlock() == () })
-    }
+    #endif
   #endif
 
   @Test func anActorOrASerialQueueStaysTakenAtASwitch() async {
@@ -75,7 +77,8 @@ import UnderstudySimulation
     }
   }
 
-  #if REACHES_LIBRARIES
+  // In Apple's ways on Linux, the stand-in cannot tell Foundation's calls from the app's.
+  #if REACHES_LIBRARIES || canImport(Darwin)
     @Test func theLocksOfFoundationAndOfTheMocksAreNoSwitches() async {
       await Simulation.explore { _ in
         let (log, stub) = (Log(), MethodStub<Int, Void>())
@@ -108,6 +111,8 @@ import UnderstudySimulation
     }
   }
 
+  // The runtime calls the handler inside a lock of its own. On Apple's systems that lock is out of
+  // reach, so the test fails as blocked in a way that the simulation cannot see.
   #if REACHES_LIBRARIES
     @Test func aCancellationHandlerMayWaitForALockThatItsTaskHolds() async {
       await Simulation.explore { _ in

@@ -60,6 +60,7 @@ import UnderstudySimulation
     try await other.value
   }
 
+  // On Apple's systems Foundation starts a `Thread` out of reach, so it is not known as the app's.
   #if REACHES_LIBRARIES
     @Test(arguments: [false, true]) func aThreadThatIsWokenJoins(usesCondition: Bool) async throws {
       let (semaphore, condition, count) = (DispatchSemaphore(value: 0), NSCondition(), Locked(0))

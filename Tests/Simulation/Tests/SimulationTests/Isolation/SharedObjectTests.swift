@@ -94,6 +94,7 @@ import UnderstudySimulation
       ])
   }
 
+  // On Apple's systems a real `UserDefaults` reads its values inside Foundation, out of reach.
   #if REACHES_LIBRARIES
     @Test func defaultsFromBeforeUseTheSimulationsValues() async throws {
       let (real, key) = (UserDefaults.standard, name.rawValue)

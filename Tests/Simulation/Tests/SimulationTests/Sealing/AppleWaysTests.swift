@@ -4,10 +4,6 @@
   import Testing
   import UnderstudySimulation
 
-  #if canImport(XCTest)
-    import XCTest
-  #endif
-
   @Suite struct AppleWaysTests {
     @Test func whatStaysRealFailsByName() async throws {
       let found = try await failuresOfSimulation { _ in
@@ -41,27 +37,4 @@
         ])
     }
   }
-
-  #if canImport(XCTest)
-    final class SwizzledExpectationTests: XCTestCase {
-      func testWaitsCountVirtualTimeAndGiveTheRealVerdict() throws {
-        func done(after seconds: Double, isInverted: Bool = false) -> XCTestExpectation {
-          let done = XCTestExpectation()
-          done.isInverted = isInverted
-          DispatchQueue.main.asyncAfter(deadline: .now() + seconds) { done.fulfill() }
-          return done
-        }
-        try Simulation.run { timeline in
-          wait(for: [done(after: 1), done(after: 600)], timeout: 3600)
-          XCTAssertEqual(XCTWaiter.wait(for: [done(after: 60)], timeout: 5), .timedOut)
-          XCTAssertEqual(
-            XCTWaiter.wait(for: [done(after: 11, isInverted: true)], timeout: 10), .completed)
-          XCTAssertEqual(
-            XCTWaiter.wait(for: [done(after: 9, isInverted: true)], timeout: 10),
-            .invertedFulfillment)
-          XCTAssertEqual(timeline.elapsed, .seconds(624))
-        }
-      }
-    }
-  #endif
 #endif

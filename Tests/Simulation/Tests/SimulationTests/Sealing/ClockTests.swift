@@ -11,6 +11,7 @@ import UnderstudySimulation
       gettimeofday(&value, nil)
       return [
         Date().timeIntervalSince1970,
+        // On Apple's systems `NSDate()` reads the clock inside Foundation, out of reach.
         reachesLibraries ? NSDate().timeIntervalSince1970 : Date.now.timeIntervalSince1970,
         Date.timeIntervalSinceReferenceDate,
         ProcessInfo.processInfo.systemUptime, Double(DispatchTime.now().uptimeNanoseconds) / 1e9,
@@ -33,6 +34,7 @@ import UnderstudySimulation
       Date().timeIntervalSince1970 == -5.25 && ProcessInfo.processInfo.systemUptime == uptime)
   }
 
+  // On Apple's systems Foundation writes files out of reach, so they keep the real date.
   #if REACHES_LIBRARIES
     @Test(arguments: [0, 1, 2]) func aFileHasTheDateAtWhichItWasWritten(way: Int) async throws {
       let file = FileManager.default.temporaryDirectory.appendingPathComponent(UUID().uuidString)
@@ -63,6 +65,7 @@ import UnderstudySimulation
     #expect(Simulation.timeline.elapsed == .seconds(2))
   }
 
+  // On Apple's systems Foundation's own locks are not replaced, and time waits for a busy thread.
   #if REACHES_LIBRARIES
     @Test func foundationsLocksTakeNoTimeWhileAnotherTestUsesThem() {
       let isOver = Locked(false)

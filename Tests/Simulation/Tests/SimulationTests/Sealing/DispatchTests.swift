@@ -132,6 +132,7 @@ import UnderstudySimulation
   }
 
   @MainActor @Test func anObserverOnTheMainQueueHearsTheMainActorAndAnyOtherThread() async {
+    // On Apple's systems another center hands the block to its queue from inside Foundation, out of reach.
     #if REACHES_LIBRARIES
       let centers = [NotificationCenter(), .default]
     #else
@@ -149,7 +150,7 @@ import UnderstudySimulation
     #expect(log.lines == Array(repeating: "true", count: 2 * centers.count))
   }
 
-  #if compiler(>=6.2) && REACHES_LIBRARIES
+  #if compiler(>=6.2)
     @Test func anIsolatedDeinitRunsInside() async {
       @MainActor final class Screen {
         let log: Log

@@ -1,3 +1,5 @@
+// On Apple's systems Foundation and Dispatch do their I/O out of reach. A child process and a source fail
+// by name there, and AppleWaysTests checks what becomes of the app's own look-up.
 #if REACHES_LIBRARIES
   import Foundation
   import TestSupport

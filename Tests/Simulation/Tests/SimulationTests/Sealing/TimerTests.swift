@@ -103,6 +103,7 @@ import UnderstudySimulation
       found.headlines == [
         "A Timer was added to a run loop that no thread of the simulation runs, so it would never fire."
       ])
+    // In Apple's ways on Linux, the nearest line outside the package is that of the stand-in.
     #if DEBUG && REACHES_LIBRARIES
       #expect(found.map { (Poller.line...Poller.line + 1).contains($0.line) } == [true])
     #endif
@@ -124,6 +125,7 @@ import UnderstudySimulation
       source.schedule(deadline: .now() + 1)
       await timeline.advance(by: .seconds(2))
     }
+    // On Apple's systems a source's handlers are known only if it was made in the simulation.
     if reachesLibraries {
       #expect(found.isEmpty && log.lines == ["1 s fired"])
     } else {
@@ -134,6 +136,7 @@ import UnderstudySimulation
     }
   }
 
+  // On Apple's systems a notification queue, a data source and a thread each fail by name.
   #if REACHES_LIBRARIES
     // Foundation frees the queue as its thread ends, too late for the sanitizer, which then crashes.
     @Test(.disabled(if: isUnderThreadSanitizer))

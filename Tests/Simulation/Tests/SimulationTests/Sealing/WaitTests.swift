@@ -74,7 +74,8 @@ import UnderstudySimulation
 
   @Test(
     arguments: Obstacle.allCases.filter {
-      reachesLibraries || ![.conditionLock, .operation].contains($0)
+      // On Apple's systems an `NSConditionLock` fails by name.
+      reachesLibraries || $0 != .conditionLock
     }) func aWaitTimesOutOrEndsInVirtualTime(_ obstacle: Obstacle)
     async
   {
@@ -84,6 +85,7 @@ import UnderstudySimulation
     #expect(log.lines == ["3 s false", "10 s true"])
   }
 
+  // Linux's `Mutex` calls the kernel from the runtime, and Apple's needs macOS 15, so `LockBug` tests it.
   #if REACHES_LIBRARIES
     @Test func aMutexThatASleeperHoldsIsWaitedFor() async {
       final class Shared: Sendable { let mutex = Mutex(0) }
@@ -112,7 +114,8 @@ import UnderstudySimulation
     #expect(log.lines == ["0 s reads", "0 s reads", "1 s writes"])
   }
 
-  #if REACHES_LIBRARIES
+  // `pthread_create` is not replaced on Apple's systems.
+  #if os(Linux)
     @Test func aThreadCanBeJoined() {
       var thread = pthread_t()
       pthread_create(

@@ -1,5 +1,4 @@
-// On Linux, XCTest itself waits for each `setUp` in a way that only a reach into it can see.
-#if canImport(XCTest) && (REACHES_LIBRARIES || canImport(Darwin))
+#if canImport(XCTest)
   import TestSupport
   import UnderstudySimulation
   import XCTest
@@ -77,6 +76,38 @@
       await fulfillment(of: [soon], timeout: 5)
       XCTAssertEqual(elapsed, .seconds(86_403))
     }
+
+    func testANotificationExpectation() {
+      let name = Notification.Name("synced")
+      let posted = expectation(forNotification: name, object: nil)
+      DispatchQueue.global().asyncAfter(deadline: .now() + 60) {
+        NotificationCenter.default.post(name: name, object: nil)
+      }
+      wait(for: [posted], timeout: 3600)
+      XCTAssertEqual(elapsed, .seconds(61))
+    }
+
+    func testAPredicateExpectation() {
+      let isReady = Locked(false)
+      DispatchQueue.global().asyncAfter(deadline: .now() + 2.5) { isReady.replace(with: true) }
+      let ready = XCTNSPredicateExpectation(
+        predicate: NSPredicate { _, _ in isReady.value }, object: nil)
+      wait(for: [ready], timeout: 60)
+      // Each platform's XCTest evaluates the predicate at an interval of its own.
+      XCTAssertEqual(elapsed.timeInterval, 4, accuracy: 0.51)
+    }
+
+    #if !REACHES_LIBRARIES
+      // Combine's `receive(on:)` does this. With a reach into libraries it is a job like any other.
+      func testAWaitServesWhatALibrarySendsToTheRealMainQueue() {
+        let delivered = XCTestExpectation()
+        DispatchQueue.global().asyncAfter(deadline: .now() + 5) {
+          RealWork.run { DispatchQueue.main.async { delivered.fulfill() } }
+        }
+        wait(for: [delivered], timeout: 60)
+        XCTAssertEqual(elapsed, .seconds(6))
+      }
+    #endif
 
     func testABlockingWaitOffTheMainThread() async {
       blocking { wait(for: [done(after: 600, on: .global())], timeout: 3600) }

@@ -79,4 +79,11 @@ func onAQueue(_ work: @escaping @Sendable () -> Void) async {
   let reachesLibraries = false
 #endif
 
+/// Apple's `Mutex` calls an unfair lock, which is replaced. Linux's calls the kernel from the runtime.
+#if REACHES_LIBRARIES || canImport(Darwin)
+  let seesMutex = true
+#else
+  let seesMutex = false
+#endif
+
 let isUnderThreadSanitizer = dlsym(dlopen(nil, RTLD_NOW), "__tsan_init") != nil
