@@ -4,8 +4,7 @@
 int64_t us_delay_until(uint64_t time) {
   if (time == ~0ull) return -1;
   if (time == 0 || time == ~1ull) return 0;
-  // A wall time counts down from the largest number.
-  bool is_wall_time = (int64_t)time < 0;
+  bool is_wall_time = us_is_wall_time(time);
   int64_t now = us_context() ? us_virtual_time(is_wall_time) : us_real_time(is_wall_time);
   double ticks = us_nanoseconds_per_tick();
   int64_t delay = (is_wall_time ? (int64_t)-time : ticks == 1 ? (int64_t)time : (int64_t)__builtin_fmin(time * ticks, 9e18)) - now;
@@ -36,7 +35,7 @@ void dispatch_async(void *queue, void *block) { NOTE_CALLER(), submit(queue, blo
 void dispatch_barrier_async(void *queue, void *block) { NOTE_CALLER(), submit(queue, block, true); }
 
 void dispatch_after(uint64_t time, void *queue, void *block) {
-  if (submits(US_TOOK_TIMER)) return us_swift.after(us_delay_until(time), queue, block);
+  if (submits(US_TOOK_TIMER)) return us_swift.after(us_delay_until(time), us_is_wall_time(time), queue, block);
   us_note_real_delay(us_delay_until(time));
   SYSTEM(dispatch_after)(time, queue, block);
 }
@@ -106,7 +105,7 @@ static us_outcome wait_for(us_obstacle obstacle, void *key, uint64_t time, bool 
   void **frame = us_own.frame;
   int64_t timeout = us_delay_until(time);
   us_own.frame = frame;
-  return attempt() ? US_DONE : us_swift.wait(obstacle, key, timeout, attempt);
+  return attempt() ? US_DONE : (us_is_wall_time(time) ? us_device.wait_until_date : us_swift.wait)(obstacle, key, timeout, attempt);
 }
 
 /// The same deadline on the real clock, for a simulated task that runs on a thread outside.

@@ -41,6 +41,8 @@ extern char _dispatch_main_q, _dispatch_queue_attr_concurrent;
 
 /// The delay until one of Dispatch's times.
 int64_t us_delay_until(uint64_t time);
+/// A wall time counts down from the largest number, which itself means never.
+static inline bool us_is_wall_time(uint64_t time) { return (int64_t)time < -1; }
 
 // external_blocks.c
 

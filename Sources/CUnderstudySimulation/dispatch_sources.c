@@ -75,7 +75,7 @@ static void give_to_simulation(record known) {
     bool has_run = each == US_ON_REGISTRATION && known.state.is_active;
     if (known.handlers[each] && !has_run) us_swift.set_source_handler(source, each, known.handlers[each]);
   }
-  if (known.timer.is_set) us_swift.set_source_timer(source, known.timer.delay, known.timer.interval, known.timer.leeway);
+  if (known.timer.is_set) us_swift.set_source_timer(source, known.timer.delay, false, known.timer.interval, known.timer.leeway);
 }
 
 static void give_to_dispatch(record known) {
@@ -139,7 +139,7 @@ void dispatch_source_set_timer(void *source, uint64_t start, uint64_t interval, 
   NOTE_CALLER();
   take(source);
   int64_t delay = us_delay_until(start);
-  if (us_is_in_use && !us_this.outside && us_swift.set_source_timer(source, delay, interval, leeway)) return;
+  if (us_is_in_use && !us_this.outside && us_swift.set_source_timer(source, delay, us_is_wall_time(start), interval, leeway)) return;
   // A few microseconds have passed since the caller read the real clock. A simulation needs the delay that was meant.
   int64_t meant = delay > 0 ? (delay + 999999) / 1000000 * 1000000 : delay;
   edit(source, ^(record *known) { known->timer = (__typeof__(known->timer)){true, meant, interval, leeway}; });

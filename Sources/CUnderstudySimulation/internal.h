@@ -21,6 +21,7 @@
 #pragma GCC visibility push(hidden)
 
 extern us_callbacks us_swift;
+extern us_device_callbacks us_device;
 extern _Atomic bool us_is_in_use;
 extern _Thread_local us_thread us_this;
 

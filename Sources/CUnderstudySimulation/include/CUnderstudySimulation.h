@@ -249,7 +249,7 @@ typedef struct {
   void (*async)(void *queue, void *block, bool is_barrier);
   /// Takes over a block that was submitted to a suspended queue, ahead of those that the queue has.
   void (*adopt_block)(void *queue, void *block, bool is_barrier);
-  void (*after)(int64_t delay, void *queue, void *block);
+  void (*after)(int64_t delay, bool follows_date, void *queue, void *block);
   void (*notify)(void *group_or_item, bool is_item, void *queue, void *block);
   /// Returns whether it has run the block.
   bool (*sync)(void *queue, void *block, bool is_barrier);
@@ -261,7 +261,7 @@ typedef struct {
   // Sources. Those that return a flag return false for a source that no running simulation has.
 
   void (*adopt_source)(us_source_state state);
-  bool (*set_source_timer)(void *source, int64_t delay, uint64_t interval, uint64_t leeway);
+  bool (*set_source_timer)(void *source, int64_t delay, bool follows_date, uint64_t interval, uint64_t leeway);
   bool (*set_source_handler)(void *source, us_handler handler, void *block);
   bool (*merge_source_data)(void *source, uintptr_t data);
   bool (*get_source_data)(void *source, uintptr_t *data);
@@ -315,6 +315,8 @@ typedef struct {
   /// Returns false to have the original method called.
   bool (*receive)(us_message *_Nonnull message);
 } us_callbacks;
+
+#include "device.h"
 
 /// What a thread knows of the simulation that it works for.
 typedef struct {

@@ -37,6 +37,7 @@ final class Device: @unchecked Sendable {
     dispatcher.didChange = { [weak self] in self?.watchAwaitingTasks() }
     authorizer.didChange = { [weak self] in self?.permissionsChanged(from: $0) }
     route.didReachFix = { [weak self] in self?.offerPosition(at: $0) }
+    AppLifeCycle.add(self)
   }
 
   func read<Value>(_ body: (Device) -> Value) -> Value { dispatcher.read { body(self) } }
@@ -152,5 +153,15 @@ final class Device: @unchecked Sendable {
       dispatcher: dispatcher, authorizer: authorizer, receiver: receiver, requests: requests,
       updates: updates
     ).watch()
+  }
+}
+
+extension Device: AppLifeCycleObserver {
+  func app(did change: AppLifeCycle.Change) {
+    guard change != .resume else { return }
+    self.change(by: .interruption) {
+      $0.route.catchUp()
+      $0.setForeground(change == .enterForeground)
+    }
   }
 }

@@ -7,6 +7,8 @@ final class RoutePlayer {
     let site: CallSite
     let start: Date
     var nextPoint: Delay?
+    /// The step that `nextPoint` takes, and the elapsed time at which it is due.
+    var next: (step: RouteCursor.Step, due: Duration)?
 
     init(_ cursor: RouteCursor, site: CallSite, start: Date) {
       self.cursor = cursor
@@ -15,7 +17,7 @@ final class RoutePlayer {
     }
   }
 
-  /// Called at each point that gives a fix, with its date if there is no timeline to tell it.
+  /// Called at each point that gives a fix, with its date if the timeline cannot tell it.
   var didReachFix: (Date?) -> Void = { _ in }
   private var playback: Playback?
 
@@ -57,6 +59,12 @@ final class RoutePlayer {
     receiver.position?.speedAccuracy = 0
   }
 
+  /// Takes the steps that fell due while the app was suspended, since the device went on moving.
+  func catchUp() {
+    guard let now = dispatcher.context.timeline?.elapsed else { return }
+    while let (step, due) = playback?.next, due < now { take(step, lateBy: now - due) }
+  }
+
   private func start(_ cursor: RouteCursor, at site: CallSite) {
     playback = Playback(cursor, site: site, start: receiver.now)
     takeNextStep()
@@ -66,7 +74,7 @@ final class RoutePlayer {
     if let step = playback?.cursor.next() { take(step) } else { stop() }
   }
 
-  private func take(_ step: RouteCursor.Step) {
+  private func take(_ step: RouteCursor.Step, lateBy lateness: Duration = .zero) {
     guard let playback else { return }
     let context = dispatcher.context
     let start = step.isContinuous ? receiver.position?.coordinate : nil
@@ -75,14 +83,16 @@ final class RoutePlayer {
     if let date {
       receiver.clockLead = max(receiver.clockLead, date.timeIntervalSince(context.now))
     }
-    if step.isFix { didReachFix(date) }
+    if step.isFix { didReachFix(lateness > .zero ? context.now - lateness.timeInterval : date) }
     regions.update(travellingFrom: start)
 
-    guard context.timeline != nil else { return }
+    guard let timeline = context.timeline else { return }
     guard let next = playback.cursor.next() else { return stop() }
+    let delay = next.offset - step.offset - lateness
+    playback.next = (next, timeline.elapsed + delay)
     // Only the next point is on the timeline, so a route of any length is one pending event.
     playback.nextPoint = dispatcher.after(
-      next.offset - step.offset, label: "next point of the route", at: playback.site,
+      delay, label: "next point of the route", at: playback.site,
       options: .finite
     ) { [weak self] in self?.take(next) }
   }

@@ -101,6 +101,7 @@ final class Server: Sendable {
     protocolClass = ServerDirectory.newClass(mayReuse: context.isExplored)
     if isSimulated { template.value.httpCookieStorage = .shared }
     ServerDirectory.add(self)
+    AppLifeCycle.add(self)
   }
 
   deinit {

@@ -123,8 +123,8 @@ final class VirtualTimers: TimelineParticipant, @unchecked Sendable {
       let delay = delay(ofMoved: entry)
       if delay != .zero { return arm(entry, after: delay) }
     }
-    // A run loop that was kept busy leaves out the ticks that it has missed.
-    if entry.runLoop != nil {
+    // A run loop that was kept busy, or an app that was suspended, leaves out the ticks it has missed.
+    if entry.runLoop != nil || timeline === Timeline.simulated {
       entry.due += interval * Int((timeline.elapsed - entry.due) / interval)
     }
     // Counting from the due time keeps lateness from adding up.

@@ -2,8 +2,8 @@ import Foundation
 
 /// A timeline's time, its pending events and its transcript.
 ///
-/// Time never goes back, and moves only in `step`: to the event that it takes, or to the limit that
-/// it is given. No closure of the user's is run or released with the lock held.
+/// Time never goes back, and moves only in `skip` and in `step`: to the event that it takes, or to the
+/// limit that it is given. No closure of the user's is run or released with the lock held.
 ///
 /// Sendable because `lock` guards every variable.
 package final class Agenda: @unchecked Sendable {
@@ -26,7 +26,11 @@ package final class Agenda: @unchecked Sendable {
   /// The earliest date that may be shown. See `roundDateUp`.
   private var earliestDate: Date?
   private var hasShownDate = false
+  /// The sum of the wall clock's jumps.
+  private var jumps = Duration.zero
   private var events = EventQueue()
+  /// See `setPassingEvent`.
+  private var passing: (event: Event?, tick: Int64) = (nil, EventQueue.never)
   private var lines = Transcript()
   /// The thread that fires events, while it does. What it notes meanwhile races with nothing.
   private var firingThread: pthread_t?
@@ -60,9 +64,20 @@ package final class Agenda: @unchecked Sendable {
   func setDate(_ newDate: Date) {
     lock.run {
       let jump = Duration(clampingSeconds: (newDate.timeIntervalSince(date) * 1e3).rounded()) / 1000
+      let exactJump = interval(until: newDate)
+      jumps += exactJump
+      events.followDate(jumpingBy: exactJump)
       (wallClockAnchor, earliestDate) = ((newDate, time), nil)
       appendLine(.text("date moved by \(jump.readable)"), kind: .clock)
     }
+  }
+
+  /// The elapsed time, with each jump of the wall clock added.
+  package var elapsedOnWallClock: Duration { lock.run { time + jumps } }
+
+  /// Lets time pass without firing anything. The events in between are then overdue.
+  package func skip(_ duration: Duration) {
+    lock.run { move(to: time + duration, tick: (time + duration).nanoseconds) }
   }
 
   /// Shows the next date that a `Date` can hold, until time has caught up with it.
@@ -77,14 +92,7 @@ package final class Agenda: @unchecked Sendable {
   }
 
   /// The elapsed time at which the wall clock reads `target`, to the microsecond that a date keeps.
-  func time(of target: Date) -> Duration {
-    lock.run {
-      let microseconds = (target.timeIntervalSince(date) * 1e6).rounded()
-      let seconds = (microseconds / 1e6).rounded(.down)
-      return time + Duration(clampingSeconds: seconds)
-        + Duration(clampingSeconds: microseconds - seconds * 1e6) / 1_000_000
-    }
-  }
+  func time(of target: Date) -> Duration { lock.run { time + interval(until: target) } }
 
   // MARK: Events
 
@@ -120,6 +128,16 @@ package final class Agenda: @unchecked Sendable {
     return events.add(event, order: order, isCancelled: isCancelled)
   }
 
+  /// Sets the one event that is never pending: it fires only if time passes it on the way to another
+  /// event, or to the end of an `advance`. It must be this package's own.
+  package func setPassingEvent(_ event: Event, at target: Date) {
+    lock.run {
+      var event = event
+      event.due = time + interval(until: target)
+      passing = (event, event.due.nanoseconds)
+    }
+  }
+
   func rank(_ ticket: EventQueue.Ticket) { lock.run { events.rank(ticket) } }
 
   // These two return what they remove from inside the lock, since releasing it may run a deinit.
@@ -138,6 +156,9 @@ package final class Agenda: @unchecked Sendable {
   func step(toward limit: Int64, _ limitTime: Duration?, choices: Choices?) -> Step {
     lock.lock()
     defer { lock.unlock() }
+    if passing.tick <= limit, let event = takePassingEvent(toward: limit, stops: limitTime != nil) {
+      return .fire(event)
+    }
     guard let next = events.nextTick(), next <= limit, let taken = events.take(choices: choices)
     else {
       if let limitTime { move(to: limitTime, tick: limit) }
@@ -188,6 +209,22 @@ package final class Agenda: @unchecked Sendable {
     let exact = wallClockAnchor.date + (time - wallClockAnchor.time).timeInterval
     guard let earliestDate, exact < earliestDate else { return exact }
     return earliestDate
+  }
+
+  private func interval(until target: Date) -> Duration {
+    let microseconds = (target.timeIntervalSince(date) * 1e6).rounded()
+    let seconds = (microseconds / 1e6).rounded(.down)
+    return Duration(clampingSeconds: seconds)
+      + Duration(clampingSeconds: microseconds - seconds * 1e6) / 1_000_000
+  }
+
+  private func takePassingEvent(toward limit: Int64, stops: Bool) -> Event? {
+    let next = events.nextTick() ?? EventQueue.never
+    let destination = next <= limit ? next : stops ? limit : tick
+    guard passing.tick <= max(destination, tick), let event = passing.event else { return nil }
+    move(to: event.due, tick: passing.tick)
+    passing = (nil, EventQueue.never)
+    return event
   }
 
   private func appendLine(_ text: EventLabel, kind: EventKind) {

@@ -21,6 +21,8 @@ package struct EventOptions: OptionSet, Sendable {
   package static let neverBlocks = EventOptions(rawValue: 1 << 4)
   /// It was scheduled with no delay.
   static let immediate = EventOptions(rawValue: 1 << 5)
+  /// It is due at a date, so setting the wall clock moves it.
+  package static let followsDate = EventOptions(rawValue: 1 << 6)
 
   // A debug build spends most of an event's time in `OptionSet`'s generic forms of these two.
 

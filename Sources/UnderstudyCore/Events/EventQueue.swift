@@ -49,6 +49,22 @@ struct EventQueue {
   /// Puts an event that raced behind all that are due with it.
   mutating func rank(_ ticket: Ticket) { enqueue(ticket.slot, takeSerial()) }
 
+  /// Moves the events that follow the date, which has jumped ahead by this much.
+  mutating func followDate(jumpingBy jump: Duration) {
+    var moved: [DueHeap.Entry] = []
+    heap.removeAll { [slots] entry in
+      let follows = slots[entry.slot].options.has(.followsDate)
+      if follows { moved.append(entry) }
+      return follows
+    }
+    for entry in moved {
+      slots[entry.slot].due -= jump
+      // The bound keeps the delay of an event that is long overdue from overflowing.
+      let tick = max(slots[entry.slot].due.nanoseconds, -1 << 60)
+      heap.insert(.init(tick: tick, rank: entry.rank, slot: entry.slot))
+    }
+  }
+
   /// When the last is due of the events that were scheduled before `serial` and can fire.
   func lastDue(ofEventsBefore serial: Int) -> Duration? {
     slots.filter { $0.action != nil && $0.serial < serial && $0.due.nanoseconds != Self.never }

@@ -13,6 +13,7 @@ enum Callbacks {
       add(&callbacks)
     }
     us_set_up(callbacks, Gate.executor.raw, Executor(TestScope.executor).raw)
+    DeviceCallbacks.install()
     us_watch_for_traps()
     // These are first used inside the runtime's own calls, where they must not be set up.
     _ = (
@@ -158,12 +159,13 @@ enum Callbacks {
       World.current?.queues.submit(
         to: SystemQueue($0), isBarrier: $2, goesFirst: true, SubmittedBlock($1, isOwed: true).run)
     }
-    callbacks.after = { nanoseconds, queue, block in
+    callbacks.after = { nanoseconds, followsDate, queue, block in
       let (delay, queue) = (VirtualClock.delay(nanoseconds: nanoseconds), SystemQueue(queue))
       #if REACHES_LIBRARIES
         if XCTestWaits.isEndlessWatchdog(on: queue, after: delay) { return }
       #endif
-      World.current?.queues.submit(SubmittedBlock(block, isOwed: true), to: queue, after: delay)
+      World.current?.queues.submit(
+        SubmittedBlock(block, isOwed: true), to: queue, after: delay, followsDate: followsDate)
     }
     callbacks.notify = { awaited, isItem, queue, block in
       let (queues, queue, block) = (
@@ -193,10 +195,10 @@ enum Callbacks {
 
   private static func addSources(to callbacks: inout us_callbacks) {
     callbacks.adopt_source = { World.current?.sources.add($0) }
-    callbacks.set_source_timer = { source, delay, interval, leeway in
+    callbacks.set_source_timer = { source, delay, followsDate, interval, leeway in
       let isSet = withSources(of: source) {
         $0.setTimer(
-          of: $1, delay: VirtualClock.delay(nanoseconds: delay),
+          of: $1, delay: VirtualClock.delay(nanoseconds: delay), followsDate: followsDate,
           interval: VirtualClock.delay(nanoseconds: Int64(clamping: interval)),
           leeway: VirtualClock.delay(nanoseconds: Int64(clamping: leeway)) ?? .zero)
       }

@@ -83,6 +83,15 @@
     }
   }
 
+  extension URLSessionConfiguration {
+    /// Its cache is in memory, but makes a folder all the same, which must not be on the device.
+    @inline(never) @_semantics("optimize.no.crossmodule")
+    @_silgen_name("$s20FoundationNetworking23URLSessionConfigurationC9ephemeralACvgZ")
+    @usableFromInline static func replacedEphemeral() -> URLSessionConfiguration {
+      onTheMachine { Getters.ephemeral(of: self) }
+    }
+  }
+
   // A method is called as a closure is, with `self` for the closure's captures.
   private struct AddObserver {
     let call:
@@ -116,6 +125,8 @@
     static let cookies = Function("$s20FoundationNetworking17HTTPCookieStorageC6sharedACvgZ")
     static let cache = Function("$s20FoundationNetworking8URLCacheC6sharedACvgZ")
     static let setCache = Function("$s20FoundationNetworking8URLCacheC6sharedACvsZ")
+    static let ephemeral = Function(
+      "$s20FoundationNetworking23URLSessionConfigurationC9ephemeralACvgZ")
     static let session = Function("$s20FoundationNetworking10URLSessionC6sharedACvgZ")
   }
 #endif

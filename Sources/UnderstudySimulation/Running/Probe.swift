@@ -8,7 +8,7 @@ package struct Probe: Sendable, CustomStringConvertible {
   package let isSimulated: @Sendable (Timeline) async throws -> Bool
 
   /// None needs the main thread, which the first test to ask may be blocking.
-  package static let all: [Probe] = tasks + clocks + dispatch + foundation + platform
+  package static let all: [Probe] = tasks + clocks + dispatch + foundation + device + platform
 
   private static let tasks: [Probe] = [
     owned("swift_task_create") {

@@ -72,7 +72,15 @@ enum SupportCheck {
       parking.signal()
     }
     parking.wait()
-    return missing.value.first.map { "\($0) could not be replaced" }
+    return cause(missing: missing.value)
+  }
+
+  /// Names all that failed, and where, since whoever mends it may have no such system.
+  static func cause(missing names: [String]) -> String? {
+    guard !names.isEmpty else { return nil }
+    return "\(Wording.count(names.count, "function")) could not be replaced.\n\n"
+      + names.map { "  \($0)\n" }.joined()
+      + "\nThe system is \(Toolchain.system), and the compiler is Swift \(Toolchain.swiftVersion)"
   }
 
   /// Whether a running task shows as running, and its reserved field as unused.

@@ -9,6 +9,7 @@ final class Blocking: @unchecked Sendable {
   private final class Deadline {
     var hasPassed: Bool
     var hasWokenJob = false
+    var options = EventOptions.neverBlocks
     var blocked: BlockedJob?
     var event: ScheduledEvent?
 
@@ -37,7 +38,8 @@ final class Blocking: @unchecked Sendable {
   @discardableResult
   func wait(
     on obstacle: BlockedJob.Obstacle, key: UnsafeRawPointer? = nil, timeout: Duration? = nil,
-    lending: BlockedJob.Lending = .nothing, polling isReady: (() -> Bool)? = nil,
+    followsDate: Bool = false, lending: BlockedJob.Lending = .nothing,
+    polling isReady: (() -> Bool)? = nil,
     until isDone: () -> Bool = { false }
   ) -> us_outcome {
     guard let carrier = Carrier.onThisThread, let job = carrier.job else { return .left }
@@ -45,6 +47,7 @@ final class Blocking: @unchecked Sendable {
     let length = timeout == .zero ? lengthOfEmptyWait(by: job.strand) : timeout
     if let key { us_watch(key) }
     let deadline = Deadline(hasPassed: length == .zero)
+    if followsDate { deadline.options = deadline.options.adding(.followsDate) }
     var isSatisfied = isDone()
     while !isSatisfied, !deadline.hasPassed {
       if let length, deadline.event == nil { schedule(deadline, of: obstacle, after: length) }
@@ -69,18 +72,21 @@ final class Blocking: @unchecked Sendable {
 
   /// The same for a wait of the C library's or of Dispatch's.
   func wait(
-    on obstacle: us_obstacle, key: UnsafeRawPointer?, timeout: Duration?, until isDone: () -> Bool
+    on obstacle: us_obstacle, key: UnsafeRawPointer?, timeout: Duration?, followsDate: Bool = false,
+    until isDone: () -> Bool
   )
     -> us_outcome
   {
     if obstacle == .sleep, timeout == .zero { yield() }
     guard obstacle == .workItem else {
-      return wait(on: .system(obstacle), key: key, timeout: timeout, until: isDone)
+      return wait(
+        on: .system(obstacle), key: key, timeout: timeout, followsDate: followsDate, until: isDone)
     }
     // Nothing announces a call of `perform()`.
     let item = SubmittedBlock(UnsafeMutableRawPointer(mutating: key))
     return wait(
-      on: .system(obstacle), key: key, timeout: timeout, polling: { item.isPerformed },
+      on: .system(obstacle), key: key, timeout: timeout, followsDate: followsDate,
+      polling: { item.isPerformed },
       until: isDone)
   }
 
@@ -194,7 +200,7 @@ final class Blocking: @unchecked Sendable {
         "wait of \(length.readable) for \(noun) times out"
       }
     }
-    let event = Event(label, kind: .clock, site: nil, options: .neverBlocks) { [scheduler] in
+    let event = Event(label, kind: .clock, site: nil, options: deadline.options) { [scheduler] in
       deadline.hasPassed = true
       guard let blocked = deadline.blocked, !blocked.isWoken else { return }
       deadline.hasWokenJob = true

@@ -25,6 +25,8 @@ final class DispatchSources: Sendable {
     /// Keeps another object from getting its address.
     var reference: DispatchReference?
     var timer: (due: Duration, interval: Duration?, leeway: Duration, label: String)?
+    /// Whether the timer is due at a date, and so counts the wall clock's jumps as time.
+    var followsDate = false
     var event: ScheduledEvent?
     /// Whether the scheduler is polling its file descriptor.
     var isPolled = false
@@ -95,15 +97,17 @@ final class DispatchSources: Sendable {
   // Each of these returns false, or nil, for a source that is not the simulation's.
 
   func setTimer(
-    of address: UnsafeMutableRawPointer, delay: Duration?, interval: Duration?, leeway: Duration
+    of address: UnsafeMutableRawPointer, delay: Duration?, followsDate: Bool, interval: Duration?,
+    leeway: Duration
   ) -> Bool {
-    let (now, interval) = (timeline.elapsed, interval.map { max($0, .nanosecond) })
+    let interval = interval.map { max($0, .nanosecond) }
     return update(all.withLock { $0[address] }) { source in
+      source.followsDate = followsDate
       let label =
         interval.map { "repeating \($0.readable) timer source" }
         ?? "\((delay ?? .zero).readable) timer source"
       source.timer = delay.map {
-        (now + $0, interval, min(leeway, (interval ?? .longestDelay) / 2), label)
+        (now(for: source) + $0, interval, min(leeway, (interval ?? .longestDelay) / 2), label)
       }
       source.data.pending = 0
       source.event.take()?.cancel()
@@ -209,17 +213,21 @@ final class DispatchSources: Sendable {
     let lateness =
       leeway > .zero ? context.pick(.zero...leeway, for: "lateness of the \(label)") : .zero
     source.event = context.schedule(
-      after: due + lateness - timeline.elapsed, label: label, at: CallSite("", "", 0),
-      options: .silent
+      after: due + lateness - now(for: source), label: label, at: CallSite("", "", 0),
+      options: source.followsDate ? [.silent, .followsDate] : .silent
     ) { [self] in
       context.note("\(label) fired")
       update(source) { source in
         // One that was suspended counts the ticks that it has missed.
-        let ticks = interval.map { Int(max((timeline.elapsed - due) / $0, 0)) + 1 } ?? 1
+        let ticks = interval.map { Int(max((now(for: source) - due) / $0, 0)) + 1 } ?? 1
         source.data.pending &+= UInt(ticks)
         (source.timer, source.event) = (interval.map { (due + $0 * ticks, $0, leeway, label) }, nil)
       }
     }
+  }
+
+  private func now(for source: Source) -> Duration {
+    source.followsDate ? timeline.agenda.elapsedOnWallClock : timeline.elapsed
   }
 
   private func callHandler(of source: Source) {

@@ -60,13 +60,18 @@ final class Queues: Sendable {
   ///   - block: The work.
   ///   - queue: Where to run it.
   ///   - delay: Nil for a deadline that never comes.
-  func submit(_ block: SubmittedBlock, to queue: SystemQueue, after delay: Duration?) {
+  ///   - followsDate: Whether the deadline is on the wall clock.
+  func submit(
+    _ block: SubmittedBlock, to queue: SystemQueue, after delay: Duration?, followsDate: Bool
+  ) {
+    let options = EventOptions.inOrder.adding(.neverBlocks)
     let (parent, delay) = (SimulationContext.current?.strand, delay ?? .never)
     let label = EventLabel.deferred {
       delay == .zero ? "work" : "work delayed by \(delay.readable)"
     }
     let event = Event(
-      label, kind: .dispatch, site: nil, options: EventOptions.inOrder.adding(.neverBlocks)
+      label, kind: .dispatch, site: nil,
+      options: followsDate ? options.adding(.followsDate) : options
     ) {
       [self] in submit(to: queue, by: parent, isBarrier: block.isBarrier, block.run)
     }

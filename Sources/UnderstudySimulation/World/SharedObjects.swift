@@ -2,7 +2,9 @@ import CUnderstudySimulation
 import Foundation
 
 /// What a simulation has in place of the objects that a process shares. Each is made at first use.
-final class SharedObjects: Sendable {
+///
+/// Sendable because `launch` is set only once, and weak reads are atomic.
+final class SharedObjects: @unchecked Sendable {
   /// Sendable because `NotificationToken` is, and weak reads are atomic.
   private struct Observation: @unchecked Sendable {
     weak var token: NotificationToken?
@@ -16,15 +18,28 @@ final class SharedObjects: Sendable {
   }
 
   private let timeline: Timeline
+  private let storage: DeviceStorage
+  private weak var launch: Launch?
   private let objects = Locked<[String: AnyObject]>([:])
   private let observations = Locked<[Observation]>([])
 
-  init(_ timeline: Timeline) { self.timeline = timeline }
+  init(_ timeline: Timeline, of launch: Launch) {
+    (self.timeline, storage, self.launch) = (timeline, launch.device.storage, launch)
+  }
 
   /// Its observers are those of a mock center, which keeps their order and writes the transcript.
-  var notificationCenter: NotificationCenter { center.notificationCenter }
+  var notificationCenter: NotificationCenter {
+    #if canImport(Darwin)
+      // An observer with a selector goes straight to the real center, so none is ever seen.
+      launch?.startNotifications()
+    #endif
+    return center.notificationCenter
+  }
 
-  var defaults: DefaultsStore { object("defaults") { DefaultsStore(timeline) } }
+  /// The default center, if anything has asked for it.
+  var centerIfAny: NotificationCenter? { mockCenter?.notificationCenter }
+
+  var defaults: DefaultsStore { object("defaults") { DefaultsStore(storage, on: timeline) } }
 
   var standardDefaults: UserDefaults {
     object("standard defaults") {
@@ -32,14 +47,11 @@ final class SharedObjects: Sendable {
     }
   }
 
-  var cookieStorage: HTTPCookieStorage {
-    object("cookies") {
-      URLSessionConfiguration.ephemeral.httpCookieStorage ?? RealWork.run { .shared }
-    }
-  }
+  var cookieStorage: HTTPCookieStorage { storage.cookies }
 
+  /// A cache that the app sets lasts for this launch only.
   var cache: URLCache {
-    get { object("cache") { URLCache.inMemory() } }
+    get { object("cache") { storage.cache } }
     set { _ = objects.withLock { $0.updateValue(newValue, forKey: "cache") } }
   }
 
@@ -69,9 +81,8 @@ final class SharedObjects: Sendable {
     queue: OperationQueue?,
     _ block: @escaping @Sendable (Notification) -> Void
   ) -> (@Sendable (Notification) -> Void)? {
-    guard let mock = objects.withLock({ $0["center"] }) as? MockNotificationCenter,
-      mock.notificationCenter === center
-    else { return nil }
+    guard let mock = mockCenter, mock.notificationCenter === center else { return nil }
+    if name.map(SystemNotifications.names.contains) ?? true { launch?.startNotifications() }
     let (site, block) = (timeline.reporter.site, ObserverBlock(block))
     let token = mock.addObservation(
       of: name, from: sender.map { $0 as AnyObject }, fileID: site.fileID, filePath: site.filePath,
@@ -100,6 +111,10 @@ final class SharedObjects: Sendable {
       token.cancel()
     }
     objects.replace(with: [:])
+  }
+
+  private var mockCenter: MockNotificationCenter? {
+    objects.withLock { $0["center"] } as? MockNotificationCenter
   }
 
   private var center: MockNotificationCenter {

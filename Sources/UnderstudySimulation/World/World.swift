@@ -15,7 +15,7 @@ final class World: @unchecked Sendable {
     var objects: SharedObjects?
     var randomness: Randomness?
     var holdings: Holdings?
-    var device: Simulation.Device?
+    var launch: Launch?
   }
 
   let scheduler: Scheduler
@@ -37,12 +37,12 @@ final class World: @unchecked Sendable {
     on device: Simulation.Device?, start: Date?, limits: Limits, choices: Choices?,
     at site: CallSite
   ) {
-    let start = start ?? device?.date ?? Timeline.defaultStart
-    parts.device = device
     let scheduler = Scheduler(choices: choices)
     let runtime = SimulatedRuntime(scheduler, reporter: FailureReporter("Simulation", at: site))
     self.scheduler = scheduler
-    timeline = Timeline(start: start, limits: limits, runtime: runtime, choices: choices)
+    timeline = Timeline(
+      start: start ?? device?.date ?? Timeline.defaultStart, limits: limits, runtime: runtime,
+      choices: choices)
     timelineOwner = TimelineOwner(of: timeline) { reporter in
       reporter.hint(
         "This Timeline was made inside a simulation, whose sleeps and dates it does not move. "
@@ -57,12 +57,16 @@ final class World: @unchecked Sendable {
     scheduler.owner = self
     scheduler.order.steps?.agenda = timeline.agenda
     scheduler.goals.background = timeline.goal { false }
+    if let device { parts.launch = Launch(on: device, in: self, takesDate: start == nil) }
   }
 
   var test: TestIdentity { timeline.reporter.test }
 
   /// Call it when the simulation's turn has come, before its first job runs.
-  func begin() { clock.start() }
+  func begin() {
+    clock.start()
+    launchIfAny?.begin()
+  }
 
   // MARK: Its parts
 
@@ -77,14 +81,22 @@ final class World: @unchecked Sendable {
     part(\.runLoops) { RunLoops(scheduler, queues: queues, blocking: blocking, timeline: timeline) }
   }
   var io: RealIO { part(\.io) { RealIO(scheduler, timeline: timeline) } }
-  var objects: SharedObjects { part(\.objects) { SharedObjects(timeline) } }
+  var objects: SharedObjects { part(\.objects) { SharedObjects(timeline, of: launch) } }
   var randomness: Randomness { part(\.randomness) { Randomness(timeline) } }
   var holdings: Holdings { part(\.holdings) { Holdings() } }
-  var device: Simulation.Device { part(\.device) { Simulation.Device() } }
+  var launch: Launch {
+    part(\.launch) {
+      let launch = Launch(on: Simulation.Device(), in: self, takesDate: false)
+      launch.begin()
+      return launch
+    }
+  }
 
   // For what happens in the process at large, which makes no part.
   var sourcesIfAny: DispatchSources? { lock.run { parts.sources } }
   var queuesIfAny: Queues? { lock.run { parts.queues } }
+  var launchIfAny: Launch? { lock.run { parts.launch } }
+  var objectsIfAny: SharedObjects? { lock.run { parts.objects } }
 
   private func part<Part>(_ path: WritableKeyPath<Parts, Part?>, make: () -> Part) -> Part {
     if let known = lock.run({ parts[keyPath: path] }) { return known }
@@ -99,7 +111,8 @@ final class World: @unchecked Sendable {
 
   /// Blocks in a call of the C library's or of Dispatch's. Only the thread that has the turn calls it.
   func wait(
-    on obstacle: us_obstacle, key: UnsafeRawPointer?, timeout: Duration?, until isDone: () -> Bool
+    on obstacle: us_obstacle, key: UnsafeRawPointer?, timeout: Duration?, followsDate: Bool = false,
+    until isDone: () -> Bool
   )
     -> us_outcome
   {
@@ -107,10 +120,12 @@ final class World: @unchecked Sendable {
       obstacle == .permit && timeout != .zero
       && holdings.permits(of: key).count < us_permits_of(UnsafeMutableRawPointer(mutating: key))
     guard isHeldOutside else {
-      return blocking.wait(on: obstacle, key: key, timeout: timeout, until: isDone)
+      return blocking.wait(
+        on: obstacle, key: key, timeout: timeout, followsDate: followsDate, until: isDone)
     }
     return blocking.waitForOutsideHolder {
-      blocking.wait(on: obstacle, key: key, timeout: timeout, until: isDone)
+      blocking.wait(
+        on: obstacle, key: key, timeout: timeout, followsDate: followsDate, until: isDone)
     }
   }
 
@@ -144,8 +159,10 @@ final class World: @unchecked Sendable {
     parts.objects?.end()
     parts.io?.end()
     parts.holdings?.end()
-    parts.device?.date = clock.date
     timeline.end()
+    parts.launch?.end()
+    // Leftover work may keep the world for good, and must not keep the device and its files.
+    lock.run { self.parts.launch = nil }
     clock.end()
     us_forget_locks(scheduler.number)
   }
@@ -175,7 +192,7 @@ final class World: @unchecked Sendable {
       )
     timeline.fail(
       """
-      \(Symbolizer.title(ofStatic: record)) \(cause). Its tasks, timers and observers are not this simulation's.
+      \(Symbolizer.title(ofStatic: record)) \(cause). Its tasks, timers, observers, zone and folders are not this simulation's.
 
       \(fix) or give this test an instance of its own.
       """, calledFrom: us_static_of_task() == nil ? callers : .empty)

@@ -5,11 +5,13 @@
   /// its protocol set to that file.
   struct Download {
     /// Files stay until the process ends, since an `async` download leaves its file to the caller.
-    private static let folder: URL = {
-      atexit { try? FileManager.default.removeItem(at: Download.folder) }
+    private static let cleanUp = atexit { try? FileManager.default.removeItem(at: Download.folder) }
+    /// In a simulation it is on the device.
+    private static var folder: URL {
+      _ = cleanUp
       return FileManager.default.temporaryDirectory.appendingPathComponent(
         "Understudy-\(getpid())-downloads")
-    }()
+    }
     private static let count = Locked(0)
     private static let properties = StoredProperty(
       "properties", of: URLProtocol(task: idleTask, cachedResponse: nil, client: nil))

@@ -100,8 +100,8 @@ private actor Tokens {
         found.map(\.message).sorted()
           == ["Outbox.pinned", "Statics.observer"].map {
             """
-            The static \($0) was used by code outside any simulation, so it cannot be made anew. Its tasks, timers and \
-            observers are not this simulation's.
+            The static \($0) was used by code outside any simulation, so it cannot be made anew. Its tasks, timers, \
+            observers, zone and folders are not this simulation's.
 
             Simulate every test that uses it, with its set-up, or give this test an instance of its own.
             """
