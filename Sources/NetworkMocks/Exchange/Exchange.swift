@@ -93,7 +93,9 @@ final class Exchange: Sendable {
     if case .allowed = verdict { return true }
     adopt(request, at: time)
     switch verdict {
-    case .endless(let message): fail(context.failAndStop(message))
+    case .endless(let message):
+      // Only inside the test does the framework give an error that is no second failure.
+      context.inTest { [self] in fail(context.failAndStop(message)) }
     case .refused: fail(with: .resourceUnavailable)
     case .allowed, .ignored: timers.startTimeouts(for: subject(request))
     }

@@ -28,6 +28,18 @@ import Testing
       ])
   }
 
+  @Test func theErrorThatEndsTheLoopIsNoSecondFailure() async throws {
+    let count = Locked(0)
+    try await withKnownIssue {
+      let session = network().session
+      while true { _ = try await session.data(from: url("/orders")) }
+    } matching: { _ in
+      count.withLock { $0 += 1 }
+      return true
+    }
+    #expect(count.value == 1)
+  }
+
   @Test func differentRequestsMayGoOnForLonger() async {
     let found = await failures {
       let network = network(timeline: Timeline())
