@@ -103,22 +103,34 @@ bool us_is_runtime(const void *code) { return kind_of(code) == RUNTIME; }
 bool us_is_dispatch(const void *code) { return kind_of(code) == DISPATCH; }
 bool us_is_dispatch_overlay(const void *code) { return kind_of(code) == DISPATCH_OVERLAY; }
 
+#ifdef __x86_64__
+enum { FRAME_REGISTER = 6 };
+#else
+enum { FRAME_REGISTER = 29 };
+#endif
+
 static _Unwind_Reason_Code note_frame(struct _Unwind_Context *frame, void *pointer) {
   us_call_stack *stack = pointer;
   void *address = (void *)_Unwind_GetIP(frame);
   // The frames before the noted caller's are this package's own.
   if (stack->count || address == stack->addresses[0]) stack->addresses[stack->count++] = address;
-  // The app's frame is all that is needed, and each one is slow to find.
-  return stack->count == DEPTH || (stack->count && kind_of(address) == APP) ? _URC_END_OF_STACK : _URC_NO_REASON;
+  if (!stack->count || kind_of(address) != APP) return stack->count == DEPTH ? _URC_END_OF_STACK : _URC_NO_REASON;
+  // Each frame is slow to find in this way, and the app's have frame pointers.
+  us_call_stack rest = us_follow_frames((void **)_Unwind_GetGR(frame, FRAME_REGISTER));
+  for (int index = 0; index < rest.count && stack->count < DEPTH; index++) stack->addresses[stack->count++] = rest.addresses[index];
+  return _URC_END_OF_STACK;
 }
 
 us_call_stack us_callers(void) {
   us_call_stack stack = us_follow_frames(us_own.frame);
   if (!stack.count || kind_of(stack.addresses[0]) != DISPATCH_OVERLAY) return stack;
   // Dispatch's Swift API keeps no frame pointers, so its caller must be found with the unwind tables.
-  us_call_stack found = {0, {stack.addresses[0]}};
-  OUTSIDE(_Unwind_Backtrace(note_frame, &found));
-  return found.count ? found : stack;
+  static _Thread_local struct { unsigned long call; us_call_stack stack; } last;
+  if (last.call != us_own.calls || last.stack.addresses[0] != stack.addresses[0]) {
+    last = (__typeof__(last)){us_own.calls, {0, {stack.addresses[0]}}};
+    OUTSIDE(_Unwind_Backtrace(note_frame, &last.stack));
+  }
+  return last.stack.count ? last.stack : stack;
 }
 
 /// Looking a symbol up takes as long as a thousand locks, so the answers are kept.
@@ -127,6 +139,7 @@ static const char *symbol_at(void *code) {
   static _Atomic bool is_busy;
   size_t slot = (uintptr_t)code % 4093;
   us_spin(&is_busy);
+  while (slot < (uintptr_t)code % 4093 + 3 && known[slot].code && known[slot].code != code) slot++;
   const char *symbol = known[slot].code == code ? known[slot].symbol : NULL;
   is_busy = false;
   if (symbol) return symbol;

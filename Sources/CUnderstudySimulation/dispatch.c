@@ -84,6 +84,18 @@ void dispatch_group_notify(void *group, void *queue, void *block) {
   us_submit_external(block, queue, false, group, ^(void *real) { SYSTEM(dispatch_group_notify)(group, queue, real); });
 }
 
+// MARK: What a simulation leaves waiting
+
+void us_leave_behind(void *block, void *queue, bool is_barrier, void *awaited, bool is_item) {
+  void (^work)(void) = BLOCK(block);
+  void (^if_simulated)(void) = ^{ if (us_context()) work(); };
+  us_thread inside = us_this;
+  us_this = (us_thread){0};
+  if (awaited) (is_item ? dispatch_block_notify : dispatch_group_notify)(awaited, queue, if_simulated);
+  else submit(queue, if_simulated, is_barrier);
+  us_this = inside;
+}
+
 // MARK: Blocking
 
 void dispatch_sync(void *queue, void *block) {
@@ -117,19 +129,17 @@ static uint64_t real_deadline(uint64_t time) {
 long dispatch_semaphore_wait(void *semaphore, uint64_t time) {
   NOTE_CALLER();
   bool (^attempt)(void) = ^bool { return !us_system_wait(semaphore, false, 0); };
-  if (time == ~0ull && HAS_TURN && us_this.is_external) {
-    if (attempt()) return 0;
-    us_dismiss_external_thread();
-  }
   bool is_permit = us_permits_of(semaphore) > 0;
-  us_outcome outcome = wait_for(is_permit ? US_PERMIT : US_SEMAPHORE, semaphore, time, attempt);
+  bool leaves = time == ~0ull && !is_permit && HAS_TURN && us_may_join();
+  if (leaves && attempt()) return 0;
+  us_outcome outcome = leaves ? US_LEFT : wait_for(is_permit ? US_PERMIT : US_SEMAPHORE, semaphore, time, attempt);
   if (outcome == US_DONE && is_permit && HAS_TURN) NOTE_CALLER(), us_swift.did_change_hold(semaphore, US_HELD_PERMIT, true);
   if (outcome != US_LEFT) return outcome == US_TIMED_OUT;
   __block long result;
   void (^wait)(void) = ^{ result = us_system_wait(semaphore, false, real_deadline(time)); };
   // A thread that waits for a permit has work of its own, which the simulation only holds up.
   if (is_permit || !time || !us_may_join()) return wait(), result;
-  us_wait_externally(semaphore, wait, ^(void (^join)(void)) { join(); });
+  us_wait_externally(semaphore, 0, wait, NULL);
   return result;
 }
 
@@ -148,24 +158,31 @@ long dispatch_group_wait(void *group, uint64_t time) {
   // The group may have been entered again by the time that this goes on.
   __block int attempts = 0;
   us_outcome outcome = wait_for(US_GROUP, group, time, ^bool { return attempts++ > 1 || !us_system_wait(group, true, 0); });
-  return outcome == US_LEFT ? us_system_wait(group, true, real_deadline(time)) : outcome == US_TIMED_OUT;
+  if (outcome != US_LEFT) return outcome == US_TIMED_OUT;
+  __block long result;
+  void (^wait)(void) = ^{ result = us_system_wait(group, true, real_deadline(time)); };
+  time && us_may_join() ? us_wait_for_removal(group, wait) : wait();
+  return result;
 }
 
 long dispatch_block_wait(void *item, uint64_t time) {
   NOTE_CALLER();
   us_outcome outcome = wait_for(US_WORK_ITEM, item, time, ^bool { return us_is_performed(item); });
   if (outcome != US_LEFT) return outcome == US_TIMED_OUT;
+  if (!us_context()) return SYSTEM(dispatch_block_wait)(item, time);
   time = real_deadline(time);
   return OUTSIDE(SYSTEM(dispatch_block_wait)(item, time));
 }
 
 #ifdef REACHES_LIBRARIES
 
-// Swift's runtime sends jobs to the main actor in this way.
+// Swift's runtime sends jobs to the main actor in this way, and Dispatch calls the deallocator of a `DispatchData`.
 void dispatch_async_f(void *queue, void *job, void (*run)(void *)) {
-  bool is_ours = queue == &_dispatch_main_q && us_is_in_use && us_is_runtime(run);
-  if (is_ours && us_wake_on_main(job)) return;
-  if (!is_ours || !us_context() || us_task_of(job)) return SYSTEM(dispatch_async_f)(queue, job, run);
+  bool is_runtimes = us_is_in_use && us_is_runtime(run), is_for_main_actor = is_runtimes && queue == &_dispatch_main_q;
+  if (is_for_main_actor && us_wake_on_main(job)) return;
+  bool stays_real = !us_context() || (is_runtimes && (!is_for_main_actor || us_task_of(job)));
+  if (stays_real) return SYSTEM(dispatch_async_f)(queue, job, run);
+  NOTE_CALLER();
   us_swift.async(queue, ^{ run(job); }, false);
 }
 

@@ -2,6 +2,8 @@
 #include "internal.h"
 
 void dispatch_async(void *queue, void *block);
+void dispatch_async_f(void *queue, void *argument, void (*body)(void *));
+void *dispatch_get_global_queue(long priority, unsigned long flags);
 void dispatch_sync(void *queue, void *block);
 void dispatch_barrier_sync(void *queue, void *block);
 void dispatch_barrier_async(void *queue, void *block);
@@ -44,6 +46,11 @@ int64_t us_delay_until(uint64_t time);
 /// A wall time counts down from the largest number, which itself means never.
 static inline bool us_is_wall_time(uint64_t time) { return (int64_t)time < -1; }
 
+// dispatch_objects.c
+
+/// Whether nothing keeps a queue alive but one call of `us_retain`.
+bool us_has_one_reference(void *queue);
+
 // external_blocks.c
 
 /// Hands the real Dispatch a block that is submitted outside any simulation, by calling `submit`.
@@ -54,5 +61,17 @@ void us_submit_external(void *block, void *queue, bool is_barrier, void *obstacl
 void us_adopt_queued_blocks(void *queue);
 /// Calls `remove`. If that returns true the obstacle is gone, and the blocks that waited for it are taken over.
 void us_remove_obstacle(void *obstacle, bool (^remove)(void));
+/// Calls `wait`, on an external thread. A later simulation that removes the obstacle takes the thread along.
+void us_wait_for_removal(void *obstacle, void (^wait)(void));
+
+// dispatch_io.c
+
+/// Has the caller's simulation run the clean-up handler of an object, if that is a channel.
+void us_take_channel(void *object);
+
+// queue_values.c
+
+/// The app is about to release its last reference to an object, which may be a queue.
+void us_will_release(void *object);
 
 #pragma GCC visibility pop

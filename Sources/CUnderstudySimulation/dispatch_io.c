@@ -40,18 +40,62 @@ void dispatch_write(int file, void *bytes, void *queue, whole_handler handler) {
 // A channel's own queues and sources must be real, like the transfers that use them.
 #define CHANNEL(name, parameters, arguments) \
   void *name parameters { return OUTSIDE(SYSTEM(name) arguments); }
-CHANNEL(dispatch_io_close, (void *channel, unsigned long flags), (channel, flags))
 CHANNEL(dispatch_io_set_low_water, (void *channel, size_t count), (channel, count))
 CHANNEL(dispatch_io_set_high_water, (void *channel, size_t count), (channel, count))
 
+// MARK: Clean-up handlers
+
 typedef void (^cleanup_handler)(int error);
 
-/// Makes a channel whose clean-up handler is a transfer too.
+/// A handler that has not run. It is a transfer of the simulation that last made, closed or released its channel.
+typedef struct cleanup {
+  struct cleanup *next;
+  void *channel, *queue, *transfer;
+} cleanup;
+
+static cleanup *cleanups;
+static _Atomic bool is_busy;
+
+void us_take_channel(void *object) {
+  if (!__atomic_load_n(&cleanups, __ATOMIC_RELAXED) || !us_context()) return;
+  // The lock is kept over the call, which only posts, so that the handler cannot start meanwhile.
+  us_spin(&is_busy);
+  cleanup *found = cleanups;
+  while (found && found->channel != object) found = found->next;
+  void *earlier = found ? found->transfer : NULL;
+  if (found) found->transfer = us_swift.begin_transfer(found->queue);
+  is_busy = false;
+  if (earlier) us_swift.continue_transfer(earlier, NULL, true);
+}
+
+void dispatch_io_close(void *channel, unsigned long flags) {
+  us_take_channel(channel);
+  OUTSIDE((SYSTEM(dispatch_io_close)(channel, flags), 0));
+}
+
+static void clean_up(cleanup *entry, void (^handler)(void)) {
+  us_spin(&is_busy);
+  cleanup **link = &cleanups;
+  while (*link != entry) link = &(*link)->next;
+  __atomic_store_n(link, entry->next, __ATOMIC_RELAXED);
+  is_busy = false;
+  entry->transfer ? us_swift.continue_transfer(entry->transfer, handler, true) : dispatch_async(entry->queue, handler);
+  us_release(entry->queue), free(entry);
+}
+
 static void *make_channel(void *queue, cleanup_handler users, void *(^make)(void *queue, cleanup_handler)) {
-  if (!us_context() || !users) return OUTSIDE(make(queue, users));
-  void *transfer = us_swift.begin_transfer(queue), *own = dispatch_queue_create("Understudy.Transfer", NULL);
-  void *channel = OUTSIDE(make(own, ^(int error) { us_swift.continue_transfer(transfer, ^{ users(error); }, true); }));
-  dispatch_release(own);
+  if (us_this.outside || !users || !queue) return OUTSIDE(make(queue, users));
+  cleanup *entry = malloc(sizeof *entry);
+  *entry = (cleanup){.queue = queue, .transfer = us_context() ? us_swift.begin_transfer(queue) : NULL};
+  us_retain(queue);
+  // The handler waits until the entry is listed.
+  void *own = dispatch_queue_create("Understudy.Transfer", NULL);
+  SYSTEM(dispatch_suspend)(own);
+  void *channel = entry->channel = OUTSIDE(make(own, ^(int error) { clean_up(entry, ^{ users(error); }); }));
+  us_spin(&is_busy);
+  entry->next = cleanups, __atomic_store_n(&cleanups, entry, __ATOMIC_RELAXED);
+  is_busy = false;
+  OUTSIDE((SYSTEM(dispatch_resume)(own), dispatch_release(own), 0));
   return channel;
 }
 

@@ -59,12 +59,14 @@ bool us_is_performed(void *block) { return ((item *)block)->runs > 0; }
 extern const struct {
   uint16_t version, label[2], flags[2], serial_number[2], width[2], running[2], suspensions[2], target[2];
 } dispatch_queue_offsets;
-enum { STATE_OFFSET = 56, FIRST_SUSPENSION_BIT = 55, FIRST_VALUE_OFFSET = 56 };
+enum { REFERENCES_OFFSET = 8, STATE_OFFSET = 56, FIRST_SUSPENSION_BIT = 55, FIRST_VALUE_OFFSET = 56 };
 
 const char *us_label_of(void *queue) { return dispatch_queue_get_label(queue); }
 void *us_target_of(void *queue) { return *FIELD(void *, queue, dispatch_queue_offsets.target[0]); }
 bool us_is_serial(void *queue) { return *FIELD(uint16_t, queue, dispatch_queue_offsets.width[0]) == 1; }
 bool us_is_suspended(void *queue) { return *FIELD(uint64_t, queue, STATE_OFFSET) >> FIRST_SUSPENSION_BIT; }
+// The count starts at zero, and all of the app's references together are one.
+bool us_has_one_reference(void *queue) { return !*FIELD(int, queue, REFERENCES_OFFSET); }
 long us_permits_of(void *semaphore) { return *FIELD(long, semaphore, FIRST_VALUE_OFFSET); }
 
 bool us_knows_dispatch(void) {

@@ -16,11 +16,17 @@ typedef struct record {
   void *handlers[HANDLER_COUNT];
   /// The simulation that has it, or `REAL`.
   long owner;
-  /// The timer as it was last set outside. A simulation that takes the source starts it afresh.
-  struct { bool is_set; int64_t delay; uint64_t interval, leeway; } timer;
+  /// The timer as it was last set. Whoever takes the source starts it afresh, unless it may have fired for
+  /// the last time, which it has not before the real uptime `due`.
+  struct { bool is_set, has_started; int64_t delay, due; uint64_t interval, leeway; } timer;
   /// A simulation polls a file descriptor itself, so it keeps the real source suspended.
   bool is_held;
+  /// The pipe or the signal that it listens to, and the next source that has one.
+  const void *trigger;
+  struct record *next_listener;
 } record;
+
+static record *listeners;
 
 static record *records[1024];
 #define BUCKET(source) (&records[(uintptr_t)(source) / 16 % 1024])
@@ -53,6 +59,8 @@ void us_system_set_handler(void *source, us_handler handler, void *block) {
 
 uintptr_t us_system_source_data(void *source) { return SYSTEM(dispatch_source_get_data)(source); }
 
+static bool is_resumed(us_source_state state) { return state.is_active && !state.suspensions; }
+
 // MARK: Changing hands
 
 static void hold_real_source(void *source, bool holds) {
@@ -82,6 +90,8 @@ static void give_to_dispatch(record known) {
   void *source = known.state.source;
   if (known.state.queue) OUTSIDE((dispatch_set_target_queue(source, known.state.queue), 0));
   for (us_handler each = 0; each < HANDLER_COUNT; each++) us_system_set_handler(source, each, known.handlers[each]);
+  uint64_t start = known.timer.delay < 0 ? ~0ull : dispatch_time(0, known.timer.delay);
+  if (known.timer.is_set) SYSTEM(dispatch_source_set_timer)(source, start, known.timer.interval, known.timer.leeway);
   hold_real_source(source, false);
 }
 
@@ -92,8 +102,28 @@ static void take(void *source) {
   long caller = us_context() ? us_running_simulation ?: -1 : REAL;
   record known = edit(source, NULL);
   if (!known.state.source || known.owner == caller || us_swift.get_source_data(source, &data)) return;
-  edit(source, ^(record *each) { each->owner = caller, each->timer.is_set = false; });
+  bool repeats = known.timer.interval < INT64_MAX;
+  known.timer.is_set &= repeats || !known.timer.has_started || us_real_time(false) < known.timer.due;
+  edit(source, ^(record *each) { each->owner = caller, each->timer.is_set = known.timer.is_set, each->timer.due = 0; });
   caller == REAL ? give_to_dispatch(known) : give_to_simulation(known);
+}
+
+bool us_has_listeners(void) { return __atomic_load_n(&listeners, __ATOMIC_RELAXED); }
+
+void us_take_listeners(const void *key) {
+  if (!us_has_listeners() || !us_is_in_use || us_this.outside) return;
+  // Taking one needs the lock, so each lap looks for the next address.
+  for (void *last = NULL, *next = NULL;; last = next, next = NULL) {
+    us_spin(&is_busy);
+    for (record *each = listeners; each; each = each->next_listener) {
+      void *source = each->state.source;
+      if (each->trigger == key && each->handlers[US_ON_EVENT] && source > last && (!next || source < next)) next = source;
+    }
+    if (next) us_retain(next);
+    is_busy = false;
+    if (!next) return;
+    take(next), us_release(next);
+  }
 }
 
 static void release_handlers(void *source) {
@@ -124,8 +154,10 @@ void *dispatch_source_create(void *type, uintptr_t handle, uintptr_t mask, void 
   // A record needs the release of its source, which only Linux lets us see.
   record *new = malloc(sizeof *new);
   *new = (record){.state = state};
+  new->trigger = kind == US_READ ? us_key_of_pipe(handle) : kind == US_SIGNAL_SOURCE ? us_key_of_signal(handle) : NULL;
   if (queue) us_retain(queue);
   us_spin(&is_busy);
+  if (new->trigger) new->next_listener = listeners, __atomic_store_n(&listeners, new, __ATOMIC_RELAXED);
   __atomic_store_n(link_to(source), new, __ATOMIC_RELAXED);
   is_busy = false;
   take(source);
@@ -139,10 +171,14 @@ void dispatch_source_set_timer(void *source, uint64_t start, uint64_t interval, 
   NOTE_CALLER();
   take(source);
   int64_t delay = us_delay_until(start);
-  if (us_is_in_use && !us_this.outside && us_swift.set_source_timer(source, delay, us_is_wall_time(start), interval, leeway)) return;
+  bool is_simulated = us_is_in_use && !us_this.outside && us_swift.set_source_timer(source, delay, us_is_wall_time(start), interval, leeway);
   // A few microseconds have passed since the caller read the real clock. A simulation needs the delay that was meant.
-  int64_t meant = delay > 0 ? (delay + 999999) / 1000000 * 1000000 : delay;
-  edit(source, ^(record *known) { known->timer = (__typeof__(known->timer)){true, meant, interval, leeway}; });
+  int64_t meant = delay > 0 && !is_simulated ? (delay + 999999) / 1000000 * 1000000 : delay;
+  int64_t due = is_simulated || delay > INT64_MAX / 2 ? 0 : us_real_time(false) + delay;
+  edit(source, ^(record *known) {
+    known->timer = (__typeof__(known->timer)){true, is_resumed(known->state), meant, due, interval, leeway};
+  });
+  if (is_simulated) return;
   // A run loop sets one for each of its turns, and XCTest runs one all the time.
   if (us_is_called_by_app()) us_note_real_delay(delay);
   SYSTEM(dispatch_source_set_timer)(source, start, interval, leeway);
@@ -177,14 +213,18 @@ uintptr_t dispatch_source_get_data(void *source) {
 static void change(void *object, us_source_change change, void (*real)(void *)) {
   bool is_source = edit(object, NULL).state.source;
   if (change != US_SUSPEND) is_source ? take(object) : us_adopt_queued_blocks(object);
-  edit(object, ^(record *known) {
+  us_source_state now = edit(object, ^(record *known) {
     us_source_state *state = &known->state;
     if (change == US_SUSPEND) state->suspensions++;
     else if (change == US_RESUME && state->suspensions) state->suspensions--;
-    else if (change != US_CANCEL) state->is_active = true;
-  });
+    else if (change == US_CANCEL) state->is_cancelled = true;
+    else state->is_active = true;
+    known->timer.has_started |= is_resumed(*state);
+  }).state;
   OUTSIDE((real(object), 0));
-  if (change == US_CANCEL) hold_real_source(object, false), release_handlers(object);
+  if (now.is_cancelled) hold_real_source(object, false);
+  // Until it is resumed its handlers may be all that keeps it alive, and Dispatch traps if it frees it then.
+  if (now.is_cancelled && is_resumed(now)) release_handlers(object);
   if (!us_is_in_use || us_this.outside) return;
   if (us_context() && change <= US_SUSPEND) us_swift.did_change_hold(object, US_HELD_SUSPENSION, change == US_SUSPEND);
   us_swift.change_source(object, change);
@@ -205,9 +245,14 @@ void dispatch_release(void *object) {
     us_spin(&is_busy);
     record **link = link_to(object), *known = *link;
     __atomic_store_n(link, known->next, __ATOMIC_RELAXED);
+    for (link = &listeners; known->trigger && *link != known;) link = &(*link)->next_listener;
+    if (known->trigger) __atomic_store_n(link, known->next_listener, __ATOMIC_RELAXED);
     is_busy = false;
     if (known->state.queue) us_release(known->state.queue);
     free(known);
+  } else {
+    us_take_channel(object);
+    us_will_release(object);
   }
   SYSTEM(dispatch_release)(object);
 }

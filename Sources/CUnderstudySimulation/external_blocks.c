@@ -14,7 +14,8 @@ typedef struct waiting_block {
 } waiting_block;
 
 /// The newest comes first. A block whose `link` is null has been taken over.
-static waiting_block *waiting;
+static waiting_block *lists[1024];
+#define LIST(obstacle) (&lists[(uintptr_t)(obstacle) / 16 % 1024])
 static _Atomic int waiting_count;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -56,9 +57,9 @@ void us_submit_external(void *block, void *queue, bool is_barrier, void *obstacl
   waiting_block *entry = obstacle ? malloc(sizeof *entry) : NULL;
   if (entry) {
     SYSTEM(pthread_mutex_lock)(&lock);
-    *entry = (waiting_block){waiting, &waiting, obstacle, queue, copy, is_barrier, us_running_simulation};
-    if (waiting) waiting->link = &entry->next;
-    waiting = entry, waiting_count++;
+    *entry = (waiting_block){*LIST(obstacle), LIST(obstacle), obstacle, queue, copy, is_barrier, us_running_simulation};
+    if (entry->next) entry->next->link = &entry->next;
+    *LIST(obstacle) = entry, waiting_count++;
     SYSTEM(pthread_mutex_unlock)(&lock);
   }
   submit(^{ if (!entry || claim_for_real_queue(entry)) run(work, queue); });
@@ -68,7 +69,7 @@ void us_submit_external(void *block, void *queue, bool is_barrier, void *obstacl
 /// Copies of the entries that wait for an obstacle, the newest first. The caller holds the lock.
 static waiting_block *take_over(void *obstacle) {
   waiting_block *taken = NULL, **end = &taken;
-  for (waiting_block *each = waiting, *next; each; each = next) {
+  for (waiting_block *each = *LIST(obstacle), *next; each; each = next) {
     next = each->next;
     if (each->obstacle != obstacle || each->neighbour == us_running_simulation) continue;
     unlist(each);
@@ -107,7 +108,19 @@ void us_remove_obstacle(void *obstacle, bool (^remove)(void)) {
   if (!waiting_count || !us_context()) return (void)remove();
   // The real queue may get the block at once, and must then wait to learn whose it is.
   SYSTEM(pthread_mutex_lock)(&lock);
-  waiting_block *taken = remove() ? take_over(obstacle) : NULL;
+  bool is_gone = remove();
+  waiting_block *taken = is_gone ? take_over(obstacle) : NULL;
+  if (is_gone && HAS_TURN) us_invite(obstacle, true);
   SYSTEM(pthread_mutex_unlock)(&lock);
   submit_all(reversed(taken), us_swift.async);
+}
+
+void us_wait_for_removal(void *obstacle, void (^wait)(void)) {
+  waiting_count++;
+  us_wait_externally(obstacle, us_running_simulation, ^{
+    wait();
+    // Whoever has removed it holds the lock until the invitation is there.
+    SYSTEM(pthread_mutex_lock)(&lock), SYSTEM(pthread_mutex_unlock)(&lock);
+  }, NULL);
+  waiting_count--;
 }

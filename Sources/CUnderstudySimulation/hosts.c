@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <netdb.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #ifdef __GLIBC__
@@ -23,36 +24,54 @@ static int spell(const struct sockaddr *address, char *host) {
   return ntohs(v4->sin_port);
 }
 
-/// `socket` is the one that connects, or -1 for a single datagram.
+static int type_of(int socket) {
+  int type = 0;
+  getsockopt(socket, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
+  return type;
+}
+
+bool us_serves(int server, int client, int port) {
+  struct sockaddr_storage address = {0};
+  char host[INET6_ADDRSTRLEN];
+  getsockname(server, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+  return spell((struct sockaddr *)&address, host) == port && type_of(server) == type_of(client);
+}
+
 static bool is_refused(const struct sockaddr *address, int socket) {
   char host[INET6_ADDRSTRLEN];
   int port = us_context() ? spell(address, host) : -1;
   return port >= 0 && !us_swift.may_reach(host, port, socket) && (errno = ENETUNREACH);
 }
 
-int connect(int file, socket_address address, socklen_t length) {
-  NOTE_CALLER();
-  return is_refused(POINTER(address), file) ? -1 : SYSTEM(connect)(file, address, length);
+/// The kernel would hold a small write back for some real time, during which virtual time runs on.
+static void send_at_once(int socket) {
+  if (us_context() && type_of(socket) == SOCK_STREAM) setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 }
 
-int listen(int file, int backlog) {
-  int error = SYSTEM(listen)(file, backlog);
-  struct sockaddr_storage address = {0};
-  char host[INET6_ADDRSTRLEN];
-  if (error || !us_context() || getsockname(file, (struct sockaddr *)&address, &(socklen_t){sizeof address})) return error;
-  int port = spell((struct sockaddr *)&address, host);
-  if (port >= 0) us_swift.did_listen(port);
-  return 0;
+/// Call it before anything that gives a socket a port. A datagram's sender gets one too, for the answer.
+static void will_bind(int socket) {
+  if (us_context()) us_swift.will_bind(socket);
+}
+
+int bind(int file, socket_address address, socklen_t length) { return will_bind(file), SYSTEM(bind)(file, address, length); }
+int listen(int file, int backlog) { return will_bind(file), send_at_once(file), SYSTEM(listen)(file, backlog); }
+
+int connect(int file, socket_address address, socklen_t length) {
+  NOTE_CALLER();
+  if (is_refused(POINTER(address), file)) return -1;
+  return will_bind(file), send_at_once(file), SYSTEM(connect)(file, address, length);
 }
 
 ssize_t sendto(int file, const void *bytes, size_t count, int flags, socket_address address, socklen_t length) {
   NOTE_CALLER();
-  return is_refused(POINTER(address), -1) ? -1 : SYSTEM(sendto)(file, bytes, count, flags, address, length);
+  if (is_refused(POINTER(address), file)) return -1;
+  return will_bind(file), SYSTEM(sendto)(file, bytes, count, flags, address, length);
 }
 
 ssize_t sendmsg(int file, const struct msghdr *message, int flags) {
   NOTE_CALLER();
-  return is_refused(message->msg_name, -1) ? -1 : SYSTEM(sendmsg)(file, message, flags);
+  if (is_refused(message->msg_name, file)) return -1;
+  return will_bind(file), SYSTEM(sendmsg)(file, message, flags);
 }
 
 /// An address that is written in numbers needs no look-up.

@@ -34,14 +34,16 @@ typedef struct us_entered_queue {
 
 /// What only the C code knows of a thread.
 typedef struct {
-  /// The frame of the replaced function that was called last.
+  /// The frame of the replaced function that was called last, and how many such calls there have been.
   void **frame;
+  unsigned long calls;
   /// How many of this package's own locks it holds.
   int own_locks;
   /// How many statics' initializers it is inside, what the innermost has taken, and its record.
   int initializers;
   unsigned taken;
   us_static *(^record)(void);
+  struct making *making;
   /// The innermost static whose initializer has run before.
   us_static *remade;
   /// Whether it runs the app's own thread or dispatch block, and so may join a simulation that wakes it.
@@ -53,7 +55,7 @@ extern _Atomic long us_running_simulation;
 
 /// Whether the caller's thread has a simulation's turn.
 #define HAS_TURN (us_this.carrier && !us_this.outside)
-#define NOTE_CALLER() (us_own.frame = __builtin_frame_address(0))
+#define NOTE_CALLER() (us_own.calls++, us_own.frame = __builtin_frame_address(0))
 #define CALLER __builtin_return_address(0)
 #define OUTSIDE(call)           \
   ({                            \
@@ -130,11 +132,14 @@ void us_pass_clock_reading(void);
 
 /// Wakes what waits for a key inside a simulation. Returns true only if a job is known to have woken.
 bool us_wake(const void *key, bool all);
-/// Whether the caller, which is in no simulation, would join one that woke it.
+const void *us_key_of_signal(int number);
+/// Null for a file that is no pipe.
+const void *us_key_of_pipe(int file);
+/// Whether the caller is an external thread that would join a simulation which woke it.
 bool us_may_join(void);
-/// Calls `wait`, and then joins the simulation that ended the wait, if one did. `unlocked` must call its
-/// argument without the locks that the thread holds.
-void us_wait_externally(const void *key, void (^wait)(void), void (^unlocked)(void (^)(void)));
+/// Leaves the caller's simulation, calls `wait`, and joins the simulation that ended the wait, unless
+/// that is `neighbour`. `held` is a condition's mutex, or null.
+void us_wait_externally(const void *key, long neighbour, void (^wait)(void), pthread_mutex_t *held);
 /// Invites the external threads that wait for a key. Call it before waking them.
 void us_invite(const void *key, bool all);
 /// Makes an external thread leave, since it has nothing more to do for the simulation.
@@ -142,6 +147,13 @@ void us_dismiss_external_thread(void);
 /// Call them around the code that runs inside a real queue.
 void us_did_enter_queue(us_entered_queue *entry, void *queue);
 void us_will_leave_queue(us_entered_queue *entry);
+
+// dispatch_sources.c
+
+/// Whether any source listens to a pipe or a signal.
+bool us_has_listeners(void);
+/// Makes the sources that listen to one the caller's, which is about to set them off.
+void us_take_listeners(const void *key);
 
 // held_locks.c
 

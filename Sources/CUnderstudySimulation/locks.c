@@ -136,17 +136,16 @@ bool us_signal(const void *condition, bool all) {
 
 static int wait_on(pthread_cond_t *condition, pthread_mutex_t *mutex, const struct timespec *deadline, void *caller) {
   // A deadline is on the simulation's clock, so an external thread stays for a timed wait.
-  if (!deadline) us_dismiss_external_thread();
+  bool is_external = us_may_join() && !(deadline && HAS_TURN);
   __block int error = 0;
   void (^wait)(void) = ^{
     error = deadline ? SYSTEM(pthread_cond_timedwait)(condition, mutex, deadline) : SYSTEM(pthread_cond_wait)(condition, mutex);
   };
   if (us_is_runtime(caller)) {
     wait();
-  } else if (us_may_join()) {
-    us_wait_externally(condition, wait, ^(void (^join)(void)) {
-      SYSTEM(pthread_mutex_unlock)(mutex), join(), pthread_mutex_lock(mutex);
-    });
+  } else if (is_external) {
+    if (HAS_TURN) us_did_unlock(mutex, false);
+    us_wait_externally(condition, 0, wait, mutex);
   } else if (!HAS_TURN || us_is_called_from("7ProcessC3run", 6)) {
     // `Process.run` waits for a thread of Foundation's to start.
     wait();
@@ -210,7 +209,11 @@ static int take_semaphore(sem_t *semaphore, const struct timespec *deadline) {
 
 int sem_wait(sem_t *semaphore) {
   NOTE_CALLER();
-  return HAS_TURN && us_is_app(CALLER) ? take_semaphore(semaphore, NULL) : SYSTEM(sem_wait)(semaphore);
+  if (!us_is_app(CALLER)) return SYSTEM(sem_wait)(semaphore);
+  if (!us_may_join()) return HAS_TURN ? take_semaphore(semaphore, NULL) : SYSTEM(sem_wait)(semaphore);
+  __block int result = sem_trywait(semaphore);
+  if (result) us_wait_externally(semaphore, 0, ^{ result = SYSTEM(sem_wait)(semaphore); }, NULL);
+  return result;
 }
 
 int sem_timedwait(sem_t *semaphore, const struct timespec *deadline) {
@@ -219,6 +222,7 @@ int sem_timedwait(sem_t *semaphore, const struct timespec *deadline) {
 }
 
 int sem_post(sem_t *semaphore) {
+  if (HAS_TURN) us_invite(semaphore, false);
   int result = SYSTEM(sem_post)(semaphore);
   us_wake(semaphore, false);
   return result;

@@ -34,13 +34,13 @@ SPAWN(posix_spawnp)
 static void await_child(const char *name, idtype_t type, id_t id, int options) {
   if (!HAS_TURN || us_own.own_locks || options & WNOHANG || !would_wait(type, id, options)) return;
   us_dismiss_external_thread();
-  if (HAS_TURN) us_swift.poll(name, -1, ^bool { return !would_wait(type, id, options); });
+  if (HAS_TURN) us_swift.poll(name, NULL, -1, ^bool { return !would_wait(type, id, options); });
 }
 
 /// Foundation's own thread goes on to call the termination handler, which belongs in the simulation.
 static void did_reap(pid_t child) {
   int error = errno;
-  void *invitation = child > 0 && us_is_watched(KEY(child)) ? us_swift.did_reap(KEY(child), us_may_join()) : NULL;
+  void *invitation = child > 0 && us_is_watched(KEY(child)) ? us_swift.did_reap(KEY(child), !us_this.carrier && us_may_join()) : NULL;
   if (invitation) us_swift.join(invitation, NULL);
   errno = error;
 }
@@ -62,9 +62,11 @@ int waitid(idtype_t type, id_t id, siginfo_t *child, int options) {
 
 // A signal that the simulation sends to its own source never goes through the kernel, and so is never late.
 
-int kill(pid_t id, int number) {
-  return us_context() && id == getpid() && us_swift.deliver_signal(number) ? 0 : SYSTEM(kill)(id, number);
+static bool is_delivered(int number) {
+  us_take_listeners(us_key_of_signal(number));
+  return us_context() && us_swift.deliver_signal(number);
 }
 
-int raise(int number) { return us_context() && us_swift.deliver_signal(number) ? 0 : SYSTEM(raise)(number); }
+int kill(pid_t id, int number) { return id == getpid() && is_delivered(number) ? 0 : SYSTEM(kill)(id, number); }
+int raise(int number) { return is_delivered(number) ? 0 : SYSTEM(raise)(number); }
 #endif

@@ -23,6 +23,7 @@ typedef struct making {
   struct making *next;
   intptr_t *token;
   us_thread *thread;
+  initializer make;
 } making;
 
 static us_static *_Atomic records[256];
@@ -110,12 +111,14 @@ static void run(making *mine, initializer make, void *context, long simulation) 
   us_private outer = us_own;
   us_own.taken = 0, us_own.initializers++;
   us_own.record = ^{ return record_of(token, make); };
+  us_own.making = mine;
   us_static *known = record_of(token, NULL);
   if (known && known->simulation != UNMADE) us_own.remade = known;
   bool has_returned = true;
   if (us_can_unwind()) has_returned = us_try_block(^{ make(context); }); else make(context);
   unsigned taken = us_own.taken;
   us_own.taken = outer.taken | taken, us_own.initializers--, us_own.record = outer.record, us_own.remade = outer.remade;
+  us_own.making = outer.making;
   if (has_returned && (taken || record_of(token, NULL))) {
     us_static *record = record_of(token, make);
     record->taken |= taken, record->simulation = simulation;
@@ -131,7 +134,7 @@ static void make_for_caller(intptr_t *token, initializer make, void *context) {
   if (!us_is_app(make)) return (void)OUTSIDE((SYSTEM(swift_once)(token, make, context), 0));
   NOTE_CALLER();
   long simulation = us_is_in_use && us_context() ? us_running_simulation : STAYS;
-  making self = {.token = token, .thread = &us_this}, *mine = &self;
+  making self = {.token = token, .thread = &us_this, .make = make}, *mine = &self;
   while (!IS_MADE(token)) {
     us_static *record = record_of(token, NULL);
     if (is_usable(record, simulation)) return us_take(record->taken);
@@ -152,6 +155,51 @@ static void make_for_caller(intptr_t *token, initializer make, void *context) {
       OUTSIDE(nanosleep(&(struct timespec){0, 50000}, NULL));
     }
   }
+}
+
+// MARK: Actors that start their worker at its first use
+
+typedef struct static_actor {
+  struct static_actor *next;
+  void *actor;
+  intptr_t *token;
+  initializer make;
+} static_actor;
+static static_actor *_Atomic actors[256];
+#define ACTORS(actor) (&actors[(uintptr_t)(actor) / 16 % 256])
+
+static static_actor *find_actor(void *actor) {
+  static_actor *each = *ACTORS(actor);
+  while (each && each->actor != actor) each = each->next;
+  return each;
+}
+
+bool us_is_static_actor(void *actor) {
+  static_actor *found = find_actor(actor);
+  return found && found->token;
+}
+
+SWIFT void swift_defaultActor_initialize(void *actor) {
+  SYSTEM(swift_defaultActor_initialize)(actor);
+  // An earlier actor may have had this address.
+  static_actor *entry = find_actor(actor);
+  making *maker = us_own.making;
+  if (!entry && maker) {
+    entry = malloc(sizeof *entry);
+    us_spin(&is_busy);
+    *entry = (static_actor){*ACTORS(actor), actor};
+    *ACTORS(actor) = entry;
+    is_busy = false;
+  }
+  if (entry) entry->token = maker ? maker->token : NULL, entry->make = maker ? maker->make : NULL;
+}
+
+void us_remake_static_of(void *actor) {
+  static_actor *found = find_actor(actor);
+  if (!found || !found->token || record_of(found->token, NULL)) return;
+  us_static *record = record_of(found->token, found->make);
+  record->taken = US_TOOK_WORKER, record->simulation = us_running_simulation;
+  __atomic_store_n(found->token, 0, __ATOMIC_RELEASE);
 }
 
 // On Linux every read of a static comes here.

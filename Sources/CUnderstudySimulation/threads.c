@@ -1,6 +1,7 @@
 // Replaces the functions that start, join and end a thread.
 #include "internal.h"
 
+#include <limits.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #ifdef __linux__
@@ -43,6 +44,26 @@ void us_retire_thread(void) {
   // Here a thread cannot end without its destructors, which would run the app's code.
   while (true) pause();
 #endif
+}
+
+// MARK: Thread-specific values
+
+static void (*_Atomic destructors[PTHREAD_KEYS_MAX])(void *);
+
+// A sanitizer calls it before it is ready for instrumented code, which rules out `SYSTEM`.
+__attribute__((disable_sanitizer_instrumentation))
+int pthread_key_create(pthread_key_t *key, void (*destructor)(void *)) {
+  int error = ((__typeof__(&pthread_key_create))dlsym(RTLD_NEXT, "pthread_key_create"))(key, destructor);
+  if (!error && *key < PTHREAD_KEYS_MAX) destructors[*key] = destructor;
+  return error;
+}
+
+void us_forget_thread_values(void) {
+  for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++) {
+    bool is_apps = destructors[key] && us_is_app(destructors[key]);
+    // Only a sanitizer keeps a number there, to count the rounds in which destructors are called.
+    if (is_apps && (uintptr_t)pthread_getspecific(key) > PTHREAD_DESTRUCTOR_ITERATIONS) pthread_setspecific(key, NULL);
+  }
 }
 
 // MARK: The app's threads

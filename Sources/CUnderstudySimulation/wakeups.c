@@ -4,11 +4,15 @@
 // simulation wakes such a thread, it first leaves an invitation, and the thread then joins it.
 #include "internal.h"
 
+#include <sys/stat.h>
+
 typedef struct watcher {
   struct watcher *next;
   const void *key;
   bool is_external;
   void *invitation;
+  /// A simulation that it must not join, or zero.
+  long neighbour;
 } watcher;
 
 // Every unlock in the process looks here, so an empty bucket must cost next to nothing.
@@ -30,10 +34,12 @@ static watcher **find(const void *key, bool (^matches)(watcher *)) {
   return link;
 }
 
+static bool is_free(watcher *each) { return !each->invitation && !(each->neighbour && each->neighbour == us_running_simulation); }
+
 static bool has(const void *key, bool is_external) {
   if (!__atomic_load_n(BUCKET(key), __ATOMIC_SEQ_CST)) return false;
   us_spin(&are_buckets_busy);
-  bool found = *find(key, ^bool(watcher *each) { return each->is_external == is_external && !each->invitation; });
+  bool found = *find(key, ^bool(watcher *each) { return each->is_external == is_external && is_free(each); });
   are_buckets_busy = false;
   return found;
 }
@@ -60,6 +66,14 @@ bool us_wake(const void *key, bool all) {
 
 // No object lies at these addresses.
 const void *us_key_of_file(int file) { return (void *)~((uintptr_t)file << 4); }
+const void *us_key_of_signal(int number) { return (void *)~((uintptr_t)number << 4 | 4); }
+
+const void *us_key_of_pipe(int file) {
+  struct stat status;
+  // Both ends have the same inode.
+  return !fstat(file, &status) && S_ISFIFO(status.st_mode) ? (void *)~((uintptr_t)status.st_ino << 4 | 8) : NULL;
+}
+
 const void *us_key_of_blocked_queue(void *queue) { return (char *)queue + 1; }
 
 // MARK: Queues that a waiting thread keeps taken
@@ -87,14 +101,16 @@ void us_will_leave_queue(us_entered_queue *entry) {
 // MARK: External threads
 
 // A thread that blocks inside a task is running another test.
-bool us_may_join(void) { return us_own.may_join && !us_this.carrier && !us_this.outside && !swift_task_getCurrent(); }
+bool us_may_join(void) {
+  return us_own.may_join && (!us_this.carrier || us_this.is_external) && !us_this.outside && !swift_task_getCurrent();
+}
 
 void us_invite(const void *key, bool all) {
   while (has(key, true)) {
     void *invitation = us_swift.invite(true);
     if (!invitation) return;
     us_spin(&are_buckets_busy);
-    watcher *found = *find(key, ^bool(watcher *each) { return each->is_external && !each->invitation; });
+    watcher *found = *find(key, ^bool(watcher *each) { return each->is_external && is_free(each); });
     if (found) found->invitation = invitation;
     are_buckets_busy = false;
     if (!found) us_swift.withdraw(invitation);
@@ -102,19 +118,27 @@ void us_invite(const void *key, bool all) {
   }
 }
 
-void us_wait_externally(const void *key, void (^wait)(void), void (^unlocked)(void (^)(void))) {
-  watcher me = {.key = key, .is_external = true}, *mine = &me;
+void us_wait_externally(const void *key, long neighbour, void (^wait)(void), pthread_mutex_t *held) {
+  watcher me = {.key = key, .is_external = true, .neighbour = neighbour}, *mine = &me;
   us_mark_queues_as_blocked();
+  // The simulation goes on as soon as this thread has left, and its next signal must find the thread here.
+  // A condition's signal would be lost until the wait has begun, but then the mutex holds it back.
+  if (held) us_dismiss_external_thread();
   add(mine);
+  us_dismiss_external_thread();
   wait();
+  int error = errno;
   us_spin(&are_buckets_busy);
   __atomic_store_n(find(key, ^bool(watcher *each) { return each == mine; }), me.next, __ATOMIC_RELAXED);
   // The system chooses which of several threads wakes, so this one may take another's invitation.
-  watcher *invited = me.invitation ? mine : *find(key, ^bool(watcher *each) { return each->invitation; });
+  watcher *invited = me.invitation || neighbour ? mine : *find(key, ^bool(watcher *each) { return each->invitation; });
   void *invitation = invited ? invited->invitation : NULL;
   if (invited) invited->invitation = NULL;
   are_buckets_busy = false;
-  if (invitation) unlocked(^{ us_swift.join(invitation, NULL); });
+  if (invitation && held) SYSTEM(pthread_mutex_unlock)(held);
+  if (invitation) us_swift.join(invitation, NULL);
+  if (invitation && held) pthread_mutex_lock(held);
+  errno = error;
 }
 
 void us_dismiss_external_thread(void) {

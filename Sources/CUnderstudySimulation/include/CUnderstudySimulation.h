@@ -91,7 +91,7 @@ typedef struct {
   us_source_kind kind;
   /// Its file descriptor or its signal.
   uintptr_t handle;
-  bool is_active;
+  bool is_active, is_cancelled;
   int suspensions;
 } us_source_state;
 
@@ -225,7 +225,8 @@ typedef struct {
   /// Blocks until the block `attempt` returns true. It is called at first, and after each `wake` of `key`.
   us_outcome (*wait)(us_obstacle obstacle, const void *key, int64_t timeout, void *attempt);
   /// The same for a condition with no wake-up signal. Any thread may call `is_ready`, at any time.
-  us_outcome (*poll)(const char *name, int64_t timeout, void *is_ready);
+  /// Polling stops at the end of the simulation, and only a `wake` of `key`, if there is one, helps then.
+  us_outcome (*poll)(const char *name, const void *key, int64_t timeout, void *is_ready);
   /// Any thread may call it. Returns true only if a job is known to have been woken.
   bool (*wake)(const void *key, bool all);
   /// The caller has taken something that it must give back, or has given it back.
@@ -251,6 +252,8 @@ typedef struct {
   void (*adopt_block)(void *queue, void *block, bool is_barrier);
   void (*after)(int64_t delay, bool follows_date, void *queue, void *block);
   void (*notify)(void *group_or_item, bool is_item, void *queue, void *block);
+  /// Runs the block as a job once the block `is_ready`, which is polled, returns true.
+  void (*run_when)(void *is_ready, void *block);
   /// Returns whether it has run the block.
   bool (*sync)(void *queue, void *block, bool is_barrier);
   void (*apply)(size_t count, void *block);
@@ -274,12 +277,14 @@ typedef struct {
 
   void (*did_spawn)(const void *process, const char *path);
   /// Begins a transfer of `DispatchIO`'s, whose callbacks another thread hands to `continue_transfer`.
+  /// With no block that only ends it.
   void *(*begin_transfer)(void *queue);
   void (*continue_transfer)(void *transfer, void *block, bool is_last);
-  /// With no port the host's name is about to be looked up. `socket` is the one that connects, or -1.
+  /// With no port and no socket, the host's name is about to be looked up.
   bool (*may_reach)(const char *host, int port, int socket);
   void (*did_resolve)(const char *host, const char *address);
-  void (*did_listen)(int port);
+  /// The socket gets a port, at which the simulation's other sockets may reach it.
+  void (*will_bind)(int socket);
   /// Called for a socket that is watched at `us_key_of_file`.
   void (*did_close)(int socket);
 
@@ -367,6 +372,8 @@ uintptr_t us_thread_handle(void);
 bool us_start_thread(void (*body)(void *), void *argument);
 /// Ends the calling thread without returning from any call, and leaves its stack in place.
 _Noreturn void us_retire_thread(void);
+/// Keeps the destructors of the app's thread-specific values from running when the calling thread ends.
+void us_forget_thread_values(void);
 /// Interrupts a running thread to see where it is. The result is empty if that does not work.
 us_call_stack us_sample(uintptr_t thread);
 /// Lets `us_sample` reach the calling thread. Dispatch's threads block all signals.
@@ -423,6 +430,10 @@ bool us_has_real_delay(void);
 bool us_is_running(const void *process);
 /// How many bytes a file descriptor has for reading, or at least 1 if it is ready at all, or else 0.
 size_t us_readiness(int file, bool for_writing);
+/// How often a simulation's code has read or written anything. It stays zero where that cannot be seen.
+uint64_t us_transfer_count(void);
+/// Whether the socket `server` takes what the socket `client` sends to this port.
+bool us_serves(int server, int client, int port);
 
 // MARK: Tasks
 
@@ -454,6 +465,10 @@ bool us_stays(us_static *record);
 unsigned us_taken_by(us_static *record);
 void us_count_sleepers(us_static *record, int change);
 void *us_initializer_of(us_static *record);
+/// Whether a static's initializer has made this actor.
+bool us_is_static_actor(void *actor);
+/// Has the static that made this actor made anew from now on, as if its initializer had started a task.
+void us_remake_static_of(void *actor);
 void us_set_running_simulation(long simulation);
 
 // MARK: The system
@@ -490,6 +505,9 @@ void us_wake_main_loop(void);
 extern const us_dispatch_functions us_dispatch;
 
 void us_system_async(void *queue, void *block);
+/// Leaves a block waiting for a group, a work item, or else its suspended queue. It runs only if a later
+/// simulation sets it off.
+void us_leave_behind(void *block, void *queue, bool is_barrier, void *awaited, bool is_item);
 /// Calls `body` inside the real queue. Returns false if it was unwound.
 bool us_system_sync(void *queue, bool is_barrier, void (*_Nonnull body)(void *), void *argument);
 long us_system_wait(void *semaphore_or_group, bool is_group, uint64_t time);

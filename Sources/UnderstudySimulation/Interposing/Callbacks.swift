@@ -33,10 +33,16 @@ enum Callbacks {
 
   private static func addTasks(to callbacks: inout us_callbacks) {
     callbacks.did_create = { handle, function, ending, executor, isOursToStart, needsTest in
-      guard let handle else { return false }
-      return World.current?.tasks.adopt(
+      guard let handle, let world = World.current else { return false }
+      let willStart = world.tasks.adopt(
         handle, running: CodeAddress(function), ending: ending, on: Executor(executor),
-        isOursToStart: isOursToStart, needsTestContext: needsTest) ?? false
+        isOursToStart: isOursToStart, needsTestContext: needsTest)
+      if let actor = executor.identity, us_is_static_actor(actor),
+        let task = SimulatedTask.at(us_owner_of(handle))
+      {
+        world.scheduler.perform { world.ending.didStart(task, onStaticActor: actor) }
+      }
+      return willStart
     }
     callbacks.run_in_test = { World.current?.testContext.runOnNewThread(SubmittedBlock($0).run) }
     callbacks.will_end = { owner in
@@ -89,9 +95,9 @@ enum Callbacks {
         attempt != nil && us_test_block(attempt)
       }
     }
-    callbacks.poll = { name, timeout, isReady in
+    callbacks.poll = { name, key, timeout, isReady in
       Carrier.onThisThread?.world?.blocking.poll(
-        text(name), timeout: VirtualClock.delay(nanoseconds: timeout)
+        text(name), key: key, timeout: VirtualClock.delay(nanoseconds: timeout)
       ) {
         us_test_block(isReady)
       } ?? .left
@@ -152,8 +158,10 @@ enum Callbacks {
 
   private static func addQueues(to callbacks: inout us_callbacks) {
     callbacks.async = {
-      World.current?.queues.submit(
+      guard let world = World.current else { return }
+      let job = world.queues.submit(
         to: SystemQueue($0), isBarrier: $2, SubmittedBlock($1, isOwed: true).run)
+      if world.scheduler.isExplored, world.scheduler.hasTurn { job.callers = .current }
     }
     callbacks.adopt_block = {
       World.current?.queues.submit(
@@ -174,6 +182,10 @@ enum Callbacks {
       isItem
         ? queues?.submit(block, to: queue, whenPerformed: SubmittedBlock(awaited))
         : queues?.submit(block, to: queue, whenEmpty: DispatchReference(awaited))
+    }
+    callbacks.run_when = { isReady, block in
+      let isReady = SubmittedBlock(isReady)
+      World.current?.queues.run(SubmittedBlock(block).run) { us_test_block(isReady.pointer) }
     }
     callbacks.sync = { queue, block, isBarrier in
       Carrier.onThisThread?.world?.queues.sync(on: SystemQueue(queue), isBarrier: isBarrier) {
@@ -242,13 +254,14 @@ enum Callbacks {
     }
     callbacks.continue_transfer = { pointer, block, isLast in
       let transfer: RealIO.Transfer? = isLast ? take(pointer) : object(at: pointer)
+      guard let block else { return transfer?.end() ?? () }
       transfer?.deliver(isLast: isLast) { us_call_block(block) }
     }
     callbacks.may_reach = {
       World.current?.io.mayReach(text($0), port: $1 < 0 ? nil : Int($1), from: $2) ?? true
     }
     callbacks.did_resolve = { World.current?.io.didResolve(text($0), to: text($1)) }
-    callbacks.did_listen = { World.current?.io.didListen(on: Int($0)) }
+    callbacks.will_bind = { World.current?.io.willBind($0) }
     callbacks.did_close = { socket in for world in runningWorlds { world.io.didClose(socket) } }
   }
 

@@ -13,6 +13,8 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
     var status = SchedulerInbox.Status(progress: -1)
     /// The last reading of each thread's CPU time.
     var readings: [UInt64: Duration] = [:]
+    /// How many looks have found it working.
+    var workingCount = 0
     /// Why the run was stopped, while a job still has the turn that it had then.
     var stop: (message: String, progress: Int)?
   }
@@ -57,11 +59,14 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
     }
 
     guard let standstill = status.standstill else {
+      if isWorking { record.workingCount += 1 }
       guard hasStoodStill, !isWorking else { return measurement }
       let isQuiet = askForQuiet(run, at: progress) != nil
       if isQuiet { SharedStatics.breakDeadlock(with: run) }
+      // A job that only lacks a core now and then is not held up.
       measurement.counts += [
-        (.unseenWait, isQuiet ? passed * 2 : .zero, progress), (.heldUp, passed, progress),
+        (.unseenWait, isQuiet ? passed * 2 : .zero, progress),
+        (.heldUp, passed, progress ^ record.workingCount << 20),
       ]
       return measurement
     }

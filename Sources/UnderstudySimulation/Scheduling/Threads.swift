@@ -104,6 +104,11 @@ final class CarrierThread: @unchecked Sendable {
         work.take()?()
       #endif
     } while awaitWork()
+    // No simulation is left in which to release what the app has stored in the thread.
+    us_forget_thread_values()
+    if case let values = Thread.current.threadDictionary, values.count > 0 {
+      _ = Unmanaged.passRetained(values)
+    }
   }
 
   private func awaitWork() -> Bool {

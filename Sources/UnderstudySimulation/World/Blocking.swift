@@ -92,10 +92,13 @@ final class Blocking: @unchecked Sendable {
 
   /// Waits for a file descriptor, a child process or anything else that can only be polled.
   @discardableResult
-  func poll(_ name: String, timeout: Duration? = nil, until isReady: @escaping () -> Bool)
+  func poll(
+    _ name: String, key: UnsafeRawPointer? = nil, timeout: Duration? = nil,
+    until isReady: @escaping () -> Bool
+  )
     -> us_outcome
   {
-    wait(on: .polled(name), timeout: timeout, polling: isReady, until: isReady)
+    wait(on: .polled(name), key: key, timeout: timeout, polling: isReady, until: isReady)
   }
 
   /// The same as `wait` for something that a thread outside holds. Its time is real, so ours stands

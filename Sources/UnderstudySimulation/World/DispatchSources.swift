@@ -30,8 +30,8 @@ final class DispatchSources: Sendable {
     var event: ScheduledEvent?
     /// Whether the scheduler is polling its file descriptor.
     var isPolled = false
-    /// How often in a row it was found ready with nothing to read, at one instant.
-    var spins = (at: Int64(0), count: 0)
+    /// What it last fired for, and how often in a row.
+    var spins: (for: Readiness?, count: Int) = (nil, 0)
     /// Whether the real source gets real events yet, for a kind that needs those.
     var isInstalled: Bool
     /// Ends the hold on time that lasts until then.
@@ -40,7 +40,8 @@ final class DispatchSources: Sendable {
     init(_ state: us_source_state, at address: UnsafeMutableRawPointer) {
       (self.address, kind, handle) = (address, state.kind, state.handle)
       queue = state.queue.map(SystemQueue.init) ?? SystemQueue(.global())
-      (isActive, suspensions) = (state.is_active, Int(state.suspensions))
+      (isActive, isCancelled) = (state.is_active, state.is_cancelled)
+      suspensions = Int(state.suspensions)
       isInstalled = state.is_active || kind != .signal && kind != .otherEvents
     }
 
@@ -62,8 +63,16 @@ final class DispatchSources: Sendable {
     }
   }
 
-  /// After this many such events a source waits for the next instant.
-  private static let spinLimit = 1000
+  /// All that changes if a handler does something about its file descriptor, or if time passes.
+  private struct Readiness: Equatable {
+    let bytes: UInt
+    let instant: Int64
+    let transfers = us_transfer_count()
+  }
+
+  /// A descriptor that stays ready, as at the end of a file, makes a real handler spin while time goes
+  /// on. So after this many events with the same readiness, a source waits until that changes.
+  private static let spinLimit = ExternalWork.seesAllQueues ? 100 : 10_000
 
   private let scheduler: Scheduler
   private let queues: Queues
@@ -248,20 +257,19 @@ final class DispatchSources: Sendable {
 
   private func poll(_ source: Source) {
     let condition = PolledCondition(fileWait: "a dispatch source on a socket") { [self] in
-      let isListening = all.withLock { _ in source.isListening && source.handlers[.event] != nil }
-      let count =
-        isListening
-        ? UInt(us_readiness(Int32(truncatingIfNeeded: source.handle), source.kind == .write)) : 0
-      // The end of a file stays ready for ever. A real handler would spin on it, while time goes on.
-      let (now, isAtEnd) = (timeline.agenda.elapsedNanoseconds, count == 1)
-      let isSpinning = all.withLock { _ in
-        source.spins = source.spins.at == now && isAtEnd ? (now, source.spins.count + 1) : (now, 0)
-        return source.spins.count > Self.spinLimit
+      let count = UInt(
+        us_readiness(Int32(truncatingIfNeeded: source.handle), source.kind == .write))
+      let readiness = Readiness(bytes: count, instant: timeline.agenda.elapsedNanoseconds)
+      let isOver = all.withLock { _ in
+        guard source.isListening else { return true }
+        guard count > 0, source.handlers[.event] != nil else { return false }
+        source.spins = (readiness, source.spins.for == readiness ? source.spins.count + 1 : 0)
+        return source.spins.count < Self.spinLimit
       }
-      guard all.withLock({ _ in !source.isListening }) || count > 0 && !isSpinning else {
-        return false
+      guard isOver else { return false }
+      update(source) { source in
+        (source.data.pending, source.isPolled) = (source.isListening ? count : 0, false)
       }
-      update(source) { (source) in (source.data.pending, source.isPolled) = (count, false) }
       return true
     }
     scheduler.perform { [scheduler] in scheduler.external.add(condition) }

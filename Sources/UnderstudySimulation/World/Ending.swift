@@ -35,6 +35,15 @@ final class Ending: @unchecked Sendable {
   private var stage = Stage.running
   private var outcome: Outcome?
   private var hasBodyReturned = false
+  private var tasksOfStatics: [(task: SimulatedTask, actor: UnsafeMutableRawPointer)] = []
+
+  /// A singleton whose worker the end cancels would stay without one, so it is made anew instead.
+  func didStart(_ task: SimulatedTask, onStaticActor actor: UnsafeMutableRawPointer) {
+    if tasksOfStatics.count.nonzeroBitCount == 1 {
+      tasksOfStatics.removeAll { $0.task.handle == nil }
+    }
+    tasksOfStatics.append((task, actor))
+  }
 
   // MARK: The first stage
 
@@ -75,6 +84,7 @@ final class Ending: @unchecked Sendable {
     beginStage(in: scheduler, steps: Self.stepsToCleanUp, keepsLanes: false)
     testRun?.beginWindingDown()
     whenIdle(scheduler) { [self] in drain(world) }
+    for (task, actor) in tasksOfStatics where task.handle != nil { us_remake_static_of(actor) }
     world.tasks.cancelAll()
     _ = testRun?.cancelWaits()
   }
@@ -83,6 +93,7 @@ final class Ending: @unchecked Sendable {
 
   private func drain(_ world: World) {
     let scheduler = world.scheduler
+    if !us_has_hook() { fail(SupportCheck.hookIsTaken, world) }
     if case .finished = outcome { outcome = .finished(waiting: workThatWaitsForEver(in: world)) }
     stage = .draining
     world.testContext.mute()
@@ -142,6 +153,7 @@ final class Ending: @unchecked Sendable {
     // The test goes on, so what is left of its own closure must not.
     scheduler.budget?.refusesAll = !hasBodyReturned
     scheduler.inbox.noteEnd()
+    tasksOfStatics = []
     scheduler.lanes.takeWaitingJobs().forEach(drop)
     world.tasks.end(mayGoOn: hasBodyReturned)
     world.end()
@@ -153,7 +165,9 @@ final class Ending: @unchecked Sendable {
   private func drop(_ job: Job) {
     // Releasing what it has captured could run a `deinit` that counts on it to have run.
     _ = Unmanaged.passRetained(job)
-    RealWork.run { job.ifDropped.take()?() }
+    if let ifDropped = job.ifDropped.take() { return RealWork.run(ifDropped) }
+    guard case .block(let queue?) = job.work, queue.isSuspended, let body = job.body else { return }
+    withBlock(body) { us_leave_behind($0, queue.pointer, job.isBarrier, nil, false) }
   }
 
   // MARK: Details

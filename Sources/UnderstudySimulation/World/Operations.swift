@@ -11,9 +11,16 @@ final class Operations: @unchecked Sendable {
   private struct Entry {
     weak var item: DispatchWorkItem?
     weak var operation: Operation?
+    weak var queue: OperationQueue?
     /// Nil for an operation of code outside any simulation.
     let owner: (operations: Operations, world: World, strand: Strand?)?
     let serial: Int
+  }
+
+  private struct Released {
+    let entry: Entry
+    let slots: OperationSlots?
+    let submit: () -> Void
   }
 
   /// The operations that have not been started, by their work items.
@@ -27,7 +34,9 @@ final class Operations: @unchecked Sendable {
   private var unfinished: [Entry] = []
   private var unstartedCount = 0
   /// Those whose dependency has finished in the present job.
-  private var released: [(entry: Entry, submit: () -> Void)] = []
+  private var released: [Released] = []
+  /// Those that are left here at the end are leaked.
+  private var cancelled: ArraySlice<Unmanaged<Operation>> = []
 
   init(_ scheduler: Scheduler, queues: Queues) {
     (self.scheduler, self.queues) = (scheduler, queues)
@@ -60,16 +69,17 @@ final class Operations: @unchecked Sendable {
     let owner = context?.world.map {
       (operations: $0.operations, world: $0, strand: context?.strand)
     }
+    let queue = index.flatMap { captures?[1 - $0] }.map {
+      Unmanaged<OperationQueue>.fromOpaque($0).takeUnretainedValue()
+    }
     if owner == nil {
       // One that cannot start yet gets no entry, and so belongs to whoever sets it off.
-      let queue = index.flatMap { captures?[1 - $0] }.map {
-        Unmanaged<OperationQueue>.fromOpaque($0).takeUnretainedValue()
-      }
       if queue?.isSuspended == true || operation?.dependencies.isEmpty == false { return }
     }
     let entry = entries.withLock { entries in
       entries.count += 1
-      let entry = Entry(item: item, operation: operation, owner: owner, serial: entries.count)
+      let entry = Entry(
+        item: item, operation: operation, queue: queue, owner: owner, serial: entries.count)
       entries.byItem[ObjectIdentifier(item)] = entry
       return entry
     }
@@ -119,6 +129,8 @@ final class Operations: @unchecked Sendable {
         unfinished.append(Entry(item: item, operation: nil, owner: nil, serial: 0))
       }
       queues.submit(to: SystemQueue(queue), by: isOwn ? entry.owner?.strand : nil) {
+        if let operation, operation.isCancelled { self.keepUntilReady(operation) }
+        defer { self.releaseCancelled() }
         guard !catchingUnwind(item.perform), let operation, !operation.isAsynchronous else {
           return
         }
@@ -128,22 +140,64 @@ final class Operations: @unchecked Sendable {
       }
     }
     let hasDependencies = entry.operation?.dependencies.isEmpty == false
-    scheduler.perform { [self] in hasDependencies ? release(entry, submit: submit) : submit() }
+    guard scheduler.hasTurn else { return scheduler.post(submit) }
+    guard hasDependencies || !released.isEmpty else { return submit() }
+    let slots = entry.queue.flatMap(OperationSlots.init)
+    slots?.giveBack()
+    release(Released(entry: entry, slots: slots, submit: submit))
+  }
+
+  /// One that is cancelled may finish before its dependencies, which then still write to it in Foundation.
+  private func keepUntilReady(_ operation: Operation) {
+    guard !operation.dependencies.allSatisfy(\.isFinished) else { return }
+    cancelled.append(.passRetained(operation))
+  }
+
+  private func releaseCancelled() {
+    while let first = cancelled.first,
+      first.takeUnretainedValue().dependencies.allSatisfy(\.isFinished)
+    {
+      // The calls above are the app's, during which other jobs may run.
+      if cancelled.first?.toOpaque() == first.toOpaque() { cancelled.removeFirst().release() }
+    }
   }
 
   /// Foundation starts the operations that share a dependency in the order of a `Set` of their addresses.
-  private func release(_ entry: Entry, submit: @escaping () -> Void) {
-    released.append((entry, submit))
+  private func release(_ operation: Released) {
+    released.append(operation)
     guard released.count == 1 else { return }
     scheduler.runFirst { [self] in
       let ranked = released.map {
-        (
-          rank: (-($0.entry.operation?.queuePriority.rawValue ?? 0), $0.entry.serial),
-          submit: $0.submit
-        )
+        (rank: (-($0.entry.operation?.queuePriority.rawValue ?? 0), $0.entry.serial), operation: $0)
       }
       released = []
-      for operation in ranked.sorted(by: { $0.rank < $1.rank }) { operation.submit() }
+      var limited: [[Released]] = []
+      for (_, operation) in ranked.sorted(by: { $0.rank < $1.rank }) {
+        guard let slots = operation.slots else {
+          operation.submit()
+          continue
+        }
+        slots.takeAgain()
+        if let index = limited.firstIndex(where: { $0[0].slots?.queue === slots.queue }) {
+          limited[index].append(operation)
+        } else {
+          limited.append([operation])
+        }
+      }
+      for line in limited { startWhenThereIsRoom(line[...]) }
+    }
+  }
+
+  private func startWhenThereIsRoom(_ operations: ArraySlice<Released>) {
+    var line = operations
+    while let first = line.first, first.slots?.hasRoom(besides: line.count) == true {
+      line.removeFirst().submit()
+    }
+    guard let slots = line.first?.slots else { return }
+    queues.run { [self, line] in
+      startWhenThereIsRoom(line)
+    } when: { [count = line.count] in
+      !slots.queue.isSuspended && slots.hasRoom(besides: count)
     }
   }
 

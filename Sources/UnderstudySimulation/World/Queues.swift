@@ -13,7 +13,7 @@ final class Queues: Sendable {
   private let blocking: Blocking
   private let timeline: Timeline
   /// What to submit when a group is next empty or a work item has run, by its address.
-  private let notifications = Locked<[UInt: [@Sendable () -> Void]]>([:])
+  private let notifications = Locked<[UInt: [PendingNotify]]>([:])
 
   init(_ scheduler: Scheduler, blocking: Blocking, timeline: Timeline) {
     (self.scheduler, self.blocking, self.timeline) = (scheduler, blocking, timeline)
@@ -81,34 +81,32 @@ final class Queues: Sendable {
   }
 
   func submit(_ block: SubmittedBlock, to queue: SystemQueue, whenPerformed item: SubmittedBlock) {
-    submit(block, to: queue, whenDone: item.pointer, keeping: item)
+    add(PendingNotify(block, queue: queue, awaited: .item(item)))
     if item.isPerformed { return didFinish(item.pointer) }
     // Nothing announces a call of `perform()`.
-    scheduler.perform { [self] in
+    run({ self.didFinish(item.pointer) }, when: { item.isPerformed })
+  }
+
+  func submit(_ block: SubmittedBlock, to queue: SystemQueue, whenEmpty group: DispatchReference) {
+    add(PendingNotify(block, queue: queue, awaited: .group(group)))
+    if us_system_wait(group.pointer, true, 0) == 0 { didFinish(group.pointer) }
+  }
+
+  /// Runs work as a job once a condition, which is polled, is true.
+  func run(_ work: @escaping () -> Void, when isReady: @escaping () -> Bool) {
+    scheduler.perform { [scheduler] in
       scheduler.external.add(
-        PolledCondition { [self] in
-          if item.isPerformed { scheduler.runFirst { self.didFinish(item.pointer) } }
-          return item.isPerformed
+        PolledCondition {
+          guard isReady() else { return false }
+          scheduler.runFirst(work)
+          return true
         })
     }
   }
 
-  func submit(_ block: SubmittedBlock, to queue: SystemQueue, whenEmpty group: DispatchReference) {
-    submit(block, to: queue, whenDone: group.pointer, keeping: group)
-    if us_system_wait(group.pointer, true, 0) == 0 { didFinish(group.pointer) }
-  }
-
-  private func submit(
-    _ block: SubmittedBlock, to queue: SystemQueue, whenDone key: UnsafeRawPointer?,
-    keeping object: some Sendable
-  ) {
-    let (parent, watch) = (SimulationContext.current?.strand, Watch(key))
+  private func add(_ notification: PendingNotify) {
     notifications.withLock {
-      $0[UInt(bitPattern: key), default: []].append { [self] in
-        withExtendedLifetime((watch, object)) {
-          _ = submit(to: queue, by: parent, isBarrier: block.isBarrier, block.run)
-        }
-      }
+      $0[UInt(bitPattern: notification.key), default: []].append(notification)
     }
   }
 
@@ -117,10 +115,20 @@ final class Queues: Sendable {
     let due = notifications.withLock {
       $0.isEmpty ? nil : $0.removeValue(forKey: UInt(bitPattern: key))
     }
-    if let due { for notify in due { notify() } }
+    guard let due else { return }
+    for each in due {
+      submit(to: each.queue, by: each.parent, isBarrier: each.block.isBarrier, each.block.run)
+    }
   }
 
-  func end() { notifications.replace(with: [:]) }
+  /// What still waits for a group or a work item is left for a later simulation to set off.
+  func end() {
+    for each in notifications.replace(with: [:]).values.joined() {
+      withBlock(each.block.run) {
+        us_leave_behind($0, each.queue.pointer, false, each.key, each.isForItem)
+      }
+    }
+  }
 
   // MARK: Running
 
@@ -218,14 +226,31 @@ final class Queues: Sendable {
   }
 }
 
-/// Has the C code announce a group or a work item, for as long as it lives.
-private final class Watch: Sendable {
-  private let key: UInt
+/// A block that waits for a group or a work item. The C code announces that for as long as this lives.
+private final class PendingNotify: Sendable {
+  enum Awaited {
+    case group(DispatchReference)
+    case item(SubmittedBlock)
+  }
 
-  init(_ key: UnsafeRawPointer?) {
-    self.key = UInt(bitPattern: key)
+  let block: SubmittedBlock
+  let queue: SystemQueue
+  let parent = SimulationContext.current?.strand
+  private let awaited: Awaited
+
+  init(_ block: SubmittedBlock, queue: SystemQueue, awaited: Awaited) {
+    (self.block, self.queue, self.awaited) = (block, queue, awaited)
     us_watch(key)
   }
 
-  deinit { us_unwatch(UnsafeRawPointer(bitPattern: key)) }
+  deinit { us_unwatch(key) }
+
+  var isForItem: Bool { if case .item = awaited { true } else { false } }
+
+  var key: UnsafeMutableRawPointer? {
+    switch awaited {
+    case .group(let group): group.pointer
+    case .item(let item): item.pointer
+    }
+  }
 }

@@ -5,27 +5,31 @@ import Foundation
 final class RealIO: Sendable {
   /// Asynchronous I/O that Dispatch's own threads do. Time moves only while those are asleep.
   final class Transfer: Sendable {
-    private let scheduler: Scheduler
-    private let queues: Queues
+    /// A callback that comes after the end still needs the simulation around it.
+    private let world: World
     private let queue: SystemQueue
 
     init(on queue: SystemQueue, in world: World) {
-      (scheduler, queues, self.queue) = (world.scheduler, world.queues, queue)
-      scheduler.perform { [scheduler] in
-        scheduler.external.transferCount += 1
-        scheduler.external.note("it used DispatchIO")
+      (self.world, self.queue) = (world, queue)
+      world.scheduler.perform { [external = world.scheduler.external] in
+        external.transferCount += 1
+        external.note("it used DispatchIO")
       }
     }
 
     /// Has the simulation run a callback, and waits for that, because the callback's values live no longer.
     func deliver(isLast: Bool, _ callback: @escaping () -> Void) {
       let done = SystemSemaphore()
-      queues.submit(to: queue, ifDropped: done.signal) { [scheduler] in
+      world.queues.submit(to: queue, ifDropped: done.signal) { [self] in
         callback()
-        if isLast { scheduler.perform { scheduler.external.transferCount -= 1 } }
+        if isLast { end() }
         done.signal()
       }
       _ = done.wait(seconds: nil)
+    }
+
+    func end() {
+      world.scheduler.perform { [world] in world.scheduler.external.transferCount -= 1 }
     }
   }
 
@@ -34,7 +38,8 @@ final class RealIO: Sendable {
     var children: [UInt: TimeHold] = [:]
     /// The names that each address was found for.
     var names: [String: Set<String>] = [:]
-    var listeningPorts: Set<Int> = []
+    /// The sockets that the simulation has given a port.
+    var ownSockets: Set<Int32> = []
     /// The sockets that lead to a host which the test has named.
     var remoteSockets: Set<Int32> = []
   }
@@ -81,20 +86,25 @@ final class RealIO: Sendable {
     state.withLock { _ = $0.names[address, default: []].insert(name) }
   }
 
-  func didListen(on port: Int) { state.withLock { _ = $0.listeningPorts.insert(port) } }
+  func willBind(_ socket: Int32) {
+    if state.withLock({ $0.ownSockets.insert(socket).inserted }) {
+      us_watch(us_key_of_file(socket))
+    }
+  }
 
   /// Fails the test unless the host is the simulation's own server, or the test has named it.
   ///
   /// - Parameters:
   ///   - host: An address, or a name that is about to be looked up.
   ///   - port: Nil for a name.
-  ///   - socket: The socket that connects, or -1.
+  ///   - socket: The socket that connects or sends, or -1 for a name.
   func mayReach(_ host: String, port: Int?, from socket: Int32) -> Bool {
     let (callers, state) = (CallStack.current, state.value)
-    let isLoopback = host.hasPrefix("127.") || ["::1", "localhost"].contains(host)
-    if isLoopback, port.map(state.listeningPorts.contains) ?? !state.listeningPorts.isEmpty {
-      return true
-    }
+    let isThisMachine =
+      (port != nil && ["127.", "::ffff:127."].contains(where: host.hasPrefix))
+      || ["::1", "localhost", "0.0.0.0", "::"].contains(host)
+    let isServer = { (own: Int32) in port.map { us_serves(own, socket, Int32($0)) } ?? true }
+    if isThisMachine, state.ownSockets.contains(where: isServer) { return true }
     let spellings = [host] + (state.names[host] ?? [])
     if spellings.contains(where: { SimulatedSessions.allows(host: $0, port: port, in: timeline) }) {
       if socket >= 0 { didConnect(socket) }
@@ -118,6 +128,9 @@ final class RealIO: Sendable {
   }
 
   func didClose(_ socket: Int32) {
+    if state.withLock({ $0.ownSockets.remove(socket) }) != nil {
+      us_unwatch(us_key_of_file(socket))
+    }
     guard state.withLock({ $0.remoteSockets.remove(socket) }) != nil else { return }
     us_unwatch(us_key_of_file(socket))
     scheduler.perform { [scheduler] in scheduler.external.remoteSocketCount -= 1 }
@@ -126,6 +139,6 @@ final class RealIO: Sendable {
   func end() {
     let state = state.value
     for process in state.children.keys { _ = didReap(UnsafeRawPointer(bitPattern: process)) }
-    state.remoteSockets.forEach(didClose)
+    state.remoteSockets.union(state.ownSockets).forEach(didClose)
   }
 }
