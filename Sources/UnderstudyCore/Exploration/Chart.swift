@@ -65,13 +65,14 @@ package struct Chart: Sendable {
       lanes.map { mark($0.number) }.map { String(repeating: " ", count: width + 2 - $0.count) + $0 }
         .joined()
     }
+    let numbered = zip(rows.map(\.lane), rows.indices)
+    let firstRows = Dictionary(numbered, uniquingKeysWith: min)
+    let lastRows = Dictionary(numbered, uniquingKeysWith: max)
     let lines = shown.map { index in
       let row = rows[index]
       let gap = index == 0 || shown.contains(index - 1) ? "" : "  …\n"
       let marks = cells { lane in
-        let isUnderWay = [rows[..<index], rows[index...]].allSatisfy { part in
-          part.contains { $0.lane == lane }
-        }
+        let isUnderWay = firstRows[lane] ?? index < index && lastRows[lane] ?? index > index
         return lane == row.lane ? "*" : isUnderWay ? "|" : " "
       }
       return "\(gap)\(marks)  \(row.text)\(row.isSwitch ? "   <- switch" : "")"

@@ -55,6 +55,19 @@ struct Finding: Sendable {
       wasCutShort
       ? "Shrinking reached its limit with \(count) from the plain run:"
       : "It takes \(count) from the plain run:"
-    return heading + "\n" + Wording.list(trial.departures.map(\.description), limit: 20)
+    return heading + "\n" + Wording.list(departureLines, limit: 20)
+  }
+
+  /// Equal departures in a row share a line.
+  var departureLines: [String] {
+    var lines: [(text: String, count: Int)] = []
+    for text in trial.departures.map(\.description) {
+      if lines.last?.text == text {
+        lines[lines.count - 1].count += 1
+      } else {
+        lines.append((text, 1))
+      }
+    }
+    return lines.map { $1 == 1 ? $0 : "\($0), \(Wording.times($1))" }
   }
 }

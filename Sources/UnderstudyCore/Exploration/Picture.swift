@@ -85,7 +85,7 @@ struct Picture {
     write("\(test). \(finding.found)", Self.faint)
     if finding.difference != nil { write("It is not repeatable, and was not shrunk.", Self.faint) }
     y += 8
-    let departures = Wording.list(finding.failure.departures, limit: 8)
+    let departures = Wording.list(finding.departureLines, limit: 8)
     for line in departures.split(separator: "\n") { write(String(line.dropFirst(2)), Self.alarm) }
     y += 8
     for lane in lanes { write("\(lane.title): \(lane.detail)", color(ofLane: lane.number)) }

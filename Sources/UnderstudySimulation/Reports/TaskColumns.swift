@@ -9,15 +9,21 @@ struct TaskColumns: TaskOrder {
   let outsideWork: [String]
 
   var chart: Chart {
-    let steps = window
-    let all = steps.map(\.step.strand) + steps.compactMap(\.step.overtaken)
+    let steps = Array(zip(log.steps, log.places))
+    let all = log.steps.map(\.strand) + log.steps.compactMap(\.overtaken)
     let strands = Dictionary(all.map { ($0.number, $0) }) { first, _ in first }
     let starts = strands.values.flatMap { $0.trail?.firstPlaces ?? [] }
-    let known = CodeAddress.describe(Set(steps.flatMap(\.places) + starts))
+    let known = CodeAddress.describe(Set(steps.flatMap(\.1) + starts))
+    // Thousands of blocks may share a queue, and masking is slow.
+    let names = Dictionary(
+      uniqueKeysWithValues: Set(all.compactMap(\.name)).map {
+        ($0, "\"\(SecretScanner.masked(Self.withoutAddresses($0)))\"")
+      })
+    let details = strands.mapValues { describe($0, named: $0.name.flatMap { names[$0] }, known) }
     let lanes = strands.sorted { $0.key < $1.key }.map {
-      Chart.Lane(number: $0, title: $1.title, detail: describe($1, known))
+      Chart.Lane(number: $0, title: $1.title, detail: details[$0] ?? "")
     }
-    return Chart(lanes: lanes, rows: rows(of: steps, known))
+    return Chart(lanes: lanes, rows: rows(of: steps, known, details))
   }
 
   /// Where each task began that was still suspended when its simulation had ended.
@@ -26,14 +32,8 @@ struct TaskColumns: TaskOrder {
     return Set(starts.map { CodeAddress.firstOfUsers(in: $0)?.text ?? "" })
   }
 
-  /// The steps around the first switch, since looking places up is slow.
-  private var window: [Step] {
-    let first = log.steps.firstIndex(where: \.isSwitch) ?? log.steps.count
-    return Array(zip(log.steps, log.places).dropFirst(max(first - 500, 0)).prefix(1000))
-  }
-
   /// Leaves out the steps inside this package, the standard library and Foundation.
-  private func rows(of steps: [Step], _ known: Known) -> [Chart.Row] {
+  private func rows(of steps: [Step], _ known: Known, _ details: [Int: String]) -> [Chart.Row] {
     var (rows, begun) = ([Chart.Row](), Set<Int>())
     for (step, places) in steps {
       let (strand, isFirst) = (step.strand, begun.insert(step.strand.number).inserted)
@@ -46,7 +46,7 @@ struct TaskColumns: TaskOrder {
       let isWorthARow = strand.trail == nil ? isFirst && strand.number > 1 : known.isEmpty
       guard step.isSwitch || !isPlumbing && (place != nil || isWorthARow) else { continue }
       let text =
-        (place ?? "\(isFirst ? "starts" : "goes on"): \(describe(strand, known))")
+        (place ?? "\(isFirst ? "starts" : "goes on"): \(details[strand.number] ?? "")")
         + (step.actor.map { " on \(Self.withoutAddresses("\($0)"))" } ?? "")
       if let last = rows.last, last.lane == strand.number, last.eventCount == step.eventCount,
         !step.isSwitch, text.hasPrefix(last.text) || last.text.hasPrefix("goes on")
@@ -62,8 +62,7 @@ struct TaskColumns: TaskOrder {
     return rows
   }
 
-  private func describe(_ strand: Strand, _ known: Known) -> String {
-    let name = strand.name.map { "\"\(SecretScanner.masked(Self.withoutAddresses($0)))\"" }
+  private func describe(_ strand: Strand, named name: String?, _ known: Known) -> String {
     guard strand.number > 1 else { return "the test" }
     guard let trail = strand.trail else {
       return name.map { "a \(strand.noun) on the queue \($0)" } ?? "a \(strand.noun) with no name"
@@ -74,7 +73,8 @@ struct TaskColumns: TaskOrder {
 
   /// Foundation names its queues by their addresses, and the runtime its private types.
   private static func withoutAddresses(_ name: String) -> String {
-    name.replacingOccurrences(
+    guard name.contains("0x") || name.contains("$") else { return name }
+    return name.replacingOccurrences(
       of: #"[ .:-]*<?0x[0-9a-fA-F]{6,}>?|\(unknown context at \$\w+\)\."#, with: "",
       options: .regularExpression)
   }

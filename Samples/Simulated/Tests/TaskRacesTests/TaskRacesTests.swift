@@ -19,7 +19,7 @@ import UnderstudySimulation
     await Simulation.explore { _ in #expect(await race.isRight(isFixed: true)) }
   }
 
-  /// The manual shows this test, and its report.
+  /// The manual shows this test, with its report and its picture.
   @Test func loadsOnce() async {
     await withKnownIssue {
       await Simulation.explore { _ in

@@ -75,6 +75,7 @@ private actor Till {
       return await reader.value < 20
     }
     #expect(failure?.isRepeatable == true)
+    #expect(report.contains("  1. switch: task 3 ran before task 2, 20 times\n"))
     #expect(report.contains("task 2: ") && report.contains("task 3: "))
   }
 
