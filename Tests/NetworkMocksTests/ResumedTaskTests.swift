@@ -6,7 +6,7 @@ import Testing
 @testable import UnderstudyCore
 
 extension Timeline {
-  fileprivate var isHeld: Bool { (runtime as? ObservedRuntime)?.movers.isHeld == true }
+  fileprivate var isHeld: Bool { (runtime as? ObservedRuntime)?.activeGoals.isHeld == true }
 }
 
 /// No task is resumed here: each test does what Apple's `resume()` would.

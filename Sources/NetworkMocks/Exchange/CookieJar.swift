@@ -59,7 +59,7 @@ final class CookieJar: Sendable {
     let attributes = Dictionary(items.dropFirst().map { ($0.name.lowercased(), $0.value ?? "") }) {
       $1
     }
-    let now = context.networkDate
+    let now = context.internalDate
     let expiry =
       attributes["max-age"].flatMap(Self.seconds).map { now + $0 }
       ?? attributes["expires"].flatMap(Date.init(httpText:)).map {
@@ -123,7 +123,7 @@ final class CookieJar: Sendable {
   }
 
   private func removingExpired(_ cookies: [HTTPCookie]) -> [HTTPCookie] {
-    let (now, known) = (context.networkDate, state.withLock { $0.known })
+    let (now, known) = (context.internalDate, state.withLock { $0.known })
     func hasExpired(_ cookie: HTTPCookie) -> Bool {
       let own = known[Key(cookie)].flatMap { $0.value == cookie.value ? $0.expiry : nil }
       return own ?? cookie.expiresDate ?? .distantFuture <= now

@@ -72,7 +72,7 @@ final class Exchange: Sendable {
     if request.method == .get, urlRequest.httpBody?.isEmpty == false {
       return fail(request.error(.dataLengthExceedsMaximum, "A GET request must not have a body."))
     }
-    let time = context.timeline?.elapsed ?? .zero
+    let time = context.elapsed
     guard isAllowed(request, at: time) else { return }
     switch connection.settings.cache.lookUp(request, in: context) {
     case .miss(let outgoing, let entry):
@@ -107,7 +107,7 @@ final class Exchange: Sendable {
     _ request: ReceivedRequest, at time: Duration, stubs: StubTable.Candidates = .init(groups: [])
   ) {
     // Only racing threads need a key, and a simulation has none.
-    let mayRace = context.timeline != nil && context.runtime.races != nil
+    let mayRace = context.ordersRaces
     let key = mayRace ? raceKey ?? RaceKey(request, answeredBy: stubs, from: sender, at: time) : nil
     state.withLock { ($0.request, $0.raceKey, $0.validation) = (request, key, nil) }
   }
@@ -161,7 +161,7 @@ final class Exchange: Sendable {
       let request = state.withLock({ $0.request })
     else { return }
     timers.set(.delay, cancel: nil)
-    let time = context.timeline?.elapsed ?? .zero
+    let time = context.elapsed
     let responders = server.state.withLock { server in
       server.attempts[attempt].sentAt = time
       return Responders(server, for: request)
@@ -175,6 +175,7 @@ final class Exchange: Sendable {
   private func match(
     _ request: ReceivedRequest, by responders: Responders, then done: @escaping @Sendable () -> Void
   ) {
+    let finished = raceKey.map { _ in Wait<Void>() }
     let search = StubSearch(
       request: request, remaining: responders.stubs, server: server, context: context
     ) { plan in
@@ -184,11 +185,14 @@ final class Exchange: Sendable {
         self.answerWithoutStub(request, responders)
       }
       done()
+      finished?.answer(())
     }
     if let timeline = context.timeline, let raceKey,
       context.isExplored || responders.stubs.contains(where: \.dependsOnOrder)
     {
-      timeline.answerInOrder(key: raceKey.forAnswers, sender: sender?.task) { search.run() }
+      timeline.answerInOrder(key: raceKey.forAnswers, sender: sender?.task) {
+        search.run() ? nil : finished
+      }
     } else {
       search.run()
     }

@@ -14,7 +14,7 @@ final class Sender: Sendable {
 
   /// The caller, if it is known and the order matters. Call this inside `resume()`.
   static func current(for server: Server) -> Sender? {
-    guard server.context.timeline != nil, server.context.runtime.races != nil else { return nil }
+    guard server.context.ordersRaces else { return nil }
     let task = WeakTask.current
     guard task != nil || MainThread.isCurrent else { return nil }
     return server.state.withLock { state in

@@ -17,7 +17,7 @@ struct Doubts {
   mutating func add(_ value: [UInt8], named name: String, in place: () -> String) {
     let key = SecretRules.normalized(name)
     if doubts[key] == nil {
-      let description = "\(ValueLooks(value[...]).shape), in \(place())"
+      let description = "\(ValueTraits(value[...]).shape), in \(place())"
       doubts[key] = Doubt(name: name, description: description, values: [])
     }
     doubts[key]?.values.insert(value)

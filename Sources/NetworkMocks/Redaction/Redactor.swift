@@ -164,7 +164,7 @@ struct Redactor {
   private mutating func standIn(for secret: [UInt8]) -> String {
     if let known = secrets[secret]?.standIn { return known }
     count += 1
-    let looks = ValueLooks(secret[...])
+    let looks = ValueTraits(secret[...])
     var standIn = Self.placeholder + String(format: "%04d", count)
     if looks.isUUID {
       standIn = String(format: "dedac7ed-0000-4000-8000-%012d", count)

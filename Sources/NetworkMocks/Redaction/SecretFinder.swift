@@ -32,7 +32,7 @@ struct SecretFinder {
     if isSent, meaning < .added, meaning > .kept {
       if Self.publicHeaders.contains(where: name.hasSuffix) {
         meaning = .identifier
-      } else if meaning >= .possible || meaning == .unlikely && ValueLooks(bytes[...]).isRandom {
+      } else if meaning >= .possible || meaning == .unlikely && ValueTraits(bytes[...]).isRandom {
         meaning = .certain
       }
     } else if meaning == .plain, name != "location" {

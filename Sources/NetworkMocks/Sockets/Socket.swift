@@ -381,7 +381,7 @@ final class Socket: UpgradableConnection, DroppableSocket {
   }
 
   /// With no timeline it stands still, so that equal delays count as due together.
-  private var now: Duration { context.timeline?.elapsed ?? .zero }
+  private var now: Duration { context.elapsed }
 
   func transmit(_ frame: ServerFrame, _ state: inout State, _ effects: inout Effects) {
     guard let handshake = state.handshake, !state.hasSentClose else { return }

@@ -7,6 +7,16 @@
   final class CountingCenter: NotificationCenter, @unchecked Sendable {
     static let canCount = true
 
+    /// Foundation on Linux waits for the main queue even if the post is made on it. This is a value
+    /// and not an `#if`, so that the code for it is compiled on Apple's platforms too.
+    private static var deadlocksOnMainQueue: Bool {
+      #if _runtime(_ObjC)
+        false
+      #else
+        true
+      #endif
+    }
+
     let observers = DirectObservers()
 
     static func make() -> CountingCenter { CountingCenter() }
@@ -16,19 +26,18 @@
       using block: @escaping @Sendable (Notification) -> Void
     ) -> any NSObjectProtocol {
       var (ownQueue, ownBlock) = (queue, block)
-      #if !_runtime(_ObjC)
-        // Foundation would wait for the main queue even if the post is made on it.
-        if queue === OperationQueue.main {
-          ownQueue = nil
-          ownBlock = { post in
-            // The posting thread waits meanwhile.
-            let post = UncheckedSendable(post)
-            if MainThread.isCurrent { return block(post.value) }
-            DispatchQueue.main.sync { block(post.value) }
-          }
+      if Self.deadlocksOnMainQueue, queue === OperationQueue.main {
+        ownQueue = nil
+        ownBlock = { post in
+          // The posting thread waits meanwhile.
+          let post = UncheckedSendable(post)
+          if MainThread.isCurrent { return block(post.value) }
+          DispatchQueue.main.sync { block(post.value) }
         }
-      #endif
+      }
       let token = super.addObserver(forName: name, object: object, queue: ownQueue, using: ownBlock)
+      // Foundation may have registered the token through the method with a selector.
+      observers.remove(token, of: nil, from: nil)
       observers.add(token, of: name, from: object)
       return token
     }

@@ -46,12 +46,28 @@ public struct Transcript: Sendable, Equatable, CustomStringConvertible {
   }
 
   /// The last entries under a heading, for a failure message.
+  ///
+  /// Events that repeat are shown once, with their count, so that what came before them is seen too.
   package func ending(_ limit: Int = 10) -> String? {
     guard !entries.isEmpty else { return nil }
-    let total = entries.count + droppedCount
-    let heading = total > limit ? "Last \(limit) of \(total) events:" : "Transcript:"
-    return ([heading] + Self.table(entries.suffix(limit)).map { "  " + $0 })
-      .joined(separator: "\n")
+    var finder = RepeatFinder(entries)
+    var (start, shown, notes) = (entries.count, [Entry](), [Int: String]())
+    while start > 0, shown.count < limit {
+      let (length, count) = finder.repeatEnding(at: start) ?? (1, 1)
+      if count > 1 {
+        notes[shown.count] =
+          "(\(length == 1 ? "that event repeats" : "those \(length) events repeat") "
+          + "\(count - 1) more times, until \(entries[start - 1].time.readable))"
+      }
+      start -= length * count
+      shown += entries[start..<start + length].reversed()
+    }
+    let rows = Self.table(shown.reversed()).enumerated().flatMap { index, row in
+      [row] + (notes[shown.count - 1 - index].map { [$0] } ?? [])
+    }
+    let (total, covered) = (entries.count + droppedCount, entries.count - start)
+    let heading = total > covered ? "Last \(covered) of \(total) events:" : "Transcript:"
+    return ([heading] + rows.map { "  " + $0 }).joined(separator: "\n")
   }
 
   static func table(_ entries: some Collection<Entry>) -> [String] {

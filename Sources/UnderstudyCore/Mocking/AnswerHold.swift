@@ -24,7 +24,7 @@ public final class AnswerHold: Sendable {
 
   /// Lets one answer go, now or as soon as it is asked for.
   ///
-  /// `index` tells which of the requests that reach this hold, counting from 0.
+  /// `index` counts the requests in the order in which they reach this hold, starting at 0.
   public func release(
     at index: Int,
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line
@@ -40,9 +40,10 @@ public final class AnswerHold: Sendable {
     proceed?()
   }
 
-  /// Takes in one answer, and calls `proceed` on the thread that releases it.
+  /// Holds one answer back, and later calls `proceed` on the thread that releases it.
   ///
-  /// If it has been released already, this calls nothing and returns false, so it is safe in a lock.
+  /// If the answer is already released, this returns false and does not call `proceed`. So it is
+  /// safe to call with a lock held.
   package func keeps(_ proceed: @escaping @Sendable () -> Void) -> Bool {
     state.withLock { state in
       defer { state.arrivals += 1 }

@@ -1,4 +1,5 @@
-/// What comes between a call and a stub's answer: a fault, a delay and a hold, in that order.
+/// The rules that apply between a call and a stub's answer: an injected fault, a delay and a hold,
+/// in that order.
 package struct AnswerRules<Fault: Sendable>: Sendable {
   /// A rule as the test states it.
   package enum Rule: Sendable {
@@ -44,11 +45,12 @@ package struct AnswerRules<Fault: Sendable>: Sendable {
     context.pick(delay ?? fallback, for: "delay of \(subject())")
   }
 
-  /// The fault that strikes one answer: none, unless the timeline is being explored.
+  /// The fault to inject in place of one answer. There is none unless the timeline is being
+  /// explored.
   package func drawFault(
     in context: MockContext, label: @autoclosure () -> String, naming name: (Fault) -> String
   ) -> Fault? {
-    guard !faults.isEmpty, let choices = context.timeline?.choices else { return nil }
+    guard !faults.isEmpty, let choices = context.choices else { return nil }
     return choices.fault(among: faults.map(name), probability: probability, for: label())
       .map { faults[$0] }
   }

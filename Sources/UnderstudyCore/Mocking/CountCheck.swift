@@ -1,4 +1,4 @@
-/// Judges a count for a check of any kind, and says in words what was expected.
+/// Checks a number against an expected count, and words the expectation for failure messages.
 package struct CountCheck: Sendable {
   private let allowed: ClosedRange<Int>?
   /// Whether the count was written as `..<n`, which reads as "fewer than n".
@@ -9,7 +9,8 @@ package struct CountCheck: Sendable {
     isOpenBelowLimit = count is PartialRangeUpTo<Int>
   }
 
-  /// The failure for a count that no test can mean. Report it in place of the check.
+  /// The failure message for an expected count that is invalid or cannot fail. Report it instead of
+  /// checking.
   package var misuse: String? {
     guard let allowed else {
       return "The count is an empty range. Pass a number, or a range such as 1...3."
@@ -28,7 +29,8 @@ package struct CountCheck: Sendable {
 
   package func wantsMore(than count: Int) -> Bool { count < allowed?.lowerBound ?? 0 }
 
-  /// The misuse, or "Expected 2 requests for /a, but there was 1.", or nil if the count is right.
+  /// Returns `misuse`, or a message such as "Expected 2 requests for /a, but there was 1.", or nil
+  /// if the number is allowed.
   package func failure(counting noun: String, _ subject: String = "", found: Int) -> String? {
     guard misuse == nil, !allows(found) else { return misuse }
     let actual = found == 0 ? "was none" : found == 1 ? "was 1" : "were \(found)"

@@ -1,6 +1,7 @@
 /// Hands each request, post, call or lookup to at most one caller that waits for the next.
 package final class Mailbox<Item>: Sendable {
-  /// An item is handed over whole, and is not touched here again.
+  /// An item need not be `Sendable`, because the mailbox never touches it again once it is handed
+  /// over.
   private typealias Handover = Wait<Result<UncheckedSendable<Item>, Absence>>
 
   private struct State {
@@ -25,11 +26,11 @@ package final class Mailbox<Item>: Sendable {
 
   /// Call this outside the mock's lock, once the item's answer is scheduled or held.
   package func add(_ item: Item) {
-    // A claim may have been given up just now. Then the item goes to the next.
+    // A waiting caller may have timed out just now. The item then goes to the next one.
     while let claim = takeClaim(orKeep: item), !claim.answer(.success(UncheckedSendable(item))) {}
   }
 
-  /// Forgets the items that no one has had and that `isStale` picks. It runs under a lock.
+  /// Removes the unclaimed items for which `isStale` is true. It is called with the lock held.
   package func discard(where isStale: (Item) -> Bool) {
     _ = state.withLock { state in
       defer { state.unclaimed.removeAll(where: isStale) }
@@ -37,7 +38,7 @@ package final class Mailbox<Item>: Sendable {
     }
   }
 
-  /// Ends the waits for items that have not come, now and later.
+  /// Fails the callers that are waiting for an item, and any later ones that would have to wait.
   package func close(because reason: String, advice: String) {
     let closing = Absence(reason: reason, advice: advice)
     let claims = state.withLock { state in
@@ -47,12 +48,12 @@ package final class Mailbox<Item>: Sendable {
     for claim in claims { claim.wait.answer(.failure(closing)) }
   }
 
-  /// Returns the oldest wanted item that no one has had, and waits for one if need be.
+  /// Returns the oldest unclaimed item that `isWanted` accepts, and waits for one if there is none.
   ///
-  /// `subject` names what is awaited, such as "a lookup".
-  /// `isWanted` runs under a lock, so it must not be the user's code. If nothing comes within
-  /// `limit`, the test fails with what `explain` says, and this throws. The limit counts the
-  /// timeline's time wherever that is moving, and real time at rest where it is not.
+  /// `isWanted` is called with the lock held, so it must not be the user's code. If nothing comes
+  /// within `limit`, the test fails with the message from `explain`, and this throws. The limit
+  /// counts virtual time while the timeline is advancing, and otherwise real time in which the
+  /// process is idle.
   package func next(
     _ subject: @escaping @autoclosure @Sendable () -> String, within limit: Duration?,
     in context: MockContext, at site: CallSite,
@@ -120,7 +121,8 @@ package final class Mailbox<Item>: Sendable {
     return context.runtime.watch(wait, for: .answer(within: limit))
   }
 
-  /// What comes at the deadline itself is in time, so the deadline is the last event of its instant.
+  /// An item that arrives exactly at the deadline is in time, so the deadline is the last event of
+  /// its instant.
   private func scheduleDeadline(
     of wait: Handover, after limit: Duration, on timeline: Timeline, at site: CallSite
   ) {

@@ -137,13 +137,14 @@ public class StubbedMethod<Input, Output>: @unchecked Sendable {
     }
   }
 
-  /// A wait for the call's plan as it is at its release, or nil unless a hold keeps the call.
+  /// If a hold keeps this call back, returns a wait for the plan that applies when it is released.
   private func waitForRelease(ofCall number: Int, planned: Plan) -> Release? {
     guard let hold = state.withLock({ $0.hold }) else { return nil }
     let (release, planned) = (Release(), UncheckedSendable(planned))
     let isHeld = hold.keeps { [weak state] in
       guard let state, !release.hasEnded else { return }
-      // The test may have given the answer meanwhile. A call keeps its place in a list, though.
+      // The test may have changed the answer meanwhile. A call that already has an answer from a
+      // list keeps it.
       let plan = planned.value.hasPlaceInList ? planned.value : state.withLock { $0.takePlan() }
       release.answer(.success(UncheckedSendable(plan)))
     }

@@ -1,9 +1,9 @@
 /// Counts a stub's uses against what `times(_:)` and `then()` have allowed.
 package struct UseCounter: Sendable {
   package private(set) var uses = 0
-  /// The use at which each answer before the current one ends.
+  /// For each earlier answer of a sequence, the number of the last use that gets it.
   private var earlierEnds: [Int] = []
-  /// How often the current answer is given. Nil is for ever.
+  /// How many uses get the current answer. Nil means all that remain.
   private var times: Int?
 
   package init() {}
@@ -13,9 +13,9 @@ package struct UseCounter: Sendable {
   package var limit: Int? { times.map { earlierUses + $0 } }
   package var isUsedUp: Bool { limit.map { uses >= $0 } ?? false }
 
-  /// Limits the current answer, or returns the failure for a count that leaves it none.
+  /// Limits the uses of the current answer. Returns a failure message if `count` is not positive.
   ///
-  /// `check` names the way to expect no call at all.
+  /// `check` is the method that the message recommends for expecting no call at all.
   package mutating func setTimes(_ count: Int, orCheckWith check: String) -> String? {
     guard count > 0 else {
       return "A stub cannot answer \(count) times. Pass 1 or more, or check with \(check)."
@@ -25,7 +25,7 @@ package struct UseCounter: Sendable {
     return nil
   }
 
-  /// Begins the next answer of a sequence. The last is given once, unless it had a count.
+  /// Begins the next answer of a sequence. The previous one is given once, unless it had a count.
   package mutating func beginNextAnswer() {
     earlierEnds.append(earlierUses + (times ?? 1))
     times = nil

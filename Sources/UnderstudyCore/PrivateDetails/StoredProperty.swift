@@ -1,5 +1,6 @@
 #if canImport(FoundationNetworking)
-  /// Where one of Foundation's classes stores a private property. Only Linux needs this.
+  /// The location of a private stored property in one of Foundation's classes. Only Linux needs
+  /// this.
   ///
   /// Sendable because `sample` is only ever asked for its type.
   package struct StoredProperty: @unchecked Sendable {

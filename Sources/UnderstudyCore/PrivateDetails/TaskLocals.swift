@@ -2,7 +2,7 @@ import Testing
 
 /// A task-local variable whose type is not known.
 package protocol AnyTaskLocal: AnyObject, Sendable {
-  /// Its current value, and that value's bytes, which identify the objects in it.
+  /// The current value and its raw bytes. Two snapshots with equal bytes refer to the same objects.
   var snapshot: (value: any Sendable, bytes: [UInt8]) { get }
 
   /// Returns a function that runs its argument with the variable bound to its current value.

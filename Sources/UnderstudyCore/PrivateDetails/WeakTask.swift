@@ -44,12 +44,12 @@ package struct WeakTask: @unchecked Sendable {
     return withExtendedLifetime(object) { TaskStatus(pointer).isRunning }
   }
 
-  /// Nil once the task has ended.
+  /// The task's identity. Nil once the task has been deallocated.
   package var address: ObjectIdentifier? {
     hasEnded ? nil : unsafeBitCast(pointer, to: ObjectIdentifier.self)
   }
 
-  /// Whether both refer to one task, which has not ended.
+  /// Whether both refer to the same task, and that task has not been deallocated.
   package func isSame(_ other: WeakTask?) -> Bool {
     guard let other, pointer == other.pointer else { return false }
     return !hasEnded && !other.hasEnded

@@ -1,19 +1,21 @@
-/// Something that reaches a timeline from one of several threads that race within a step.
+/// A request, event or transcript line from a thread that races with others within one step.
 package struct Arrival: Sendable {
   package enum Kind: Sendable {
-    /// A request whose answer depends on who is first. `senders` may be blocked until it has one.
+    /// A request whose answer depends on which request comes first. The tasks in `senders` may be
+    /// blocked until it is answered.
     case request(senders: [WeakTask])
-    /// An event, which needs its place among those that are due with it.
+    /// An event, which needs a rank among the events that are due at the same instant.
     case event
-    /// A line of the transcript, and the task that waits for what it tells of.
+    /// A line of the transcript, and the task that is awaiting the thing that the line describes.
     case line(Transcript.Entry, awaitedBy: WeakTask?)
   }
 
   let kind: Kind
-  /// Arrivals that race are accepted in the order of their keys, and with equal keys as they came.
+  /// Arrivals are accepted in the order of their keys. Those with equal keys keep the order in
+  /// which they arrived.
   let key: String
-  /// Returns false if the work goes on on another thread. What follows it then waits for idle.
-  package let accept: @Sendable () -> Bool
+  /// Acts on it. If that work continues on another thread, the result is a wait for its end.
+  package let accept: @Sendable () -> Wait<Void>?
 
   var isRequest: Bool { if case .request = kind { true } else { false } }
   var line: Transcript.Entry? { if case .line(let entry, _) = kind { entry } else { nil } }

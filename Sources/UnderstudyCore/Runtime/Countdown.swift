@@ -1,16 +1,18 @@
-/// How much of one wait's limits has been used up.
+/// Tracks how much real time one wait has used, against each of its limits.
 struct Countdown {
-  /// A wait's limits, as they are now.
+  /// The current limits of a wait. Nil means that there is no limit of that kind.
   struct Terms {
-    /// Time in which the process is idle.
+    /// The limit on time during which the process is idle.
     var idle: Duration?
-    /// Time in which it is not.
+    /// The limit on time during which the process is busy.
     var busy: Duration?
-    /// The part of that in which nothing runs, but work is queued behind a blocked thread.
+    /// The limit on busy time during which nothing runs, but work is queued behind a blocked
+    /// thread.
     var stalled: Duration?
-    /// Time in which the wait's own blocking is all that keeps the process from resting.
+    /// The limit on time during which only this wait's blocked thread keeps the process from being
+    /// idle.
     var blocking: Duration?
-    /// The count starts again whenever this changes, and stands still while it is nil.
+    /// The countdown restarts whenever this value changes, and is paused while it is nil.
     var progress: Int? = 0
 
     var shortest: Duration {

@@ -1,31 +1,34 @@
 import Foundation
 
-/// The one owner of real deadlines, whose lengths are in the table in `WaitReason.swift`.
+/// Enforces every limit on how long a wait or a simulation may take in real time. The lengths of
+/// the limits are in the table in `WaitReason.swift`.
 ///
-/// While any wait has a limit, it asks now and then whether the process is idle, and counts the
-/// time since it last asked against each wait, as idle or as busy. While a simulation runs, it counts
-/// the times that a `SimulationWatcher` measures. With neither, nothing runs.
+/// While any wait has a limit, this periodically asks whether the process is idle, and charges the
+/// time since it last asked to each wait, as idle time or as busy time. While a simulation runs, it
+/// adds up the times that a `SimulationWatcher` measures. Otherwise it has no timer running.
 ///
-/// Sendable because `lock` guards every variable, save that only `queue` uses `watchTimer` and
-/// `simulationTimes`.
+/// Sendable because `lock` guards every variable except `watchTimer` and `simulationTimes`, which
+/// only `queue` uses.
 package final class Deadlines: @unchecked Sendable {
   struct Deadline: Sendable {
     let terms: @Sendable () -> Countdown.Terms
-    /// Whether the wait itself holds one of the threads that this reason says are blocked.
+    /// Whether this wait is itself blocking one of the threads that the reason refers to.
     let isBlocking: @Sendable (BusyReason) -> Bool
     let expire: @Sendable (WaitTimeout) -> Void
   }
 
   package static let shared = Deadlines()
 
-  /// Where a wait may be for other tests' work, this stands in for `limits.busy`.
+  /// The limit that replaces the default `limits.busy` when a wait may be for other tests' work.
   static let longestWait = Duration.seconds(3600)
 
-  /// Often enough for short limits, and seldom enough to cost a simulation about one percent.
+  /// How often a simulation is measured: often enough for short limits, and rarely enough to cost
+  /// it only about one percent.
   private static let simulationTick = Duration.milliseconds(10)
-  /// The delay with which a simulation notices that a child process has written to a pipe.
+  /// How often a simulation is measured while it waits for something that can only be polled.
   private static let pollingTick = Duration.milliseconds(1)
-  /// A longer gap means that the process stood still, as in a debugger, and does not count.
+  /// A longer gap between two ticks means that the process was stopped, as by a debugger, so the
+  /// excess is not counted.
   private static let longestSimulationTick = Duration.milliseconds(250)
 
   private let queue = DispatchQueue(label: "Understudy.Deadlines")
@@ -33,7 +36,7 @@ package final class Deadlines: @unchecked Sendable {
   private var entries: [Int: (deadline: Deadline, since: Duration, countdown: Countdown)] = [:]
   private var nextID = 0
   private var timer: (real: RealTimer, due: Duration)?
-  /// Set while the question "is the process at rest?" is open.
+  /// Set while the process monitor has been asked to report the next idle moment, and has not yet.
   private var withdrawQuestion: (@Sendable () -> Void)?
   private var hasNotedDelay = false
   private var watcher: (any SimulationWatcher)?
@@ -44,7 +47,7 @@ package final class Deadlines: @unchecked Sendable {
 
   // MARK: Simulations
 
-  /// Starts asking the watcher, unless that has begun already.
+  /// Starts measuring with this watcher, unless measuring is already under way.
   package func watch(_ new: any SimulationWatcher) {
     let isFirst = lock.run {
       defer { watcher = new }
@@ -57,7 +60,8 @@ package final class Deadlines: @unchecked Sendable {
   package func measureSimulationNow() { RealWork.run { queue.async { self.measureSimulation() } } }
 
   private func measureSimulation() {
-    // Whoever calls `watch` from here on starts the ticks again, so a last measurement loses no one.
+    // Taking the watcher makes a concurrent `watch` restart the ticks, so a new simulation is not
+    // missed if this measurement is the last.
     guard let watcher = lock.run({ watcher.take() }) else { return }
     let now = Duration.uptime
     let passed = min(now - simulationTimes.since, Self.longestSimulationTick)
@@ -68,13 +72,14 @@ package final class Deadlines: @unchecked Sendable {
     for (limit, time, progress) in measurement.counts {
       let before = simulationTimes.spent[limit]
       let spent = before?.0 == progress ? (before?.1 ?? .zero) + time : .zero
-      let length = limit.length(limits: timeouts.limits, patience: timeouts.patience)
+      let length = limit.length(limits: timeouts.limits, sharedWorkLimit: timeouts.sharedWorkLimit)
       simulationTimes.spent[limit] = (progress, spent > length ? .zero : spent)
       if spent > length { watcher.didReach(limit, length: length) }
     }
     lock.run { self.watcher = watcher }
     let tick = measurement.isUrgent ? Self.pollingTick : Self.simulationTick
-    // A timer outside `RealWork` counts as the app's, which could end a deadlock.
+    // Outside `RealWork` this timer would count as one of the app's, and would delay the report of
+    // a deadlock.
     watchTimer = RealWork.run { RealTimer(after: tick, on: queue) { self.measureSimulation() } }
   }
 
@@ -92,12 +97,12 @@ package final class Deadlines: @unchecked Sendable {
 
   func remove(_ id: Int) { _ = lock.run { entries.removeValue(forKey: id) } }
 
-  /// Looks again soon, because a limit may have become shorter.
+  /// Checks the waits again soon, because a limit may have become shorter.
   func limitsDidChange() { lock.run { if !entries.isEmpty { arm(for: .zero) } } }
 
-  /// Looks about twenty times within `limit`.
+  /// Sets the timer so that the waits are checked about twenty times within `limit`.
   private func arm(for limit: Duration) {
-    // Looking is work too, and must leave the process time to come to rest.
+    // Checking keeps the process busy too, so it must leave gaps in which the process can be idle.
     let shortest = Duration.milliseconds(withdrawQuestion == nil ? 1 : 25)
     let delay = min(max(limit / 20, shortest), .milliseconds(500))
     let due = Duration.uptime + delay
@@ -112,7 +117,8 @@ package final class Deadlines: @unchecked Sendable {
     let now = Duration.uptime
     let isBusy = lock.run {
       timer = nil
-      // A question that has stayed open since the last tick shows a busy process.
+      // If the monitor has not answered since the last tick, the process has been busy all that
+      // time.
       guard withdrawQuestion == nil, !entries.isEmpty else { return true }
       withdrawQuestion = ProcessMonitor.shared.whenIdle { [self] in
         queue.async { self.count(until: now, busyWith: nil) }
@@ -123,7 +129,8 @@ package final class Deadlines: @unchecked Sendable {
     if isBusy { count(until: now, busyWith: ProcessMonitor.shared.busyReason) }
   }
 
-  /// Counts each wait's time up to `moment` as busy, or else as at rest.
+  /// Charges each wait for the time up to `moment`: as busy time if there is a reason, or else as
+  /// idle.
   private func count(until moment: Duration, busyWith reason: BusyReason?) {
     let waits = lock.run { entries.map { (id: $0, deadline: $1.deadline) } }
       .sorted { $0.id < $1.id }

@@ -1,12 +1,14 @@
-/// A limit of real time on a simulation, for what counting its jobs cannot tell.
+/// A limit on a simulation's real time, for the hangs that its scheduler cannot detect itself.
 package enum SimulationLimit: Sendable {
-  /// The CPU time of its jobs since they were last all waiting.
+  /// The CPU time that its jobs have used since the simulation was last idle.
   case work
-  /// The time for which its running job sleeps in a way that it cannot see, while the process is quiet.
+  /// The time for which the running job is blocked in a call that is not simulated, while every
+  /// other thread is asleep too.
   case unseenWait
   /// The time for which it waits for a child process or for a host that the test has named.
   case realWork
-  /// The time for which the process is quiet, while a thread outside might still end a deadlock.
+  /// The time for which every thread is asleep, but an external thread might still wake and end
+  /// what looks like a deadlock.
   case answer
   /// The time for which it waits for the main thread, a shared actor or a busy process.
   case heldUp
@@ -26,7 +28,7 @@ package protocol SimulationWatcher: AnyObject, Sendable {
 }
 
 package struct SimulationMeasurement {
-  /// The time to count against a limit. A limit's count starts again when its `progress` changes.
+  /// The time to charge to each limit. A limit's total restarts when its `progress` changes.
   package var counts: [(limit: SimulationLimit, time: Duration, progress: Int)] = []
   /// Whether the simulation waits for something that only polling can notice.
   package var isUrgent = false

@@ -1,21 +1,22 @@
-/// The limits of one timeline or mock, and the real deadlines that they give its waits.
+/// Gives the waits of one timeline or mock their deadlines in real time.
 ///
-/// `WaitReason.terms` says how long each wait may last. This keeps what that table reads: the user's
-/// limits, and counts of what the test is doing.
+/// `WaitReason.terms` says how long each wait may last. This type holds the inputs of that table:
+/// the user's limits, and counters of what the test is doing.
 package final class Timeouts: Sendable {
   struct Activity {
-    /// Counts the events that a `run` fires, each of which may bring an answer nearer.
+    /// Counts the events that `run` fires. Each may bring an awaited answer closer.
     var steps = 0
-    /// Counts what shows that the test attends to its timeline.
+    /// Counts the calls that show that the test is still using its timeline.
     var actions = 0
     /// How many calls are moving or holding time.
-    var movers = 0
+    var callsMovingTime = 0
     var awaitedAnswers = 0
-    /// The test's places in a line for something that tests share.
+    /// How many shared resources, such as `URLSession.shared`, the test is queued for, and how many
+    /// it holds.
     var places = (awaited: 0, held: 0)
     var isOver = false
 
-    /// No answer can be expected while the test only waits in line.
+    /// While the test is only queued for a shared resource, its code cannot be expected to answer.
     var isOnlyQueuing: Bool { places.awaited > 0 && places.held == 0 }
   }
 
@@ -24,7 +25,8 @@ package final class Timeouts: Sendable {
     var activity = Activity()
     var waitCount = 0
     var hasGivenUpOnWork = false
-    /// How to cancel each wait that only the test can end, by order of beginning.
+    /// A closure to cancel each wait that only the test can end, numbered in the order in which
+    /// they began.
     var waitsForTest: [Int: @Sendable () -> Void] = [:]
   }
 
@@ -45,26 +47,28 @@ package final class Timeouts: Sendable {
     }
   }
 
-  /// Set when the work would not become idle, so that later calls do not report it again.
+  /// Set once a wait for idle has timed out, so that later calls do not report the same failure.
   var hasGivenUpOnWork: Bool {
     get { state.withLock { $0.hasGivenUpOnWork } }
     set { state.withLock { $0.hasGivenUpOnWork = newValue } }
   }
 
-  /// How long to wait for work that may be another test's, which must not fail this one.
-  package var patience: Duration {
+  /// The limit on waiting for work that may belong to another test. Such work must not fail this
+  /// test, so `limits.busy` applies only if the user has set it or no other test can be running.
+  package var sharedWorkLimit: Duration {
     let limits = limits
     return limits.isBusySet || reporter.test.isAloneInProcess ? limits.busy : Deadlines.longestWait
   }
 
-  /// Starts the limits on waits for an answer again.
+  /// Restarts the countdown of every wait for an answer.
   func noteStep() { state.withLock { $0.activity.steps += 1 } }
 
-  /// Starts the limits on waits for the test again. They stand still while there are `movers`.
-  package func noteAction(movers change: Int = 0) {
+  /// Restarts the countdown of every wait for the test. Those are paused while `callsMovingTime` is
+  /// above zero.
+  package func noteAction(callsMovingTime change: Int = 0) {
     state.withLock { state in
       state.activity.actions += 1
-      state.activity.movers += change
+      state.activity.callsMovingTime += change
     }
   }
 
@@ -81,7 +85,8 @@ package final class Timeouts: Sendable {
       state.withLock { $0.activity.awaitedAnswers += 1 }
       wait.whenEnded { [state] _ in state.withLock { $0.activity.awaitedAnswers -= 1 } }
     }
-    // A mock in an XCTest's stored property is older than its test, so the caller's run counts too.
+    // A mock in an XCTest's stored property is created before its test starts, so the caller's test
+    // run is used if there is one.
     var callersRun: TestRun?
     if case .test = reason {
       noteAction()
@@ -92,7 +97,7 @@ package final class Timeouts: Sendable {
         var (limits, activity) = state.withLock { ($0.limits, $0.activity) }
         activity.isOver =
           callersRun?.isTest == true ? callersRun?.phase != .running : reporter.test.isOver == true
-        return reason.terms(limits: limits, patience: patience, activity: activity)
+        return reason.terms(limits: limits, sharedWorkLimit: sharedWorkLimit, activity: activity)
       } isBlocking: { busy in
         guard case .endOfStep(let senders) = reason else { return wait.blocked == busy }
         return busy.isStall && senders.contains(where: \.isRunning)
@@ -107,7 +112,7 @@ package final class Timeouts: Sendable {
     wait.whenEnded { _ in Deadlines.shared.remove(id) }
   }
 
-  /// Has a wait that only the test can end cancelled when the test ends.
+  /// Arranges for a wait that only the test can end to be cancelled when the test ends.
   package func cancelWithTest<Value>(_ wait: Wait<Value>) {
     let id = state.withLock { state in
       state.waitCount += 1

@@ -1,19 +1,22 @@
 /// What a wait is for, which decides how long it may last.
 package enum WaitReason: Sendable {
-  /// The app, to send a request, post or make a call. The limit stands in for `limits.stuck`.
+  /// Waiting for the app to send a request, post a notification or make a call. `within` replaces
+  /// `limits.stuck`.
   case answer(within: Duration? = nil)
-  /// The body of a `run`, while nothing is scheduled.
+  /// Waiting for the body of `run` to return, while no event is scheduled.
   case body
-  /// The test, to move time or to answer. If it does not, it fails with what the closure says.
+  /// Waiting for the test to advance time or to give an answer. If it does not, the test fails with
+  /// the closure's message.
   case test(explain: @Sendable (_ limit: Duration) -> String)
-  /// Work that may be another test's, to become idle or to let go of something. The limit starts
-  /// again whenever `progress` changes.
+  /// Waiting for work, possibly another test's, to become idle or to release something. The
+  /// countdown restarts whenever `progress` changes.
   case work(progress: @Sendable () -> Int = { 0 })
-  /// The same at the end of a test, beside work that is already known never to end.
+  /// Waiting for idle at the end of a test, when some work is already known never to stop.
   case endlessWork
-  /// The end of the step, for a request whose order matters. Its senders may be what prevents that.
+  /// Waiting for the end of a step, so that requests can be answered in order. The senders may be
+  /// what keeps the step from ending, by blocking until they have their answers.
   case endOfStep(senders: [WeakTask])
-  /// The work that is queued, to have had its turn before such a step is cut short.
+  /// Waiting for the queued work to run, before a step that does not end is cut short.
   case queuedWork(progress: @Sendable () -> Int)
 }
 
@@ -22,47 +25,53 @@ extension WaitReason {
   ///
   /// - Parameters:
   ///   - limits: What the user has set.
-  ///   - patience: `limits.busy`, or an hour where it would count other tests' work.
+  ///   - sharedWorkLimit: `limits.busy`, or an hour where it would count other tests' work.
   ///   - activity: What the test is doing, which starts some limits again and pauses others.
-  func terms(limits: Limits, patience: Duration, activity: Timeouts.Activity) -> Countdown.Terms {
+  func terms(limits: Limits, sharedWorkLimit: Duration, activity: Timeouts.Activity)
+    -> Countdown.Terms
+  {
     switch self {
     case .answer(within: .zero?):
-      // It asks only for idleness, which no progress may put off.
-      .init(idle: .zero, busy: patience, blocking: .zero)
+      // This wait ends at the first idle moment, so progress must not restart it.
+      .init(idle: .zero, busy: sharedWorkLimit, blocking: .zero)
     case .answer(let limit):
       .init(
-        idle: limit ?? limits.stuck, busy: patience, blocking: limit ?? limits.stuck,
+        idle: limit ?? limits.stuck, busy: sharedWorkLimit, blocking: limit ?? limits.stuck,
         progress: activity.isOnlyQueuing ? nil : activity.steps)
     case .body:
       // Paused while a call such as `nextRequest()` waits, whose failure is more specific.
       .init(
-        idle: limits.stuck, busy: patience, blocking: limits.stuck,
+        idle: limits.stuck, busy: sharedWorkLimit, blocking: limits.stuck,
         progress: activity.isOnlyQueuing || activity.awaitedAnswers > 0 ? nil : 0)
     case .test:
-      // What a finished test has left asleep holds up nobody.
+      // A task that a finished test has left waiting blocks no other test, so it gets the longest
+      // limit.
       .init(
         idle: activity.isOver ? Deadlines.longestWait : limits.stuck,
         blocking: activity.isOver ? Deadlines.longestWait : limits.stuck,
-        progress: activity.movers > 0 ? nil : activity.actions)
+        progress: activity.callsMovingTime > 0 ? nil : activity.actions)
     case .work(let progress):
-      .init(busy: patience, blocking: min(limits.stuck, patience), progress: progress())
+      .init(
+        busy: sharedWorkLimit, blocking: min(limits.stuck, sharedWorkLimit), progress: progress())
     case .endlessWork: .init(busy: .seconds(1))
     case .endOfStep: .init(busy: limits.busy / 10, blocking: .zero)
     case .queuedWork(let progress):
-      .init(busy: patience / 10, stalled: min(limits.stuck, patience) / 10, progress: progress())
+      .init(
+        busy: sharedWorkLimit / 10, stalled: min(limits.stuck, sharedWorkLimit) / 10,
+        progress: progress())
     }
   }
 }
 
 extension SimulationLimit {
-  /// The rest of that table: how long each of a simulation's limits is.
-  func length(limits: Limits, patience: Duration) -> Duration {
+  /// The table of timeouts for a simulation.
+  func length(limits: Limits, sharedWorkLimit: Duration) -> Duration {
     switch self {
     case .work, .unseenWait: limits.busy
     case .realWork: min(limits.stuck, limits.busy)
     case .answer: limits.stuck
-    // Being held up is not the simulation's own time, so a short limit does not apply.
-    case .heldUp: max(patience, Limits().busy)
+    // Other tests cause this delay, so a short limit that the user has set does not apply.
+    case .heldUp: max(sharedWorkLimit, Limits().busy)
     case .stopping, .leftovers: .seconds(1)
     }
   }

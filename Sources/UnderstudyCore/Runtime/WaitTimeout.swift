@@ -3,11 +3,11 @@ import Foundation
 /// Why a wait was given up.
 package struct WaitTimeout: Error, CustomStringConvertible, LocalizedError {
   package enum Cause: Sendable, Equatable {
-    /// Everything was at rest for that long.
+    /// The process was idle for the whole limit, and no answer came.
     case noAnswer
     /// Every task of a simulation waits, and nothing outside it can end that.
     case deadlock
-    /// The work never came to rest.
+    /// The process never became idle.
     case busy(BusyReason)
     /// The wait itself was blocking the threads that queued work needs.
     case blocking(BusyReason)

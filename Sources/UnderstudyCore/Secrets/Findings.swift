@@ -5,12 +5,13 @@ struct Findings {
   typealias Occurrence = SecretScanner.Occurrence
 
   var all: [Occurrence] = []
-  /// What the test is keeping.
+  /// The ranges of the values that the test has named with `keeping`.
   var kept: [Range<Int>] = []
-  /// The whole of each known shape, whose readable parts are not doubtful.
+  /// The full range of each match of a known token format. The parts of it that stay readable, such
+  /// as a prefix, are not doubtful.
   var shapes: [Range<Int>] = []
 
-  /// Adds what was found in a part of the text.
+  /// Adds the findings from a part of the text. `origin` maps their ranges to this text.
   mutating func add(_ inner: Findings, at origin: (Range<Int>) -> Range<Int>) {
     for var finding in inner.all {
       finding.range = origin(finding.range)
@@ -20,7 +21,8 @@ struct Findings {
     shapes += inner.shapes.map(origin)
   }
 
-  /// The findings in order, with each answered question settled and no two overlapping.
+  /// The findings in order, with overlapping ones merged. A doubtful value that the test has named
+  /// with `adding` becomes a secret, and one named with `keeping` is dropped.
   func merged(answer: (String) -> SecretRules.Meaning?) -> [Occurrence] {
     guard !all.isEmpty else { return [] }
     func set(of ranges: [Range<Int>]) -> IndexSet {
@@ -31,7 +33,8 @@ struct Findings {
     let open = all.compactMap { finding -> Occurrence? in
       guard !spared.intersects(integersIn: finding.range) else { return nil }
       guard let question = finding.question else { return finding }
-      // What is left beside a secret is its prefix, unless it is long enough to be another.
+      // A doubtful value that overlaps a secret is dropped, since the rest of it is the secret's
+      // prefix. It stays if that rest is long enough to be a secret itself.
       let covered = settled.count(in: finding.range)
       guard covered == 0 || finding.range.count - covered >= 12, answer(question) != .kept else {
         return nil

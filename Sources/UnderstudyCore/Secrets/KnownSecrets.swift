@@ -1,17 +1,20 @@
 /// The secrets that have been found so far, so that their copies are found too.
 package struct KnownSecrets {
-  /// Those that cannot turn up by chance, and their lengths by their first two bytes.
+  /// The secrets that are too distinctive to occur by chance. `lengths` indexes their lengths by
+  /// their first two bytes, to make the search fast.
   private var distinct: Set<ArraySlice<UInt8>> = []
   private var lengths: [Set<Int>?] = []
-  /// The others, such as words and small numbers. True if a copy under any name is doubtful.
+  /// The secrets that could occur by chance, such as words and small numbers. The value is true if
+  /// a copy is doubtful whatever its name.
   private var common: [ArraySlice<UInt8>: Bool] = [:]
 
   /// - Parameter isCookie: A cookie often holds an ordinary value, such as a language or a region.
   package mutating func add(_ finding: SecretScanner.Occurrence, isCookie: Bool) {
     let secret = finding.text[...]
     let isWord = secret.allSatisfy(\.isLetter) || secret.allSatisfy(\.isDigit)
-    guard ValueLooks(secret).isRandom || !isCookie && secret.count >= (isWord ? 12 : 6) else {
-      // To ask about the copies of what the test is adding would take a second round.
+    guard ValueTraits(secret).isRandom || !isCookie && secret.count >= (isWord ? 12 : 6) else {
+      // Copies of a value that the test has named with `adding` are not made doubtful. Otherwise
+      // answering one question would raise new ones.
       let isAsked = !isCookie && finding.meaning == .certain
       if secret.count >= 4 { common[secret] = isAsked || common[secret] == true }
       return
@@ -24,7 +27,8 @@ package struct KnownSecrets {
 
   func mayHave(_ value: ArraySlice<UInt8>) -> Bool { !common.isEmpty && common[value] != nil }
 
-  /// What a whole value is, if it equals a secret that could also be there by chance.
+  /// The verdict on a value that equals one of the secrets that could occur by chance. Nil if that
+  /// says nothing about it.
   func verdict(on value: ArraySlice<UInt8>, under meaning: SecretRules.Meaning)
     -> SecretRules.Verdict?
   {

@@ -1,16 +1,17 @@
 /// Finds the values in text of any format, each with the names around it.
 ///
-/// JSON, forms, URLs, XML, YAML, GraphQL, code and logs all write a name, a sign and a value, and
-/// nest in brackets or elements. So one reader serves them all. It never fails, and looks at each
-/// byte a bounded number of times.
+/// JSON, forms, URLs, XML, YAML, GraphQL, code and logs all write a name, a separator and a value,
+/// and nest in brackets or elements. So one tokenizer serves them all. It never fails, and reads
+/// each byte a bounded number of times.
 struct NamedValues: Sequence, IteratorProtocol {
   struct Value {
     enum Form {
       /// In quotes, or an element's text. It may hold more text with names in it.
       case quoted
-      /// The rest of a line, or an item of a form. What follows reads it again, word by word.
+      /// The rest of a line, or a field of a form. The values that follow cover the same text
+      /// again, word by word.
       case assigned
-      /// A word after a name in running text or code, where it may be a variable.
+      /// A word that follows a name in prose or code, where it may be a variable and not a value.
       case mentioned
       /// A word with no name.
       case word
@@ -18,11 +19,11 @@ struct NamedValues: Sequence, IteratorProtocol {
 
     let range: Range<Int>
     let form: Form
-    /// The name directly above it. A list's elements have the list's.
+    /// The value's own name. The elements of a list have the name of the list.
     var name: String?
     /// The name of the object or element that holds it.
     var container: String?
-    /// Counts the brackets and tags so far. Values with the same number stand beside each other.
+    /// The number of brackets and tags before it. Values with the same number are siblings.
     var group: Int
     var isInList = false
   }
@@ -33,7 +34,7 @@ struct NamedValues: Sequence, IteratorProtocol {
   private var group = 0
   /// The element whose start tag is being read.
   private var element: String?
-  /// Where the last bare value ended, for each set of bytes that can end one.
+  /// Where the last unquoted value ended, cached for each set of terminating bytes.
   private var valueEnds: [String: Int] = [:]
 
   init(_ bytes: [UInt8]) { self.bytes = bytes }
@@ -68,18 +69,18 @@ struct NamedValues: Sequence, IteratorProtocol {
       group: group, isInList: isElement)
   }
 
-  /// Returns nil, and stays where it is, unless a sign follows.
+  /// Reads the value after a name. Returns nil without advancing if no `=` or `:` follows the name.
   private mutating func readValue(namedBy name: Range<Int>, from start: Int) -> Value? {
     var position = skipBlanks(from: at(index) == "]" && at(start - 1) == "[" ? index + 1 : index)
     let sign = at(position)
     guard name.count <= 200, sign == "=" || sign == ":" && at(position + 1) != "/" else {
       return nil
     }
-    // A URL's host and user are no names, whatever follows their colon.
+    // The host and the user of a URL are not names, although a colon follows them.
     guard sign == "=" || at(start) != "/" && !bytes[name].contains(0x40) else { return nil }
-    // The steps of `arn:aws:secret:name` are no names.
+    // The components of `arn:aws:secret:name` are not names.
     guard sign == "=" || at(start - 1) != ":" || start < name.lowerBound else { return nil }
-    // What follows base64's padding is no value.
+    // An `=` that is base64 padding is not a separator.
     guard sign == ":" || !"=\n\r\0".unicodeScalars.contains(at(position + 1)) else { return nil }
     if position > index, at(index) == "]" { _ = open.popLast() }
     position = skipBlanks(from: position + (sign == "=" && at(position + 1) == ">" ? 2 : 1))
@@ -113,7 +114,8 @@ struct NamedValues: Sequence, IteratorProtocol {
     return value(position..<end, isAssigned ? .assigned : .mentioned, name: text)
   }
 
-  /// The inside of the string that begins here and ends on this line.
+  /// Reads a quoted string that begins here and ends on the same line, and returns the range of its
+  /// content.
   private mutating func readQuoted() -> Range<Int>? {
     let quote = at(index)
     guard quote == "\"" || quote == "'" && !(index > 0 && bytes[index - 1].isLetter) else {
@@ -142,7 +144,8 @@ struct NamedValues: Sequence, IteratorProtocol {
         index += 1
       }
       element = String(decoding: bytes[start..<index], as: UTF8.self)
-      // Attributes stand beside each other, and so do plain elements.
+      // The attributes of one element are siblings, and so are consecutive elements without
+      // attributes.
       if at(index) == " " { group += 1 }
     case ">":
       guard let name = element else { break }
@@ -186,8 +189,8 @@ struct NamedValues: Sequence, IteratorProtocol {
 }
 
 extension NamedValues.Value {
-  /// Its name. That stands beside it in `{"name": "password", "value": …}`, in either order, in a
-  /// property list, and in `<meta>` and `<input>`.
+  /// The name that says what the value is. In `{"name": "password", "value": …}`, in a property
+  /// list, and in `<meta>` and `<input>`, that is the value of a sibling.
   func label(in bytes: [UInt8], among all: [Self], at index: Int, isTelling: (String) -> Bool)
     -> String?
   {

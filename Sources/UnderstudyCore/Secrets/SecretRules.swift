@@ -1,10 +1,12 @@
 import Foundation
 
-/// Judges one value by its name and its looks: it is a secret, it is data, or only a person can tell.
+/// Classifies one value by its name and its form: as a secret, as data, or as doubtful, which the
+/// test must decide.
 package struct SecretRules: Sendable {
-  /// What a name says of its value. Each case says more than the last.
+  /// How strongly a name suggests that its value is a secret, from the weakest case to the
+  /// strongest.
   package enum Meaning: Comparable, Sendable {
-    /// The test is `keeping` it.
+    /// The test has named it with `keeping`.
     case kept
     /// It names something public that is often random, such as an ID or a page token.
     case identifier
@@ -13,23 +15,24 @@ package struct SecretRules: Sendable {
     case unlikely
     /// It often names a secret, but also words and numbers, as `token` does.
     case possible
-    /// It may name a secret of any looks, as `pin` does.
+    /// It may name a secret of any form, as `pin` does.
     case likely
-    /// It can mean nothing else.
+    /// It can only name a secret, as `password` does.
     case certain
-    /// The test is `adding` it.
+    /// The test has named it with `adding`.
     case added
   }
 
   enum Verdict { case data, doubtful, secret }
 
   package var usesStandardRules = true
-  /// Whether the test is `adding` or `keeping` a name, by its normalized form.
+  /// The names that the test has passed to `adding` or `keeping`, in normalized form.
   package var answers: [String: Meaning] = [:]
 
   package init() {}
 
-  /// The first pattern that matches the end of a name, written as small words, gives its meaning.
+  /// A name is split into lowercase words. The first pattern that matches their end gives its
+  /// meaning.
   private static let names: [(meaning: Meaning, pattern: NSRegularExpression?)] = [
     (
       .certain,
@@ -76,7 +79,7 @@ package struct SecretRules: Sendable {
 
   func answer(for name: String) -> Meaning? {
     guard !answers.isEmpty else { return nil }
-    // `user[email]` and `user.email` are named by their last step too.
+    // `user[email]` and `user.email` also match an answer for their last component.
     let last = name.split(whereSeparator: "/.[]".contains).last.map(String.init) ?? name
     return answers[Self.normalized(name)] ?? answers[Self.normalized(last)]
   }
@@ -90,22 +93,22 @@ package struct SecretRules: Sendable {
     return names.first { $0.pattern?.firstMatch(in: words, range: all) != nil }?.meaning ?? .plain
   }
 
-  /// - Parameter isSent: Whether the app sent it in a field of its own. An app puts no remark into a
-  ///   password's field, and a person's password may be any words.
-  func verdict(on value: ValueLooks, under meaning: Meaning, isSent: Bool) -> Verdict {
+  /// - Parameter isSent: Whether the app sent the value in a field of its own. An app does not send
+  ///   a placeholder as a password, and a real password may be ordinary words.
+  func verdict(on value: ValueTraits, under meaning: Meaning, isSent: Bool) -> Verdict {
     guard !value.text.isEmpty, usesStandardRules || meaning == .added else { return .data }
     switch meaning {
     case .added: return .secret
     case .certain where isSent || value.isRandom: return .secret
-    case .certain, .likely: return value.isRemark ? .data : .doubtful
-    case .possible: return value.isRandom || value.isCoined ? .doubtful : .data
+    case .certain, .likely: return value.isPlaceholder ? .data : .doubtful
+    case .possible: return value.isRandom || value.isTokenLike ? .doubtful : .data
     case .unlikely: return value.isRandom || value.isLikePassword ? .doubtful : .data
     case .plain: return value.isLongAndRandom && !value.isIdentifier ? .doubtful : .data
     case .identifier, .kept: return .data
     }
   }
 
-  /// The name in small letters, with no punctuation but the star that stands for a value.
+  /// The name in lowercase, with all punctuation removed except `*`, which stands for a value.
   package static func normalized(_ name: String) -> String {
     let kept = name.lowercased().utf8.filter {
       $0.isLetter || $0.isDigit || $0 == 0x2A || $0 > 0x7F

@@ -2,16 +2,17 @@ import Foundation
 
 /// Finds the secrets and the doubtful values in text of any format, for recordings and messages.
 ///
-/// It looks for known shapes and for copies of known secrets, and has `SecretRules` judge each value
-/// by its name. Text inside a value is scanned in turn, with its escapes undone.
+/// It looks for known token formats and for copies of known secrets, and has `SecretRules` classify
+/// each value by its name. Text inside a value is unescaped and scanned recursively.
 package struct SecretScanner {
   package struct Occurrence {
     package var range: Range<Int>
     /// The value itself, with no escapes.
     package var text: [UInt8]
-    /// What its name says.
+    /// How strongly its name suggests a secret.
     package var meaning = SecretRules.Meaning.certain
-    /// The name by which a test answers for a doubtful value. Nil for a secret.
+    /// For a doubtful value, the name that the test can pass to `adding` or `keeping`. Nil for a
+    /// secret.
     package var question: String?
 
     package init(range: Range<Int>, text: [UInt8]) { (self.range, self.text) = (range, text) }
@@ -20,7 +21,7 @@ package struct SecretScanner {
   /// Where text comes from. An app sends its credentials in a URL, a header or a body.
   package enum Source { case response, requestBody, requestHead }
 
-  /// What holds the text that is being scanned.
+  /// Describes the value, header or body that contains the text being scanned.
   private struct Context {
     var source: Source
     var name: String
@@ -34,7 +35,7 @@ package struct SecretScanner {
 
   package init(_ rules: SecretRules = SecretRules()) { self.rules = rules }
 
-  /// The text with stars for its secrets and its doubtful values.
+  /// The text with `***` in place of each secret and each doubtful value.
   package static func masked(_ text: String, named name: String? = nil) -> String {
     var scanner = SecretScanner()
     let bytes = Array(text.utf8)
@@ -72,7 +73,7 @@ package struct SecretScanner {
     var found = Findings()
     if let name { judge(bytes[...], named: name, meaning, from: source, into: &found) }
     scan(bytes, in: context, isNew: true, into: &found)
-    // A question is asked only until the test has answered it.
+    // A value stays doubtful only until the test has named it.
     return found.merged {
       rules.answers[SecretRules.normalized($0)]
         ?? rules.answers[SecretRules.normalized("* in \($0)")]
@@ -85,14 +86,15 @@ package struct SecretScanner {
     if isNew, rules.usesStandardRules { SecretShapes.find(in: bytes, into: &found) }
     if isNew { found.all += known.copies(in: bytes) }
     let values = Array(NamedValues(bytes))
-    // A value with no quotes is read again, word by word.
+    // An unquoted value is scanned again word by word. This is where it ends, and the context for
+    // its words.
     var line: (end: Int, context: Context)?
     var covered = 0
     for (index, value) in values.enumerated() where value.range.upperBound > covered {
       var context = line.flatMap { value.range.lowerBound < $0.end ? $0.context : nil } ?? outer
       let text = bytes[value.range]
       var (name, meaning) = nameAndMeaning(ofValueAt: index, among: values, in: bytes, context)
-      // What has no quotes and stands in a string, or in running text, may be code.
+      // An unquoted value inside a string or in prose may be source code.
       let isLoose = value.form == .mentioned || value.form != .quoted && outer.depth > 0
       if isLoose, meaning < .added, !text.allSatisfy(\.isDigit) {
         context.source = .response
@@ -117,7 +119,8 @@ package struct SecretScanner {
     }
   }
 
-  /// The name by which a test can answer for a value, and what that and the text around it say.
+  /// Returns the name by which a test can refer to a value, and how strongly that name and the
+  /// surrounding text suggest a secret.
   private mutating func nameAndMeaning(
     ofValueAt index: Int, among values: [NamedValues.Value], in bytes: [UInt8], _ context: Context
   ) -> (String, SecretRules.Meaning) {
@@ -128,7 +131,7 @@ package struct SecretScanner {
     let isAdded = container == .added || value.name.map { self.meaning(of: $0) } == .added
     if isAdded, meaning != .kept { meaning = .added }
     if meaning == .plain {
-      // In running text and in a list, a name may come a word or two before its value.
+      // In prose and in a list, a name may come a word or two before its value.
       let before = name == nil || value.isInList ? values[..<index].suffix(2) : []
       let isNearName = before.contains {
         $0.range.count <= 24 && meanings(of: bytes[$0.range].text).standard >= .unlikely
@@ -140,7 +143,7 @@ package struct SecretScanner {
         meaning = .unlikely
       }
     }
-    // An answer for a list's own name would take in its other elements too.
+    // Naming the whole list with `adding` would also redact its other elements.
     let isOneOfMany = value.isInList && meaning <= .unlikely
     return (
       (isOneOfMany ? nil : name) ?? "* in \(name ?? value.container ?? context.name)", meaning
@@ -161,14 +164,15 @@ package struct SecretScanner {
     }
   }
 
-  /// Each step of a path is named by the one before it. After a plural it is an ID.
+  /// Classifies each component of a path, with the component before it as its name. One that
+  /// follows a plural is an ID.
   private mutating func judgeSteps(
     ofPath path: ArraySlice<UInt8>, in context: Context, into found: inout Findings
   ) {
-    guard path.count >= 12, context.meaning != .identifier, ValueLooks(path).isPath else { return }
+    guard path.count >= 12, context.meaning != .identifier, ValueTraits(path).isPath else { return }
     let steps = path.split(separator: 0x2F)
     for (before, step) in zip([[]] + steps, steps) where step.count >= 12 {
-      let name = ValueLooks(before).has("^[A-Za-z_-]{1,24}$") ? before.text : ""
+      let name = ValueTraits(before).has("^[A-Za-z_-]{1,24}$") ? before.text : ""
       let own = min(meanings(of: name).standard, .unlikely)
       let question = name.isEmpty ? "* in \(context.name)" : "\(name)/*"
       judge(
@@ -184,32 +188,33 @@ package struct SecretScanner {
     _ value: ArraySlice<UInt8>, named name: String, _ meaning: SecretRules.Meaning,
     from source: Source, into found: inout Findings
   ) -> Bool {
-    // The scheme of `Bearer abc` stays.
+    // In `Bearer abc`, the scheme stays readable.
     let scheme: ArraySlice<UInt8> = value.prefix(meaning > .plain ? 11 : 0).prefix { $0 != 0x20 }
     let hasScheme = scheme.count < value.count && Self.schemes.contains(scheme.text.lowercased())
     let rest = hasScheme ? value.dropFirst(scheme.count + 1) : value
     let isKeyInHead =
       source == .requestHead && (meaning > .unlikely || ["key", "appid"].contains(name))
     guard
-      meaning > .plain || meaning == .plain && ValueLooks.longLengths.contains(rest.count)
+      meaning > .plain || meaning == .plain && ValueTraits.longLengths.contains(rest.count)
         || isKeyInHead
         || known.mayHave(rest)
     else { return false }
-    let start = rest.prefix(ValueLooks.lengthLimit * 3)
+    let start = rest.prefix(ValueTraits.lengthLimit * 3)
     let text: ArraySlice<UInt8> = Unescaped(start).map { $0.bytes[...] } ?? start
-    let looks = ValueLooks(text)
+    let looks = ValueTraits(text)
     var verdict = rules.verdict(
       on: looks, under: isKeyInHead && looks.isRandom ? max(meaning, .certain) : meaning,
       isSent: source != .response)
     var meaning = meaning
     if verdict != .secret, let copy = known.verdict(on: text, under: meaning) {
-      // It is only a copy, whatever its own name says.
+      // The value is a copy of a known secret, so its own name does not make it a new one.
       (verdict, meaning) = (copy, min(meaning, .possible))
     }
     guard verdict != .data else { return false }
     var finding = Occurrence(range: rest.indices, text: Unescaped(rest)?.bytes ?? Array(rest))
     (finding.meaning, finding.question) = (meaning, verdict == .doubtful ? name : nil)
-    // One with a known shape keeps the parts that the shape leaves readable.
+    // A value in a known token format is reported by `SecretShapes`, which leaves its prefix
+    // readable.
     if rules.usesStandardRules, meaning != .added, SecretShapes.isWhole(finding.text) {
       return false
     }
@@ -226,7 +231,8 @@ package struct SecretScanner {
     meanings(of: name).own
   }
 
-  /// Where a name is only a hint, the test's answer does not count, or it would raise new questions.
+  /// `standard` ignores the test's `adding` and `keeping`. It is for names that only hint at a
+  /// nearby value, where an answer would otherwise raise new questions.
   private mutating func meanings(of name: String)
     -> (standard: SecretRules.Meaning, own: SecretRules.Meaning)
   {

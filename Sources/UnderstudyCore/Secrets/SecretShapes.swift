@@ -1,8 +1,8 @@
 import Foundation
 
-/// The credentials that are known by their shape, wherever they stand.
+/// The token formats by which a credential is recognized anywhere in a text, whatever its name.
 enum SecretShapes {
-  /// In each, the one capturing group is the secret. What stands around it stays readable.
+  /// In each pattern, the one capturing group is the secret. The rest of the match stays readable.
   private static let table = [
     #"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----\s*+(?:[\w-]++: [^\n]*+\s*+){0,4}([\w+/=][\w+/=\s]*[\w+/=])"#,
     #"eyJ[\w-]{4,}+\.[\w-]*+\.([\w-]*+(?:\.[\w-]++){0,2})"#,  // JWT and JWE
@@ -61,7 +61,7 @@ enum SecretShapes {
     }
   }
 
-  /// Whether the whole value has a known shape. A PEM key's goes on after its secret.
+  /// Whether the whole value is in a known format. A PEM key continues after its secret part.
   static func isWhole(_ value: [UInt8]) -> Bool {
     guard let whole = matches(in: value).first?.whole, whole.lowerBound == 0 else { return false }
     return whole.upperBound == value.count || value[0] == UInt8(ascii: "-")
@@ -71,7 +71,7 @@ enum SecretShapes {
   private static func matches(in bytes: [UInt8]) -> [(whole: Range<Int>, secret: Range<Int>)] {
     matches(of: secrets, in: bytes).compactMap { whole, groups in
       guard let secret = groups.first, !secret.isEmpty else { return nil }
-      // These two words begin sentences too.
+      // These two words also occur in ordinary sentences.
       switch bytes[whole].prefix(6).text.lowercased() {
       case "basic ":
         let decoded = Data(base64Encoded: Data(bytes[secret])).flatMap {
@@ -84,7 +84,7 @@ enum SecretShapes {
           let start = secret.lowerBound
           return (whole, start + inner.secret.lowerBound..<start + inner.secret.upperBound)
         }
-        return ValueLooks(bytes[secret]).isRandom ? (whole, secret) : nil
+        return ValueTraits(bytes[secret]).isRandom ? (whole, secret) : nil
       default: return (whole, secret)
       }
     }
@@ -93,7 +93,8 @@ enum SecretShapes {
   private static func matches(of expression: NSRegularExpression?, in bytes: [UInt8])
     -> [(whole: Range<Int>, groups: [Range<Int>])]
   {
-    // With every other byte as one letter, a place in the text is a place in the bytes.
+    // Each byte that is not ASCII is replaced by one letter, so that offsets in the string equal
+    // offsets in the bytes.
     var (ascii, index) = (bytes, 0)
     while index < ascii.count {
       if ascii[index] >= 0x80 { ascii[index] = UInt8(ascii: "?") }

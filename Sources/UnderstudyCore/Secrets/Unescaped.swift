@@ -1,7 +1,7 @@
 /// Text with one level of JSON's, a URL's and HTML's escapes undone, and where each byte came from.
 struct Unescaped {
   private(set) var bytes: [UInt8] = []
-  /// One more than `bytes`, for the end.
+  /// The offset in the original text of each byte, and then that of the end.
   private var origins: [Int] = []
 
   /// Nil if there is nothing to undo.

@@ -19,7 +19,8 @@ extension Duration {
     self = .seconds(seconds.isNaN ? bound : Swift.min(Swift.max(seconds, -bound), bound))
   }
 
-  /// The same as `nanoseconds(_:)`, which is generic and so takes a debug build twenty times as long.
+  /// Equivalent to `nanoseconds(_:)`, which is generic and takes twenty times as long in a debug
+  /// build.
   package init(nanoseconds: Int64) {
     self.init(
       secondsComponent: nanoseconds / 1_000_000_000,

@@ -14,7 +14,7 @@ package enum MainThread {
     Task { @MainActor in action.value() }
   }
 
-  // The key is only an identity; it has no state to guard.
+  // The key is only compared by identity, and has no state to guard.
   private static let key: UncheckedSendable<DispatchSpecificKey<Bool>> = {
     let key = DispatchSpecificKey<Bool>()
     DispatchQueue.main.setSpecific(key: key, value: true)

@@ -1,8 +1,10 @@
 import Foundation
 
-/// The package's own threads that are in a timed wait whose end starts none of the app's work.
+/// This package's own threads that are in a timed wait, and will run none of the app's work when it
+/// ends.
 ///
-/// On Linux the idle detector counts any other timed wait as work that is still to come.
+/// On Linux a simulation does not report a deadlock at once while any other thread is in a timed
+/// wait.
 package enum ParkedThreads {
   /// The kernel's IDs of those threads.
   static let ids = Locked<Set<UInt64>>([])

@@ -2,7 +2,8 @@ import Foundation
 
 /// Runs an action once after a delay in real time, unless it is cancelled first.
 package final class RealTimer: Sendable {
-  /// Cancelling a source wakes its queue, so with a queue each, cancelled timers would start threads.
+  /// All sources share this queue. Cancelling a source wakes its queue, so separate queues would
+  /// start a thread for each cancelled timer.
   private static let sources = DispatchQueue(label: "Understudy.RealTimers")
   private let pending = Locked<(source: any DispatchSourceTimer, action: () -> Void)?>(nil)
 

@@ -2,8 +2,8 @@ import Foundation
 
 /// State whose changes have effects, which run outside the lock and in the order of the changes.
 ///
-/// One thread at a time runs the effects, and it goes on until none is left. So an effect may make
-/// another change, whose effects run after it has returned, and never inside it.
+/// One thread at a time runs the effects, and continues until none is left. So an effect may make
+/// another change. The effects of that change run after the first has returned, never inside it.
 package final class Sequenced<State>: Sendable {
   package typealias Effects = EffectQueue
 
@@ -32,7 +32,8 @@ package final class Sequenced<State>: Sendable {
     return value
   }
 
-  /// Makes a change, and leaves its effects for `runEffects`. So it is safe under another lock.
+  /// Makes a change, and leaves its effects for `runEffects`. So it is safe to call with another
+  /// lock held.
   @discardableResult
   package func stage<Value>(_ change: (inout State, inout Effects) -> Value) -> Value {
     storage.withLock { change(&$0.state, &$0.effects) }
@@ -91,7 +92,8 @@ package struct EffectQueue {
 
   fileprivate mutating func takeFirst() -> (() -> Void)? {
     guard !effects.isEmpty else { return nil }
-    // A slice keeps what it drops, and would release the user's closure later, under the lock.
+    // A slice keeps the elements that it drops, and would later release the user's closure with the
+    // lock held.
     let action = effects[effects.startIndex].action.take()
     effects.removeFirst()
     if effects.isEmpty { effects = [] }

@@ -1,4 +1,4 @@
-/// All that the core knows of simulations. It does nothing unless that product is linked.
+/// The core's only link to simulations. It is nil until the first simulation sets it.
 package enum Simulations {
   package struct Link: Sendable {
     let current: @Sendable () -> AnyObject?
@@ -16,7 +16,7 @@ package enum Simulations {
 
   package static let link = Locked<Link?>(nil)
 
-  /// The simulation that the caller is in. Each layer asks it for what it needs, by a protocol.
+  /// The simulation that the caller is in. Callers cast it to the type that they need.
   static var current: AnyObject? { link.value?.current() }
 }
 

@@ -130,7 +130,7 @@ public final class Timeline: Sendable {
     if case .racing(let key) = order {
       admit(.event, key: key) { [weak agenda] in
         agenda?.rank(ticket)
-        return true
+        return nil
       }
     }
     runtime.goalsMayProceed()
@@ -157,14 +157,16 @@ public final class Timeline: Sendable {
   /// Answers a request whose outcome depends on who is first: at the end of this step, in the order
   /// of `key`, or at once if no call is waiting for that end.
   ///
-  /// `answer` returns false if it goes on on another thread.
+  /// If `answer` continues on another thread, it returns a wait for the end of that work.
   package func answerInOrder(
-    key: String, sender: WeakTask?, _ answer: @escaping @Sendable () -> Bool
+    key: String, sender: WeakTask?, _ answer: @escaping @Sendable () -> Wait<Void>?
   ) {
     admit(.request(senders: [sender, bodyTask.value].compactMap { $0 }), key: key, accept: answer)
   }
 
-  private func admit(_ kind: Arrival.Kind, key: String, accept: @escaping @Sendable () -> Bool) {
+  private func admit(
+    _ kind: Arrival.Kind, key: String, accept: @escaping @Sendable () -> Wait<Void>?
+  ) {
     guard let races = runtime.races else {
       _ = accept()
       return
@@ -458,7 +460,7 @@ public final class Timeline: Sendable {
     }
     admit(.line(line, awaitedBy: awaiter), key: raceKey) { [weak agenda] in
       agenda?.append(line)
-      return true
+      return nil
     }
   }
 

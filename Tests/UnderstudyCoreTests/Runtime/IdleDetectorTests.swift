@@ -68,7 +68,7 @@ import Testing
     let script = Script()
     // The blocked thread wakes right after the second reading, and lets the fence through.
     #expect(script.detect(lateRounds: [1]) { blocked(progress: $0.readings <= 2 ? 0 : 1) } != nil)
-    #expect(script.rounds == 2 && script.causes.isEmpty)
+    #expect(script.rounds == 2 && script.causes == [.running])
   }
 
   @Test func withoutKnowingWhoIsBlockedSeveralRoundsInARowMustPass() {
@@ -77,10 +77,10 @@ import Testing
     #expect(script.rounds == 6)
   }
 
-  @Test func aNeighbourThatBlocksWithoutAGapIsOutlasted() {
+  @Test func aThreadThatWakesInEveryRoundCountsAsRunning() {
     let script = Script()
-    #expect(script.detect { blocked(progress: $0.rounds) } == 0)
-    #expect(script.rounds == 128)
+    #expect(script.detect { blocked(progress: $0.rounds) } == nil)
+    #expect(script.causes == Array(repeating: .running, count: 5))
   }
 
   @Test func givesUpWhenToldTo() {

@@ -31,8 +31,8 @@ import Testing
     #expect(Timeline.Limits(busy: .seconds(30)) != Timeline.Limits())
     limits.busy = .seconds(30)
     #expect(limits.isBusySet)
-    #expect(Timeline().runtime.timeouts.patience == .seconds(3600))
-    #expect(Timeline(limits: limits).runtime.timeouts.patience == .seconds(30))
+    #expect(Timeline().runtime.timeouts.sharedWorkLimit == .seconds(3600))
+    #expect(Timeline(limits: limits).runtime.timeouts.sharedWorkLimit == .seconds(30))
   }
 }
 

@@ -87,12 +87,29 @@ import Testing
   @Test func longListsAreCut() {
     let found = failures {
       let timeline = Timeline()
-      for second in 1...30 { timeline.schedule(after: .seconds(second)) {} }
+      for second in 1...30 { timeline.schedule(after: .seconds(second), label: "\(second)") {} }
       timeline.advance(by: .seconds(15))
       timeline.expectNothingScheduled()
     }
     #expect(
       found.first?.message.contains("\n  and 5 more\n\nLast 10 of 15 events:\n   6 s") == true)
+  }
+
+  @Test(arguments: [["tick"], ["sent", "answered"]]) func eventsThatRepeatAreFolded(
+    _ cycle: [String]
+  ) {
+    let timeline = Timeline()
+    timeline.note("start")
+    for _ in 1...100 {
+      timeline.advance(by: .seconds(1))
+      cycle.forEach(timeline.note)
+    }
+    timeline.note("end")
+    let subject = cycle.count == 1 ? "that event repeats" : "those 2 events repeat"
+    #expect(
+      timeline.transcript.ending()?.split(separator: "\n").map(String.init)
+        == ["Transcript:", "    0 s  event     start"] + cycle.map { "    1 s  event     \($0)" }
+        + ["  (\(subject) 99 more times, until 100 s)", "  100 s  event     end"])
   }
 
   @Test func anEndlessRepeatFailsRunUntilIdle() {

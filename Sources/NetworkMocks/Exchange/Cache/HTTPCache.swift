@@ -27,7 +27,7 @@ struct HTTPCache: Sendable {
     let policy = own == .useProtocolCachePolicy ? policy : own
     guard storage != nil, policy != .reloadIgnoringLocalCacheData,
       policy != .reloadIgnoringLocalAndRemoteCacheData,
-      let entry = entry(for: request, now: context.networkDate)
+      let entry = entry(for: request, now: context.internalDate)
     else { return policy == .returnCacheDataDontLoad ? .unavailable : .miss(request) }
     if policy == .returnCacheDataDontLoad || policy == .returnCacheDataElseLoad {
       return .hit(ResponsePlan(cached: entry.response, body: entry.body))
@@ -39,7 +39,7 @@ struct HTTPCache: Sendable {
     }
     guard asked.allSatisfy(conditions.contains) else { return .miss(request) }
     if policy != .reloadRevalidatingCacheData,
-      entry.isFresh(for: CacheControl(of: request), at: context.networkDate)
+      entry.isFresh(for: CacheControl(of: request), at: context.internalDate)
     {
       return .hit(ResponsePlan(cached: entry.response, body: entry.body))
     }
@@ -88,7 +88,7 @@ struct HTTPCache: Sendable {
     }
     guard storesResponses, !CacheControl(of: request).has("no-store") else { return nil }
     let entry = CacheEntry(
-      storing: response, for: request, now: context.networkDate, serverNow: plan.recordingDate)
+      storing: response, for: request, now: context.internalDate, serverNow: plan.recordingDate)
     if entry == nil, response.statusCode == 200 { storage.removeResponse(for: url) }
     return entry
   }

@@ -1,4 +1,4 @@
-/// Why the process has not come to rest.
+/// Why the process is not idle.
 package enum BusyReason: Sendable, Equatable {
   case running
   case mainQueueBlocked
@@ -6,7 +6,7 @@ package enum BusyReason: Sendable, Equatable {
   case outOfFiles
   case realWork(String)
 
-  /// Whether nothing runs, and yet work cannot, since the threads that it needs are blocked.
+  /// Whether queued work cannot run because the threads that it needs are blocked.
   var isStall: Bool { self == .mainQueueBlocked || self == .poolBlocked }
 
   package var description: String {

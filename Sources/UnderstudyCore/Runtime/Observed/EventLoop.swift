@@ -1,28 +1,30 @@
-/// Carries out a goal's steps where the system runs the work.
+/// Carries out a goal's steps outside a simulation, where the system runs the work.
 ///
 /// Sendable because its caller waits whenever the main thread uses it.
 final class EventLoop: @unchecked Sendable {
   private let goal: Goal
   private let runtime: ObservedRuntime
-  private let movers: TimeMovers
-  /// A step that the main thread took from the goal, and left to the caller's thread.
+  private let activeGoals: ActiveGoals
+  /// The next step, if the main thread has taken it from the goal but left it for the caller's
+  /// thread.
   private var takenStep: Goal.Step?
 
   init(for goal: Goal, in runtime: ObservedRuntime) {
-    (self.goal, self.runtime, movers) = (goal, runtime, runtime.movers)
+    (self.goal, self.runtime, activeGoals) = (goal, runtime, runtime.activeGoals)
   }
 
   /// Waits until the work is idle, fires the next event, and begins again.
   func run(isolation: isolated (any Actor)?) async -> Goal.Outcome {
-    // A timer's fire date that was set from the real clock would age during the wait for idle.
+    // A fire date that was set from the real clock is read now, before real time passes in the wait
+    // for idle.
     goal.reconcile()
     var isIdle = goal.hasPaused
     while !Task.isCancelled {
       if !isIdle, let ending = await waitForIdle(isolation: isolation) { return ending }
       isIdle = false
-      // The answers set off more work, so the step is not over.
+      // Answering requests starts more work, so the step is not over yet.
       if runtime.acceptRequests() { continue }
-      RealDelays.pointOut(to: runtime.timeouts.reporter)
+      RealTime.pointOutPendingDelays(to: runtime.timeouts.reporter)
       switch nextStep() {
       case .end(let outcome): return outcome
       case .fire(let event) where needsMainThread(event):
@@ -40,7 +42,7 @@ final class EventLoop: @unchecked Sendable {
 
   /// Fires one event after the other, and waits for no work.
   func runWithoutWaiting(while goesOn: () -> Bool) -> Goal.Outcome {
-    RealDelays.pointOut(to: runtime.timeouts.reporter)
+    RealTime.pointOutPendingDelays(to: runtime.timeouts.reporter)
     defer { goal.agenda.stopFiring() }
     while true {
       switch takenStep.take() ?? nextStep() {
@@ -75,7 +77,8 @@ final class EventLoop: @unchecked Sendable {
 
   private func fire(_ event: Event) {
     event.action?()
-    // Only `run` counts, since it alone cannot go on for ever.
+    // Only the events of `run` restart the waits for an answer, because only `run` has a limit on
+    // how many it fires.
     if goal.isRun { runtime.timeouts.noteStep() }
   }
 
@@ -93,7 +96,8 @@ final class EventLoop: @unchecked Sendable {
     }
   }
 
-  /// With no idle to wait for, one change of threads serves a whole run of such events.
+  /// Fires consecutive main-thread events in one visit to that thread. No wait for idle lies
+  /// between them.
   private func fireEventsOfMainThread(from first: Event) {
     var step = Goal.Step.fire(first)
     while case .fire(let event) = step, event.options.has(.onMain) {
@@ -107,11 +111,12 @@ final class EventLoop: @unchecked Sendable {
 
   private func waitForIdle(isolation: isolated (any Actor)?) async -> Goal.Outcome? {
     while !Task.isCancelled {
-      let (wait, generation, hold) = movers.turn(of: goal)
-      // A goal that goes first has limits of its own, so only a hold needs one here.
+      let (wait, generation, hold) = activeGoals.turn(of: goal)
+      // If another goal is ahead, its own limits end this wait. Only a hold on time needs a limit
+      // here.
       if let wait, hold != nil { runtime.watch(wait, for: .work()) }
       switch await (wait ?? runtime.idle()).outcome(isolation: isolation) {
-      case .answered: if wait == nil, movers.generation == generation { return nil }
+      case .answered: if wait == nil, activeGoals.generation == generation { return nil }
       case .cancelled: return .cancelled
       case .givenUp(let timeout):
         return giveUp(hold.map(BusyReason.realWork) ?? timeout.busyReason ?? .running, timeout)
@@ -121,7 +126,7 @@ final class EventLoop: @unchecked Sendable {
   }
 
   private func waitForNewEvent(isolation: isolated (any Actor)?) async -> Goal.Outcome? {
-    let change = movers.nextChange()
+    let change = activeGoals.nextChange()
     if !runtime.waitingArrivals.isEmpty || goal.canProceed { change.answer(()) }
     switch await runtime.watch(change, for: .body).outcome(isolation: isolation) {
     case .answered: return nil

@@ -1,6 +1,7 @@
 import Foundation
 
-/// Empty jobs sent to every shared queue. One that has not run shows that its queue is stalled.
+/// Empty jobs that are sent to every shared queue. If one has not run while all threads are asleep,
+/// its queue is stalled behind a blocked thread.
 enum Fences {
   // Each priority has a pool of its own on Linux, so each needs a fence. Apple's systems may leave
   // background work unrun for minutes, so no fence goes there: the threads' states show such work.
@@ -14,7 +15,8 @@ enum Fences {
     }
   #endif
 
-  /// Sends the fences. The result tells what holds one up, or nil once all have run.
+  /// Sends the fences. The returned closure tells which kind of queue has not run its fence yet,
+  /// and returns nil once all have.
   static func send(toMainOnly: Bool) -> () -> BusyReason? {
     let (priorities, classes) = toMainOnly ? ([], []) : (Self.priorities, Self.classes)
     let outstanding = Locked((main: 1, pools: priorities.count + classes.count))
@@ -28,7 +30,7 @@ enum Fences {
     }
   }
 
-  /// Calls `action` once each of Dispatch's global queues has reached the work that it has now.
+  /// Calls `action` once each of Dispatch's global queues has started all the work that it has now.
   static func afterGlobalQueues(_ action: @escaping @Sendable () -> Void) {
     let left = Locked(classes.count)
     let pass: @Sendable () -> Void = {

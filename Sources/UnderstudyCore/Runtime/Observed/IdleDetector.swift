@@ -1,19 +1,18 @@
 import Foundation
 
-/// Decides when no work is running and none is queued.
+/// Decides when the process is idle: no work is running, and none is queued.
 ///
-/// Quiet threads are not enough: work may be queued behind a thread that sleeps in the middle of a
-/// job. If no thread does, the process is at rest. Otherwise fences show whether a queue is stalled.
-/// They prove that none was if they all ran while the blocked threads did not move.
+/// It is not enough that every thread is asleep, because work may be queued behind a thread that is
+/// blocked in the middle of a job. If no thread is blocked, the process is idle. Otherwise a round of
+/// fences is sent, and the process is idle if all of them run while no blocked thread does. A thread
+/// that wakes during every round is running work like any other, and is waited for.
 struct IdleDetector {
-  /// A neighbour may block a queue again and again without a gap. Each round lets queued work take
-  /// at least one more hop, so after this many it is taken to be done.
-  static let patience = 128
-
   private var threads: any ThreadReader
-  /// Blocked threads that were shown to stall nothing. One that has run since no longer matches.
+  /// Blocked threads that a round of fences has shown to stall no queue. A thread that has run
+  /// since then has a new `progress`, and so is no longer in the set.
   private var harmless: Set<SleepingThread> = []
-  /// Kept between waits, so that a queue that stays blocked does not fill up with fences.
+  /// Tells what is holding up the last round of fences. It is kept between calls, so that a queue
+  /// that stays blocked does not fill up with fences.
   private var findObstacle: () -> BusyReason? = { nil }
   private let sendFences: (_ toMainOnly: Bool) -> () -> BusyReason?
 
@@ -22,7 +21,8 @@ struct IdleDetector {
     self.sendFences = sendFences
   }
 
-  /// Returns the latest ticket that the proof of rest covers, or nil if told not to continue.
+  /// Blocks until the process is idle. Returns the ticket of the latest question that was asked
+  /// before the proof began, or nil if `shouldContinue` returns false.
   mutating func awaitIdle(
     latestTicket: () -> Int, shouldContinue: (BusyReason) -> Bool,
     didFindQuiet: (_ ticket: Int, _ blocked: Set<SleepingThread>?) -> Void = { _, _ in }
@@ -31,7 +31,7 @@ struct IdleDetector {
     var cleanRounds = 0
     var fenced: ThreadReading?
     var pause = Pause()
-    var rounds = 0
+    var pauseBetweenRounds = Pause()
     while true {
       let ticket = latestTicket()
       let hadObstacle = findObstacle() != nil
@@ -55,12 +55,16 @@ struct IdleDetector {
       if let blocked {
         if fenced == reading { harmless = blocked.subtracting([.mainRunLoop]) }
         if fenced == reading || blocked.isSubset(of: harmless) { return ticket }
+        if fenced != nil {
+          guard shouldContinue(.running) else { return nil }
+          pauseBetweenRounds.wait()
+          fenced = nil
+          continue
+        }
       } else if fenced != nil {
         cleanRounds += 1
         if cleanRounds == threads.roundsNeeded { return firstTicket }
       }
-      if rounds == Self.patience { return firstTicket }
-      rounds += 1
       fenced = reading
       findObstacle = sendFences(blocked?.subtracting(harmless) == [.mainRunLoop])
       pause = Pause()
@@ -68,7 +72,7 @@ struct IdleDetector {
   }
 }
 
-/// The gap between two readings: short while a step is young, longer while a neighbour works on.
+/// A sleep that gets longer with each use. Most steps end quickly, but another test's work may not.
 private struct Pause {
   private var count: UInt32 = 0
 

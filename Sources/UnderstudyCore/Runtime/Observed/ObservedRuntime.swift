@@ -1,24 +1,27 @@
 /// The runtime outside a simulation. The system runs the work, and this watches the whole process.
 ///
-/// It cannot tell one test's work from another's, so it waits for all, and limits each wait in real
-/// time. Work runs on many threads at once, so what arrives within a step waits in an inbox.
+/// It cannot tell one test's work from another's, so it waits for all of it, and limits each wait
+/// in real time. Work runs on many threads at once, so what arrives during a step is held back and
+/// then accepted in a fixed order.
 final class ObservedRuntime: Runtime, RaceOrder {
-  /// How often the main queue and the pool turn over before a step is cut short.
-  private static let turnovers = 100
+  /// A request that was sent in a step passes a few queues before it arrives here, and nothing shows
+  /// that it is on its way. So before a step is cut short, the shared queues are let run this many
+  /// rounds, which is far more than any request needs. A later one is still answered, but out of order.
+  private static let roundsForLateRequests = 100
 
   let timeouts: Timeouts
-  let movers: TimeMovers
-  private let inbox = Inbox()
+  let activeGoals: ActiveGoals
+  private let arrivals = ArrivalSorter()
   private let isCuttingStepShort = Locked(false)
 
   init(reporter: FailureReporter) {
     timeouts = Timeouts(reporter: reporter)
-    movers = TimeMovers(timeouts: timeouts)
+    activeGoals = ActiveGoals(timeouts: timeouts)
   }
 
   // MARK: Moving time
 
-  func begin(_ goal: Goal) { movers.add(goal) }
+  func begin(_ goal: Goal) { activeGoals.add(goal) }
 
   func pursue(_ goal: Goal, isolation: isolated (any Actor)?) async -> Goal.Outcome {
     guard goal.isRun || !timeouts.hasGivenUpOnWork else { return .cancelled }
@@ -26,24 +29,24 @@ final class ObservedRuntime: Runtime, RaceOrder {
   }
 
   func end(_ goal: Goal) {
-    movers.remove(goal)
+    activeGoals.remove(goal)
     acceptRequestsUnlessStepWillEnd()
   }
 
   func pursueBlocking(_ goal: Goal, while goesOn: () -> Bool) -> Goal.Outcome {
-    movers.nest { depth in
+    activeGoals.nest { depth in
       acceptAllRequests()
       return RepeatGuard.judge(nesting: depth).map(Goal.Outcome.failed)
         ?? EventLoop(for: goal, in: self).runWithoutWaiting(while: goesOn)
     }
   }
 
-  func goalsMayProceed() { movers.announceChange() }
+  func goalsMayProceed() { activeGoals.announceChange() }
 
   func holdTime(for reason: String) -> @Sendable () -> Void {
-    let id = movers.hold(for: reason)
+    let id = activeGoals.hold(for: reason)
     return { [self] in
-      movers.release(hold: id)
+      activeGoals.release(hold: id)
       acceptRequestsUnlessStepWillEnd()
     }
   }
@@ -82,7 +85,7 @@ final class ObservedRuntime: Runtime, RaceOrder {
 
   func awaitIdle() async {
     let (wait, process) = (idle(), ProcessMonitor.shared)
-    // Beside a thread that never stops, each test would otherwise end with the whole limit.
+    // If some thread never stops, every test would otherwise wait for the whole limit at its end.
     if process.hasEndlessWork { watch(wait, for: .endlessWork) }
     guard case .givenUp = await wait.outcomeEvenIfCancelled(), !timeouts.limits.isBusySet else {
       return
@@ -94,60 +97,75 @@ final class ObservedRuntime: Runtime, RaceOrder {
 
   var races: (any RaceOrder)? { self }
 
-  var waitingArrivals: [Arrival] { inbox.contents }
+  var waitingArrivals: [Arrival] { arrivals.contents }
 
   func admit(_ arrival: Arrival) {
-    guard case .request(let senders) = arrival.kind else { return inbox.add(arrival) }
-    guard movers.willEndStep else {
+    guard case .request(let senders) = arrival.kind else { return arrivals.add(arrival) }
+    guard activeGoals.willEndStep else {
       _ = arrival.accept()
       return
     }
-    // Code that polls or blocks for its answer would never let the step end.
+    // Code that polls or blocks for its answer would keep the step from ending, so the wait has a
+    // limit.
     let accepted = Wait<Void>()
-    inbox.add(
-      Arrival(kind: arrival.kind, key: arrival.key) { [movers] in
+    arrivals.add(
+      Arrival(kind: arrival.kind, key: arrival.key) { [activeGoals] in
         accepted.answer(())
-        movers.noteWork()
+        activeGoals.noteWork()
         return arrival.accept()
       })
     watch(accepted, for: .endOfStep(senders: senders)).whenEnded { [self] outcome in
       guard case .givenUp(let timeout) = outcome else { return }
       if case .blocking = timeout.cause { acceptAllRequests() } else { cutStepShort() }
     }
-    movers.announceChange()
+    activeGoals.announceChange()
     // The goal may have ended just now.
     acceptRequestsUnlessStepWillEnd()
   }
 
   @discardableResult
-  func acceptRequests() -> Bool { inbox.acceptRequests() }
+  func acceptRequests() -> Bool { arrivals.acceptRequests() }
 
-  func endStep() { inbox.acceptLines(andEvents: true) }
+  func endStep() { arrivals.acceptLines(andEvents: true) }
 
-  func acceptLines() { inbox.acceptLines(andEvents: false) }
+  func acceptLines() { arrivals.acceptLines(andEvents: false) }
 
-  var keyOfLineAwaitedByCaller: String? { inbox.keyOfLineAwaitedByCaller }
+  var keyOfLineAwaitedByCaller: String? { arrivals.keyOfLineAwaitedByCaller }
 
-  private func acceptRequestsUnlessStepWillEnd() { if !movers.willEndStep { acceptAllRequests() } }
+  private func acceptRequestsUnlessStepWillEnd() {
+    if !activeGoals.willEndStep { acceptAllRequests() }
+  }
 
-  /// What keeps the step from ending may be other tests' work, with a request of this test's queued
-  /// behind it. So the queues turn over first, for as long as they move at all.
+  /// Answers the waiting requests although the process has not become idle.
+  ///
+  /// Other tests may be what keeps it busy, and more of this test's requests may be queued behind their
+  /// work. So the shared queues first get to run, for as long as they make any progress.
   private func cutStepShort() {
     guard !isCuttingStepShort.replace(with: true) else { return }
-    let (turnedOver, count, round) = (Wait<Void>(), Locked(0), inbox.round)
-    watch(turnedOver, for: .queuedWork { count.value }).whenEnded { [self] _ in
+    let (queuesHaveRun, count, round) = (Wait<Void>(), Locked(0), arrivals.round)
+    watch(queuesHaveRun, for: .queuedWork { count.value }).whenEnded { [self] _ in
       isCuttingStepShort.replace(with: false)
-      // If the step has ended meanwhile, the requests that wait now have limits of their own.
-      guard inbox.round == round else { return }
-      acceptRequests()
-      // One that runs a closure of the user's goes on elsewhere, and the next must not overtake it.
-      if inbox.hasRequestsDue { cutStepShort() }
+      acceptRequestsInTurn(ifStillIn: round)
     }
-    Task.detached { [inbox] in
-      while count.value < Self.turnovers, inbox.round == round, !turnedOver.hasEnded {
+    Task.detached { [arrivals] in
+      while count.value < Self.roundsForLateRequests, arrivals.round == round,
+        !queuesHaveRun.hasEnded
+      {
         await MainActor.run { count.withLock { $0 += 1 } }
       }
-      turnedOver.answer(())
+      queuesHaveRun.answer(())
+    }
+  }
+
+  /// Accepts the waiting requests, each once the user's closures for the one before it have returned.
+  private func acceptRequestsInTurn(ifStillIn round: Int) {
+    // If the step has ended meanwhile, the requests that wait now have limits of their own.
+    guard arrivals.round == round, acceptRequests(), let ahead = arrivals.requestAhead else {
+      return
+    }
+    // A closure that waits for the next request would never return, so this wait has a limit too.
+    watch(ahead, for: .endOfStep(senders: [])).whenEnded { [self] _ in
+      acceptRequestsInTurn(ifStillIn: round + 1)
     }
   }
 }

@@ -3,7 +3,7 @@
 
   /// One thread of this process, as `/proc` shows it.
   final class ProcThread {
-    /// A file that is read again and again.
+    /// A file in `/proc` that is read repeatedly.
     final class File {
       private let path: String
       private let descriptor: Int32
@@ -22,7 +22,8 @@
 
       deinit { if descriptor >= 0 { close(descriptor) } }
 
-      /// Passes on the first bytes, which hold all that is needed. Nil if they cannot be read.
+      /// Calls `body` with the first bytes of the file, which hold all that is needed. Returns nil
+      /// if they cannot be read.
       func withText<Result>(_ body: (UnsafeBufferPointer<UInt8>) -> Result) -> Result? {
         let file = descriptor >= 0 ? descriptor : open(path, O_RDONLY | O_CLOEXEC)
         guard file >= 0 else { return nil }
@@ -39,8 +40,9 @@
     let systemCall: File
     /// Nil where the kernel keeps no such statistics.
     private let statistics: File?
-    /// Where the thread slept when it had made this much progress. It stays there until it runs.
-    private var lastSleep: (progress: Int64, place: IdlePlaces.Place)?
+    /// How the thread was asleep at a given `progress`. That cannot change until the thread runs
+    /// again.
+    private var lastSleep: (progress: Int64, kind: SleepClassifier.Sleep)?
 
     init(_ id: Int32, keepsFilesOpen: Bool, readsStatistics: Bool) {
       self.id = id
@@ -52,10 +54,12 @@
 
     /// A number that grows whenever the thread runs, or nil once it has exited.
     ///
-    /// The scheduler's statistics count each turn on a core. CPU time alone is the second choice,
-    /// because the kernel takes off it whatever time a hypervisor has stolen.
+    /// The scheduler's statistics count every time that the thread gets a core. CPU time is only
+    /// the fallback, because the kernel subtracts time that a hypervisor has stolen, so it may not
+    /// grow.
     var progress: Int64? {
-      // The kernel spells a thread's CPU clock from its ID, as `pthread_getcpuclockid` does.
+      // Linux encodes the ID of a thread's CPU clock in this way. `pthread_getcpuclockid` needs a
+      // `pthread_t`, which is not known for other threads.
       guard let statistics else { return nanoseconds(on: (~id << 3) | 6) }
       return statistics.withText { text in
         var (sum, number, index): (Int64, Int64, Int) = (0, 0, 0)
@@ -68,21 +72,22 @@
       }
     }
 
-    /// Where the thread sleeps, or nil if it is awake. That holds only if `progress` stays as it is.
-    func place(among places: IdlePlaces, progress: Int64) -> IdlePlaces.Place? {
+    /// How the thread is asleep, or nil if it is awake. The caller must check afterwards that
+    /// `progress` has not changed.
+    func sleep(by classifier: SleepClassifier, progress: Int64) -> SleepClassifier.Sleep? {
       if lastSleep?.progress != progress {
-        lastSleep = places.place(of: self).map { (progress, $0) }
+        lastSleep = classifier.sleep(of: self).map { (progress, $0) }
       }
       // Reading a state is costly, so it is skipped where nothing can have woken the thread.
       let isAsleep =
-        switch lastSleep?.place {
+        switch lastSleep?.kind {
         case nil: false
         case .awaitingSignal: true
         case .awaitingWork(let word, let value) where statistics != nil && word.pointee == value:
           true
         default: isRunning == false
         }
-      return isAsleep ? lastSleep?.place : nil
+      return isAsleep ? lastSleep?.kind : nil
     }
 
     /// Whether the thread is on a core, or waits for one or for the disk. Nil if that is unreadable.

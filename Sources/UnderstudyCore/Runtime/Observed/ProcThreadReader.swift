@@ -3,15 +3,15 @@
 
   /// Reads thread states from `/proc`.
   ///
-  /// The process is quiet if every thread is asleep between two equal readings of their
-  /// progress: then none ran, so none can have woken another.
+  /// The process is quiet if every thread is seen asleep between two equal readings of all threads'
+  /// progress. Then none of them ran in between, so none can have woken another.
   final class ProcThreadReader: ThreadReader {
     let roundsNeeded = 3
 
     private let directory: Int32
     private let ownID: Int32
     private let readsStatistics: Bool
-    private let idlePlaces: IdlePlaces?
+    private let classifier: SleepClassifier?
     private var threads: [ProcThread] = []
     private var lastRunning: ProcThread?
     private var keepsFilesOpen = true
@@ -24,10 +24,11 @@
       guard own.isRunning == true, own.progress != nil else { return nil }
       directory = open("/proc/self/task", O_RDONLY | O_CLOEXEC)
       ownID = id
-      idlePlaces = readsDetails && own.systemCall.withText { _ in } != nil ? IdlePlaces() : nil
-      // The statistics lag while a thread stays on a core, which only its system call rules out.
+      classifier = readsDetails && own.systemCall.withText { _ in } != nil ? SleepClassifier() : nil
+      // The statistics are not updated while a thread stays on a core. They can be used only if its
+      // system call shows that it is asleep.
       let counted = ProcThread(id, keepsFilesOpen: false, readsStatistics: true).progress
-      readsStatistics = idlePlaces != nil && counted ?? 0 > 0
+      readsStatistics = classifier != nil && counted ?? 0 > 0
       // The default slack of 50 µs would outlast the short pauses between readings.
       try? Data("1000".utf8).write(to: URL(fileURLWithPath: "/proc/\(id)/timerslack_ns"))
     }
@@ -35,7 +36,7 @@
     deinit { close(directory) }
 
     func read() -> ThreadReading {
-      // While one thread works on, looking at it alone is enough.
+      // As long as the thread that was last seen running still runs, the others need not be read.
       if lastRunning?.isRunning == true { return .busy }
       lastRunning = nil
       if !isListCurrent { relist() }
@@ -53,22 +54,22 @@
 
     /// Nil if a thread is awake.
     private func classify(progress: [Int64]) -> ThreadReading? {
-      guard let idlePlaces else {
-        // Twice, because a thread shows as asleep a moment before it is.
+      guard let classifier else {
+        // Each thread is read twice, because it shows as asleep a moment before it really is.
         lastRunning = (threads + threads).first { $0.isRunning != false }
         return lastRunning == nil ? .quiet(blocked: nil) : nil
       }
       var blocked: Set<SleepingThread> = []
       for (thread, progress) in zip(threads, progress) {
-        let place = thread.place(among: idlePlaces, progress: progress)
-        switch place {
+        let sleep = thread.sleep(by: classifier, progress: progress)
+        switch sleep {
         case nil:
           lastRunning = thread
           return nil
         case .mainRunLoop: blocked.insert(.mainRunLoop)
         case .blocked, .blockedUntilWoken:
           var sleeper = SleepingThread(id: UInt64(thread.id), progress: UInt64(clamping: progress))
-          if case .blockedUntilWoken = place { sleeper.mayWakeByItself = false }
+          if case .blockedUntilWoken = sleep { sleeper.mayWakeByItself = false }
           blocked.insert(sleeper)
         case .idle, .awaitingWork, .awaitingSignal: break
         }
@@ -76,7 +77,8 @@
       return .quiet(blocked: blocked)
     }
 
-    /// A directory has two links of its own, and here one for each thread, the reader included.
+    /// Whether no thread has been added or removed. The directory's link count is two, plus one for
+    /// each thread, including this one.
     private var isListCurrent: Bool {
       var status = stat()
       guard fstat(directory, &status) == 0, status.st_nlink > 2 else {

@@ -1,14 +1,15 @@
 import Foundation
 
-/// Tells when the whole process has come to rest.
+/// Reports when the whole process is idle, or when all of its threads are asleep.
 ///
-/// One thread serves all who ask, since two would each see the other running. It sleeps while
-/// nobody asks. Sendable because `condition` guards every variable.
+/// One thread answers all callers, because two such threads would each see the other running. It
+/// sleeps while there is no question. Sendable because `condition` guards every variable that has
+/// no lock of its own.
 package final class ProcessMonitor: @unchecked Sendable {
   package static let shared = ProcessMonitor()
 
   private let condition = NSCondition()
-  /// By ticket, which counts up.
+  /// The open questions by their tickets, which are numbered in the order of asking.
   private var questions: [Int: @Sendable () -> Void] = [:]
   private var latestTicket = 0
   private var latestReason = BusyReason.running
@@ -22,10 +23,11 @@ package final class ProcessMonitor: @unchecked Sendable {
     RealWork.run { thread.start() }
   }
 
-  /// What last kept the process from resting.
+  /// The latest reason why the process was not idle.
   package var busyReason: BusyReason { condition.withLock { latestReason } }
 
-  /// Whether work that has outlasted a wait's default limit has gone on ever since.
+  /// Whether a wait for idle has used up its default limit, and the process has not been idle
+  /// since.
   package var hasEndlessWork: Bool { endlessWork.value }
 
   package func noteEndlessWork() {
@@ -46,12 +48,14 @@ package final class ProcessMonitor: @unchecked Sendable {
 
   /// Calls `answer` once, when every thread next sleeps, even if work is queued behind one of them.
   ///
-  /// It is told whether each is known to wait for another thread, and so will not wake by itself.
+  /// Its argument is true if every thread is known to be waiting for another, so that none will
+  /// wake by itself.
   package func whenQuiet(_ answer: @escaping @Sendable (_ isCertain: Bool) -> Void)
     -> @Sendable () -> Void
   {
     let ticket = Locked<Int?>(0)
-    // What waits for a thread of Dispatch's will get one, so that must have begun first.
+    // Queued work for which Dispatch has not started a thread yet does not show, so it is let start
+    // first.
     Fences.afterGlobalQueues { [self] in
       condition.withLock {
         latestTicket += 1

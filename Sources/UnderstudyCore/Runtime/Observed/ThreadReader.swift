@@ -10,7 +10,7 @@ struct SleepingThread: Hashable {
   var mayWakeByItself = true
 }
 
-/// What one look at the process's other threads found.
+/// The result of reading the states of the process's other threads once.
 enum ThreadReading: Equatable {
   /// Some thread ran, or was ready to.
   case busy
@@ -25,7 +25,8 @@ enum ThreadReading: Equatable {
 protocol ThreadReader {
   mutating func read() -> ThreadReading
 
-  /// How many rounds of fences in a row prove rest when blocked threads cannot be told apart.
+  /// How many consecutive rounds of fences must run to show that the process is idle, where blocked
+  /// threads cannot be told from idle ones.
   var roundsNeeded: Int { get }
 }
 
@@ -53,7 +54,8 @@ struct TwoPassReader: ThreadReader {
   let list: () -> [Sample]?
   let roundsNeeded = 3
 
-  // The second pass closes the gap in which one thread wakes another and goes to sleep.
+  // In one pass, a thread could wake one that was already read and then go to sleep. The second
+  // pass detects that.
   func read() -> ThreadReading {
     guard let first = list(), !first.contains(where: \.isRunning), list() == first else {
       return .busy

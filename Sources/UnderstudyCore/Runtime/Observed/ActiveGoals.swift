@@ -1,10 +1,12 @@
-/// The goals that are moving one timeline's time, what holds it still, and which goal may go on.
-final class TimeMovers: Sendable {
+/// Tracks the calls that are advancing one timeline and the holds that keep its time still, and
+/// decides which goal may take the next step.
+final class ActiveGoals: Sendable {
   private struct State {
     var goals: [Goal] = []
     var holds: [(id: Int, reason: String)] = []
     var waiting: [Wait<Void>] = []
-    /// Changes whenever work may have been set going that a finished wait for idle has not seen.
+    /// Changes whenever new work may have started. A wait for idle that began before the change
+    /// does not cover that work.
     var generation = 0
     var nesting = 0
   }
@@ -27,24 +29,26 @@ final class TimeMovers: Sendable {
   func hold(for reason: String) -> Int { enter { $0.holds.append(($0.generation, reason)) } }
   func release(hold id: Int) { leave { $0.holds.removeAll { $0.id == id } } }
 
-  /// Runs a call that does not wait for idle. It is told how many such calls it is inside, plus one.
+  /// Runs a synchronous `advance`. `depth` is the number of such calls that are under way,
+  /// including this one.
   func nest<Result>(_ call: (_ depth: Int) -> Result) -> Result {
-    timeouts.noteAction(movers: 1)
+    timeouts.noteAction(callsMovingTime: 1)
     let depth = state.withLock { state in
       state.nesting += 1
       return state.nesting
     }
     defer {
       state.withLock { $0.nesting -= 1 }
-      timeouts.noteAction(movers: -1)
+      timeouts.noteAction(callsMovingTime: -1)
     }
     return call(depth)
   }
 
   /// Says whether a goal may wait for idle now.
   ///
-  /// If `wait` is nil it may, and idleness counts as long as the generation stays the same. If not,
-  /// another goal leads or `hold` keeps time still, and the wait ends at the next change.
+  /// If `wait` is nil it may, and the result of that wait is valid as long as the generation stays
+  /// the same. Otherwise another goal is ahead, or `hold` keeps time still, and `wait` ends at the
+  /// next change.
   func turn(of goal: Goal) -> (wait: Wait<Void>?, generation: Int, hold: String?) {
     state.withLock { state in
       let leader = state.goals.last { !$0.isRun } ?? state.goals.last
@@ -79,11 +83,11 @@ final class TimeMovers: Sendable {
       state.generation += 1
     }
     announceChange()
-    timeouts.noteAction(movers: -1)
+    timeouts.noteAction(callsMovingTime: -1)
   }
 
   private func enter(_ add: (inout State) -> Void) -> Int {
-    timeouts.noteAction(movers: 1)
+    timeouts.noteAction(callsMovingTime: 1)
     return state.withLock { state in
       state.generation += 1
       add(&state)

@@ -2,14 +2,16 @@ import Foundation
 
 /// Holds what arrives from racing threads within one step, and accepts it in the order of its keys.
 ///
-/// Requests are accepted first, once the work is idle, since their answers set off more of it. Events
-/// and lines set off none, and are accepted when the step ends.
-final class Inbox: Sendable {
+/// Requests are accepted first, once the process is idle, because their answers start more work.
+/// Events and transcript lines start none, and are accepted when the step ends.
+final class ArrivalSorter: Sendable {
   private struct State {
     var arrived: [Arrival] = []
-    /// Requests whose order has been fixed. The last goes first.
+    /// Requests that are already sorted, in reverse: the last element is accepted first.
     var due: [Arrival] = []
     var round = 0
+    /// The end of the last accepted request, if that has continued on another thread.
+    var unfinished: Wait<Void>?
     /// The key of the last line that each task has awaited, by the task's address.
     var awaitedKeys: [ObjectIdentifier: (task: WeakTask, key: String)] = [:]
 
@@ -17,7 +19,7 @@ final class Inbox: Sendable {
       guard arrived.contains(where: isTaken) else { return [] }
       let taken = arrived.filter(isTaken)
       arrived.removeAll(where: isTaken)
-      return Inbox.sorted(taken)
+      return ArrivalSorter.sorted(taken)
     }
   }
 
@@ -31,7 +33,8 @@ final class Inbox: Sendable {
   /// Counts the times that requests were accepted.
   var round: Int { state.withLock { $0.round } }
 
-  var hasRequestsDue: Bool { state.withLock { !$0.due.isEmpty } }
+  /// The end of the request that the next one in order must not overtake. Nil if none is waiting.
+  var requestAhead: Wait<Void>? { state.withLock { $0.due.isEmpty ? nil : $0.unfinished } }
 
   var keyOfLineAwaitedByCaller: String? {
     state.withLock { state in
@@ -58,7 +61,11 @@ final class Inbox: Sendable {
       if !state.due.isEmpty { state.round += 1 }
       return !state.due.isEmpty
     }
-    while hasAny, let request = state.withLock({ $0.due.popLast() }), request.accept() {}
+    while hasAny, let request = state.withLock({ $0.due.popLast() }) {
+      guard let unfinished = request.accept() else { continue }
+      state.replace(\.unfinished, with: unfinished)
+      break
+    }
     return hasAny
   }
 

@@ -3,15 +3,17 @@
 
   /// Tells from the system call in which a thread sleeps whether it is waiting for work.
   ///
-  /// Whatever is not recognised counts as blocked, which costs a round of fences and is never wrong.
-  struct IdlePlaces {
-    enum Place {
+  /// A call that is not recognized counts as blocked. That costs a round of fences, but never makes
+  /// a busy process look idle.
+  struct SleepClassifier {
+    enum Sleep {
       case idle, mainRunLoop, blocked
-      /// The same, in a wait with no timeout.
+      /// Blocked in a call that has no timeout.
       case blockedUntilWoken
-      /// A worker on Dispatch's semaphore. Whoever has work for it first changes `word`.
+      /// An idle Dispatch worker, asleep on its pool's semaphore. A thread that has work for it
+      /// changes `word` before waking it.
       case awaitingWork(word: UnsafePointer<UInt32>, value: UInt32)
-      /// Only a signal wakes it, as with the first thread once Dispatch serves the main queue.
+      /// Only a signal can wake it. The first thread sleeps like this after `dispatchMain()`.
       case awaitingSignal
     }
 
@@ -45,14 +47,14 @@
     }
 
     /// Nil if the thread is not asleep.
-    func place(of thread: ProcThread) -> Place? {
-      let answer = thread.systemCall.withText { place(systemCall: $0, threadID: thread.id) }
+    func sleep(of thread: ProcThread) -> Sleep? {
+      let answer = thread.systemCall.withText { sleep(systemCall: $0, threadID: thread.id) }
       guard let answer else { return .blocked }
       return answer
     }
 
     /// `text` is "running", or the call's number followed by its arguments in hexadecimal.
-    private func place(systemCall text: UnsafeBufferPointer<UInt8>, threadID: Int32) -> Place? {
+    private func sleep(systemCall text: UnsafeBufferPointer<UInt8>, threadID: Int32) -> Sleep? {
       // Strings and generic parsers would be most of a step's cost in a debug build.
       var index = 0
       func number(radix: UInt) -> UInt {
@@ -65,10 +67,10 @@
         index += " 0x".utf8.count
         return value
       }
-      // "-1" is a thread that waits outside any call, for a page of memory.
+      // "-1" means that the thread is not in a system call, but is waiting for a page of memory.
       guard let first = text.first, first >= 48, first <= 57 else { return nil }
       let call = Int(truncatingIfNeeded: number(radix: 10))
-      func blocked(argumentsBeforeTimeout count: Int, never: UInt32 = 0) -> Place {
+      func blocked(argumentsBeforeTimeout count: Int, never: UInt32 = 0) -> Sleep {
         for _ in 0..<count { _ = number(radix: 16) }
         return index < text.count && UInt32(truncatingIfNeeded: number(radix: 16)) == never
           ? .blockedUntilWoken : .blocked
@@ -89,7 +91,8 @@
       return calls.epoll.contains(call) ? .idle : .blocked
     }
 
-    /// Where libdispatch is loaded, with its zero-filled data, which the list of maps leaves unnamed.
+    /// The addresses at which libdispatch is loaded. They come from its ELF header, because
+    /// `/proc/self/maps` does not name its zero-filled data.
     private static func findDispatchImage() -> Range<UInt>? {
       let data = try? FileHandle(forReadingAtPath: "/proc/self/maps")?.readToEnd()
       let firstMap = String(decoding: data ?? Data(), as: UTF8.self).split(separator: "\n")

@@ -1,7 +1,7 @@
 import Foundation
 
-/// What can be told of a value without its name.
-package struct ValueLooks {
+/// The properties of a value's text that hint at whether it is a secret, regardless of its name.
+package struct ValueTraits {
   /// Longer text is content, such as an image, and only its start is looked at.
   static let lengthLimit = 1024
   /// A random value of such a length is doubtful under any name.
@@ -35,7 +35,8 @@ package struct ValueLooks {
       let (vowels, capitals) = (
         run.count { "aeiouy".utf8.contains($0 | 0x20) }, run.count { $0 < 0x60 }
       )
-      // Between several numbers, letters of one case spell a word too often by chance.
+      // If there are several numbers, a run of letters in one case too often looks like a word by
+      // chance.
       let isCased = capitals == 1 || numbers <= 1 && (capitals == 0 || capitals == run.count)
       let isWord = (4...14).contains(run.count) && isCased && vowels >= (run.count + 2) / 4
       let isOrdinary = run[0].isDigit ? numbers == 1 : isWord || piece.count <= 3
@@ -45,8 +46,9 @@ package struct ValueLooks {
 
   var isLongAndRandom: Bool { Self.longLengths.contains(text.utf8.count) && isRandom }
 
-  /// Whether it is no plain word, number, date, link or sentence, such as `tok-abc` or `abc123`.
-  var isCoined: Bool {
+  /// Whether it is made up like `tok-abc` or `abc123`, and is not a word, number, date, path or
+  /// sentence.
+  var isTokenLike: Bool {
     text.utf8.count >= 6 && has(#"^(?![\d.:TZ+-]+$|[A-Za-z]{1,11}$)[\w.~+/=-]+$"#) && !isPath
   }
 
@@ -59,19 +61,21 @@ package struct ValueLooks {
       || has(#"^(?!live|test|prod|sk|pat|key|tok|api|sec)[a-z:]{2,20}[_:-][A-Za-z\d]{10,32}$"#)
   }
 
-  /// Whether it says something about a value, or marks its place, as `required` and `****` do.
-  var isRemark: Bool {
+  /// Whether it describes a value or stands in for one, as `required` and `****` do.
+  var isPlaceholder: Bool {
     has(
       #"(?i)^(?:true|false|null|none|yes|no|on|off|string|required|invalid|read|write|redacted)$"#)
       || has(#"^[01]$|^[*•xX.]+$|^(?:\$?\{|<|\[)[^"]*[\]}>]$"#)
   }
 
-  /// Base64 has slashes too, but it has no points, and seldom begins with a word or a port.
+  /// Whether it looks like a path. Base64 has slashes too, but no dots, and rarely begins with a
+  /// word or a port.
   var isPath: Bool {
     text.utf8.contains(0x2F) && has(#"\.|^(?:[a-z_-]{3,}|\d{2,5})/|^/[\w-]{0,16}/"#)
   }
 
-  /// Words for a message that tell the values of a name apart, and give none away.
+  /// A description that helps the user to recognize the value without revealing it, such as "32 hex
+  /// digits".
   package var shape: String {
     if isUUID { return "a UUID" }
     let noun =
