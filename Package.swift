@@ -87,6 +87,7 @@ let samples: [[Target]] = [
 
 let simulatedSamples: [[Target]] = [
   sample("PlainApp", in: "Samples/Simulated", testedWith: ["UnderstudySimulation"]),
+  sample("Habits", in: "Samples/Simulated", testedWith: ["UnderstudySimulation"]),
   sample("LockRaces", in: "Samples/Simulated", testedWith: ["UnderstudySimulation"]),
   sample(
     "TaskRaces", in: "Samples/Simulated", testedWith: ["UnderstudySimulation", "TaskRaceScenarios"]),

@@ -214,7 +214,36 @@ EITHER(upper_calendar_tomorrow,
        "$s10Foundation8CalendarV16isDateInTomorrowySbAA0D0VF",
        "$s20FoundationEssentials8CalendarV16isDateInTomorrowySbAA0E0VF")
 
+// MARK: The device
+
+EITHER(upper_date_formatted,
+       "$s10Foundation4DateV9formattedSSyF",
+       "$s20FoundationEssentials4DateV0A20InternationalizationE9formattedSSyF")
+EITHER(upper_date_formatted_in_styles,
+       "$s10Foundation4DateV9formatted4date4timeSSAC11FormatStyleV0bG0V_AH04TimeG0VtF",
+       "$s20FoundationEssentials4DateV0A20InternationalizationE9formatted4date4timeSSAcDE11FormatStyleV0cI0V_AI04TimeI0VtF")
+EITHER(upper_date_time_style,
+       "$s10Foundation11FormatStylePA2A4DateVABVRszrlE8dateTimeAFvgZ",
+       "$s20FoundationEssentials11FormatStyleP0A20InternationalizationAA4DateVADEABVRszrlE8dateTimeAGvgZ")
+EITHER(upper_integer_formatted,
+       "$sSz10FoundationE9formattedSSyF",
+       "$sSz30FoundationInternationalizationE9formattedSSyF")
+EITHER(upper_floating_point_formatted,
+       "$sSB10FoundationE9formattedSSyF",
+       "$sSB30FoundationInternationalizationE9formattedSSyF")
+EITHER(upper_url_temporary,
+       "$s10Foundation3URLV18temporaryDirectoryACvgZ",
+       "$s20FoundationEssentials3URLV18temporaryDirectoryACvgZ")
+EITHER(upper_url_home,
+       "$s10Foundation3URLV13homeDirectoryACvgZ",
+       "$s20FoundationEssentials3URLV13homeDirectoryACvgZ")
+
 #ifdef __APPLE__
+ALIAS(upper_url_documents, "$s10Foundation3URLV18documentsDirectoryACvgZ")
+ALIAS(upper_url_library, "$s10Foundation3URLV16libraryDirectoryACvgZ")
+ALIAS(upper_url_caches, "$s10Foundation3URLV15cachesDirectoryACvgZ")
+ALIAS(upper_url_application_support, "$s10Foundation3URLV27applicationSupportDirectoryACvgZ")
+
 ALIAS(upper_combine_delay,
       "$s7Combine9PublisherPAAE5delay3for9tolerance9scheduler7optionsAA10PublishersO5DelayVy_xqd__G17SchedulerTimeType_6StrideQYd___APSgqd__0J7OptionsQyd__SgtAA0J0Rd__lF")
 ALIAS(upper_combine_timeout,

@@ -19,3 +19,18 @@ char *getenv(const char *name) {
 // Foundation asks in this way each time, also to expand a tilde.
 char *secure_getenv(const char *name) { return folder_named(name) ?: SYSTEM(secure_getenv)(name); }
 #endif
+
+#ifdef __APPLE__
+/// These are answered as the methods of `NSFileManager` are. The result is null outside a simulation.
+static void *answer(const char *function, uintptr_t directory, uintptr_t domains) {
+  us_message message = {US_DEVICE_VALUE, "", function, .first = (void *)directory, .second = (void *)domains};
+  return us_offer(&message, true) ? message.result : NULL;
+}
+
+void *NSTemporaryDirectory(void) { return answer(__func__, 0, 0) ?: SYSTEM(NSTemporaryDirectory)(); }
+void *NSHomeDirectory(void) { return answer(__func__, 0, 0) ?: SYSTEM(NSHomeDirectory)(); }
+
+void *NSSearchPathForDirectoriesInDomains(uintptr_t directory, uintptr_t domains, bool expands_tilde) {
+  return answer(__func__, directory, domains) ?: SYSTEM(NSSearchPathForDirectoriesInDomains)(directory, domains, expands_tilde);
+}
+#endif

@@ -1,7 +1,7 @@
 // Swizzles the methods of Objective-C that a simulation replaces on Apple's systems.
 //
 // One function fits all of them: pointers and numbers travel in separate registers, and none takes
-// more than four of the first or one of the second.
+// more than five of the first or one of the second.
 
 #include "internal.h"
 
@@ -13,7 +13,7 @@ const void *us_key_of_condition(void *condition) { return (char *)condition + 1;
 static unsigned taken_by(us_purpose purpose) {
   switch (purpose) {
   case US_DEFAULT_CENTER: case US_COOKIES: case US_CACHE: return US_TOOK_OBJECT;
-  case US_STANDARD_DEFAULTS: case US_SUITE: return US_TOOK_OBJECT;
+  case US_STANDARD_DEFAULTS: case US_SUITE: case US_DEVICE_VALUE: return US_TOOK_OBJECT;
   case US_SHARED_SESSION: case US_MAKE_SESSION: return US_TOOK_FORWARDER;
   case US_SCHEDULE_TIMER: case US_ADD_TIMER: return US_TOOK_TIMER;
   case US_PERFORM: case US_PERFORM_IN_MODES: case US_ADD_OPERATION: case US_ADD_OPERATIONS: case US_ADD_BLOCK: return US_TOOK_BLOCK;
@@ -38,6 +38,8 @@ bool us_offer(us_message *message, bool is_from_app) {
     const void *key = us_key_of_condition(message->receiver);
     return is_from_app ? us_signal(key, all) : us_wake(key, all) && !all;
   }
+  // Foundation's Swift code may stand between the app and this.
+  case US_READ_FILE_DATES: return us_context() && us_swift.receive(message);
   // What Apple's frameworks do for themselves outlives a simulation, and so stays out of it.
   default: return is_from_app && us_context() && us_swift.receive(message);
   }
@@ -46,6 +48,8 @@ bool us_offer(us_message *message, bool is_from_app) {
 #endif
 
 #ifdef __APPLE__
+
+#include <TargetConditionals.h>
 
 typedef struct {
   const char *class_name, *selector;
@@ -108,6 +112,44 @@ static method methods[] = {
     {"XCTWaiter", "+swift_waitForExpectations:timeout:enforceOrder:completionHandler:", US_AWAIT_EXPECTATIONS_ASYNC},
     // XCTest waits for Xcode through this class.
     {"XCTFuture", "_waitForFulfillmentSync:withCompletion:", US_RUNS_OUTSIDE},
+    {"NSTimeZone", "+defaultTimeZone", US_DEVICE_VALUE},
+    {"NSTimeZone", "+setDefaultTimeZone:", US_DEVICE_VALUE},
+    {"NSTimeZone", "+systemTimeZone", US_DEVICE_VALUE},
+    {"NSLocale", "+currentLocale", US_DEVICE_VALUE},
+    {"NSCalendar", "+currentCalendar", US_DEVICE_VALUE},
+    {"NSFileManager", "temporaryDirectory", US_DEVICE_VALUE},
+    {"NSFileManager", "URLsForDirectory:inDomains:", US_DEVICE_VALUE},
+    {"NSFileManager", "URLForDirectory:inDomain:appropriateForURL:create:error:", US_DEVICE_VALUE},
+#if TARGET_OS_OSX
+    {"NSFileManager", "homeDirectoryForCurrentUser", US_DEVICE_VALUE},
+#endif
+    {"NSFileManager", "attributesOfItemAtPath:error:", US_READ_FILE_DATES},
+    {"NSURL", "resourceValuesForKeys:error:", US_READ_FILE_DATES},
+    {"NSDateFormatter", "stringFromDate:", US_FORMAT},
+    {"NSDateFormatter", "dateFromString:", US_FORMAT},
+    {"NSDateFormatter", "stringForObjectValue:", US_FORMAT},
+    {"NSDateFormatter", "timeZone", US_FORMAT},
+    {"NSDateFormatter", "locale", US_FORMAT},
+    {"NSDateFormatter", "calendar", US_FORMAT},
+    {"NSDateFormatter", "dateFormat", US_FORMAT},
+    {"NSDateFormatter", "monthSymbols", US_FORMAT},
+    {"NSDateFormatter", "shortMonthSymbols", US_FORMAT},
+    {"NSDateFormatter", "standaloneMonthSymbols", US_FORMAT},
+    {"NSDateFormatter", "weekdaySymbols", US_FORMAT},
+    {"NSDateFormatter", "shortWeekdaySymbols", US_FORMAT},
+    {"NSDateFormatter", "veryShortWeekdaySymbols", US_FORMAT},
+    {"NSDateFormatter", "setLocalizedDateFormatFromTemplate:", US_DEVICE_VALUE},
+    {"NSDateFormatter", "setTimeZone:", US_CONFIGURE_FORMATTER},
+    {"NSDateFormatter", "setLocale:", US_CONFIGURE_FORMATTER},
+    {"NSNumberFormatter", "stringFromNumber:", US_FORMAT},
+    {"NSNumberFormatter", "numberFromString:", US_FORMAT},
+    {"NSNumberFormatter", "stringForObjectValue:", US_FORMAT},
+    {"NSNumberFormatter", "locale", US_FORMAT},
+    {"NSNumberFormatter", "decimalSeparator", US_FORMAT},
+    {"NSNumberFormatter", "groupingSeparator", US_FORMAT},
+    {"NSNumberFormatter", "currencyCode", US_FORMAT},
+    {"NSNumberFormatter", "currencySymbol", US_FORMAT},
+    {"NSNumberFormatter", "setLocale:", US_CONFIGURE_FORMATTER},
     {"NSThread", "start", US_STAYS_REAL},
     {"NSThread", "+detachNewThreadWithBlock:", US_STAYS_REAL},
     {"NSThread", "+detachNewThreadSelector:toTarget:withObject:", US_STAYS_REAL},
@@ -123,7 +165,7 @@ static method methods[] = {
 
 /// The two registers in which a pointer and a number come back. Only Swift's convention returns both.
 typedef struct { void *pointer; double number; } results;
-typedef SWIFT results (*implementation)(void *, void *, void *, void *, void *, void *, double);
+typedef SWIFT results (*implementation)(void *, void *, void *, void *, void *, void *, void *, double);
 
 void *objc_getClass(const char *name);
 void *object_getClass(void *object);
@@ -132,13 +174,25 @@ void *class_getInstanceMethod(void *type, void *selector);
 void *class_getMethodImplementation(void *type, void *selector);
 void *method_getImplementation(void *method);
 void *method_setImplementation(void *method, void *implementation);
+void *objc_getAssociatedObject(void *object, const void *key);
+void objc_setAssociatedObject(void *object, const void *key, void *value, uintptr_t policy);
+
+// A formatter does not tell whether its zone and locale are its own or the machine's, so what the app sets is noted.
+static char setting_keys[2];
+
+static void note_own_setting(us_message *message) {
+  // Only the presence of the value counts, so it is not retained.
+  objc_setAssociatedObject(message->receiver, &setting_keys[!strcmp(message->selector, "setTimeZone:")], message->first, 0);
+}
+
+bool us_has_own_setting(void *formatter, bool is_zone) { return objc_getAssociatedObject(formatter, &setting_keys[is_zone]); }
 
 static void *selectors[sizeof methods / sizeof *methods];
 static const char *missing;
 
 static void call(method *called, us_message *message) {
   results back = ((implementation)called->original)(message->receiver, selectors[called - methods], message->first, message->second,
-                                                    message->third, message->fourth, message->seconds);
+                                                    message->third, message->fourth, message->fifth, message->seconds);
   message->result = back.pointer, message->seconds = back.number;
 }
 
@@ -148,9 +202,10 @@ static void call_original(us_message *message) {
 
 #define HAS_ROOM(index) (index < sizeof methods / sizeof *methods)
 #define REPLACEMENT(index)                                                                                             \
-  static SWIFT results replacement_##index(void *self, void *selector, void *a, void *b, void *c, void *d, double x) { \
+  static SWIFT results replacement_##index(void *self, void *selector, void *a, void *b, void *c, void *d, void *e, double x) { \
     method *called = &methods[HAS_ROOM(0##index) ? 0##index : 0];                                                      \
-    us_message message = {called->purpose, called->class_name, called->selector, self, a, b, c, d, x, NULL, call_original, called}; \
+    us_message message = {called->purpose, called->class_name, called->selector, self, a, b, c, d, e, x, NULL, call_original, called}; \
+    if (called->purpose == US_CONFIGURE_FORMATTER && us_is_in_app_image(CALLER)) note_own_setting(&message);           \
     bool may_matter = us_is_in_use || us_own.initializers;                                                             \
     if (!may_matter || !us_offer(&message, (us_own.initializers || us_context()) && us_is_in_app_image(CALLER))) call(called, &message); \
     return (results){message.result, message.seconds};                                                                 \
@@ -159,7 +214,7 @@ static void call_original(us_message *message) {
 // The indices are octal.
 #define EIGHT(make, high) make(high##0) make(high##1) make(high##2) make(high##3) make(high##4) make(high##5) make(high##6) make(high##7)
 #define ALL(make) EIGHT(make, 0) EIGHT(make, 1) EIGHT(make, 2) EIGHT(make, 3) EIGHT(make, 4) EIGHT(make, 5) EIGHT(make, 6) EIGHT(make, 7) \
-  EIGHT(make, 10) EIGHT(make, 11)
+  EIGHT(make, 10) EIGHT(make, 11) EIGHT(make, 12) EIGHT(make, 13) EIGHT(make, 14) EIGHT(make, 15)
 
 ALL(REPLACEMENT)
 static const implementation replacements[] = {ALL(NAME)};
@@ -197,5 +252,6 @@ bool us_overrides_start(void *operation) {
 
 const char *us_missing_method(void) { return NULL; }
 bool us_overrides_start(void *operation) { return false; }
+bool us_has_own_setting(void *formatter, bool is_zone) { return false; }
 
 #endif

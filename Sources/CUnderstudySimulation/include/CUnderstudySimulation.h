@@ -149,6 +149,10 @@ typedef US_ENUM {
   US_EXPECT_NOTIFICATION US_NAME(expectNotification),
   /// The method is the test runner's own business, and runs outside the simulation.
   US_RUNS_OUTSIDE US_NAME(runsOutside),
+  US_DEVICE_VALUE US_NAME(deviceValue),
+  US_FORMAT US_NAME(format),
+  US_CONFIGURE_FORMATTER US_NAME(configureFormatter),
+  US_READ_FILE_DATES US_NAME(readFileDates),
   US_STAYS_REAL US_NAME(staysReal),
 } us_purpose;
 
@@ -156,7 +160,7 @@ typedef US_ENUM {
 typedef struct us_message {
   us_purpose purpose;
   const char *class_name, *selector;
-  void *receiver, *first, *second, *third, *fourth;
+  void *receiver, *first, *second, *third, *fourth, *fifth;
   /// The one number that it takes, or that it returns.
   double seconds;
   void *result;

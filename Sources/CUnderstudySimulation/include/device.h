@@ -47,3 +47,6 @@ void us_set_up_device(us_device_callbacks callbacks);
 void **us_forwarding_table(us_existential original, int kind, us_existential (*_Nonnull target)(int kind));
 /// While this is on, each method that the calling thread calls is kept with the original for good.
 void us_pin_forwarded_calls(bool pins);
+
+/// Whether the app has given a formatter of Objective-C's a zone, or else a locale, of its own.
+bool us_has_own_setting(void *formatter, bool is_zone);

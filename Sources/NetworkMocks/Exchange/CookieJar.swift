@@ -16,14 +16,35 @@ final class CookieJar: Sendable {
     var expiredPairs: Set<String> = []
   }
 
+  /// Sendable because weak reads are atomic.
+  private struct LastingState: @unchecked Sendable {
+    weak var storage: HTTPCookieStorage?
+    let state = Locked(State())
+  }
+
+  /// A simulated device's storage outlasts its network, and so must the ages of its cookies.
+  private static let lastingStates = Locked<[LastingState]>([])
+
   let storage: HTTPCookieStorage
   private let context: MockContext
   private let isOnSystemClock: Bool
-  private let state = Locked(State())
+  private let state: Locked<State>
 
   /// `isOnSystemClock` tells whether `Date()` shows the network's time.
   init(_ storage: HTTPCookieStorage, context: MockContext, isOnSystemClock: Bool) {
     (self.storage, self.context, self.isOnSystemClock) = (storage, context, isOnSystemClock)
+    state =
+      isOnSystemClock && context.timeline != nil ? Self.lastingState(of: storage) : Locked(State())
+  }
+
+  private static func lastingState(of storage: HTTPCookieStorage) -> Locked<State> {
+    lastingStates.withLock { all in
+      all.removeAll { $0.storage == nil }
+      if let known = all.first(where: { $0.storage === storage }) { return known.state }
+      let new = LastingState(storage: storage)
+      all.append(new)
+      return new.state
+    }
   }
 
   /// A task that was made before they were removed may still carry them.
@@ -90,7 +111,9 @@ final class CookieJar: Sendable {
   private func storedExpiry(for expiry: Date, now: Date) -> Date {
     let lifetime = max(expiry.timeIntervalSince(now), 86_400)
     #if canImport(FoundationNetworking)
-      return isOnSystemClock ? expiry : Date() + lifetime
+      // `NSDate` shows the storage's clock, also where a simulation does not reach into Foundation.
+      let lead = NSDate().timeIntervalSince(now)
+      return isOnSystemClock && abs(lead) < 1 ? expiry : now + lead + lifetime
     #else
       // Apple's storage reads the real clock, in a simulation too.
       return context.timeline == nil ? expiry : RealWork.run { Date() } + lifetime

@@ -2,7 +2,7 @@ import Foundation
 
 // The probes of the device's zone, locale and folders.
 extension Probe {
-  static let device: [Probe] = settings + folders + beyondTheLibraries
+  static let device: [Probe] = settings + folders + beyondTheLibraries + applesFolders
 
   private static let settings: [Probe] = [
     zone("TimeZone.current") { .current },
@@ -20,10 +20,23 @@ extension Probe {
     locale("Locale.autoupdatingCurrent") { .autoupdatingCurrent },
     locale("NumberFormatter") { NumberFormatter().locale },
     abroad("Locale.preferredLanguages") { Locale.preferredLanguages == ["fo-DK"] },
+    formatting("Date.formatted()") { $0.formatted() },
+    formatting("Date.formatted(date:time:)") { $0.formatted(date: .omitted, time: .shortened) },
+    formatting("FormatStyle.dateTime") { $0.formatted(.dateTime) },
+    abroad("BinaryInteger.formatted()") {
+      (-1000).formatted()
+        == IntegerFormatStyle<Int>(locale: Locale(identifier: rareLocale)).format(-1000)
+    },
+    abroad("BinaryFloatingPoint.formatted()") {
+      (-1.5).formatted()
+        == FloatingPointFormatStyle<Double>(locale: Locale(identifier: rareLocale)).format(-1.5)
+    },
   ]
 
   private static let folders: [Probe] = [
     folder("FileManager.temporaryDirectory") { FileManager.default.temporaryDirectory.path },
+    folder("URL.temporaryDirectory") { URL.temporaryDirectory.path },
+    folder("URL.homeDirectory") { URL.homeDirectory.path },
     folder("FileManager.urls(for:in:)") {
       FileManager.default.urls(for: .cachesDirectory, in: .userDomainMask).first?.path
     },
@@ -33,6 +46,9 @@ extension Probe {
     private static let beyondTheLibraries: [Probe] = [
       folder("NSTemporaryDirectory") { NSTemporaryDirectory() },
       folder("NSHomeDirectory") { NSHomeDirectory() },
+      folder("NSSearchPathForDirectoriesInDomains") {
+        NSSearchPathForDirectoriesInDomains(.cachesDirectory, .userDomainMask, true).first
+      },
       folder("FileManager.url(for:in:appropriateFor:create:)") {
         try? FileManager.default.url(
           for: .cachesDirectory, in: .userDomainMask, appropriateFor: nil, create: false
@@ -41,6 +57,17 @@ extension Probe {
     ]
   #else
     private static let beyondTheLibraries: [Probe] = []
+  #endif
+
+  #if canImport(Darwin)
+    private static let applesFolders: [Probe] = [
+      folder("URL.documentsDirectory") { URL.documentsDirectory.path },
+      folder("URL.libraryDirectory") { URL.libraryDirectory.path },
+      folder("URL.cachesDirectory") { URL.cachesDirectory.path },
+      folder("URL.applicationSupportDirectory") { URL.applicationSupportDirectory.path },
+    ]
+  #else
+    private static let applesFolders: [Probe] = []
   #endif
 
   /// No machine is in this zone.
@@ -65,6 +92,13 @@ extension Probe {
 
   private static func locale(_ name: String, _ read: @escaping @Sendable () -> Locale) -> Self {
     abroad(name) { read().identifier == rareLocale }
+  }
+
+  /// It shows the minutes of the zone's offset.
+  private static func formatting(_ name: String, _ format: @escaping @Sendable (Date) -> String)
+    -> Self
+  {
+    abroad(name) { format(Timeline.defaultStart).hasSuffix("23") }
   }
 
   /// It lies inside the device's folders.

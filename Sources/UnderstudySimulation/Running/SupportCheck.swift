@@ -2,7 +2,7 @@ import CUnderstudySimulation
 import Foundation
 
 /// Checks that simulations work in this process, since a test could pass wrongly where they do not.
-enum SupportCheck {
+package enum SupportCheck {
   static let hookIsTaken = """
     The simulation cannot own its tasks: another library has replaced the hook of Swift's global \
     executor, as withMainSerialExecutor does.
@@ -76,7 +76,7 @@ enum SupportCheck {
   }
 
   /// Names all that failed, and where, since whoever mends it may have no such system.
-  static func cause(missing names: [String]) -> String? {
+  package static func cause(missing names: [String]) -> String? {
     guard !names.isEmpty else { return nil }
     return "\(Wording.count(names.count, "function")) could not be replaced.\n\n"
       + names.map { "  \($0)\n" }.joined()

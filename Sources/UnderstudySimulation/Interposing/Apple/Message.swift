@@ -41,6 +41,13 @@
       case .sleepFor: return sleep(for: VirtualClock.delay(seconds: raw.pointee.seconds), in: world)
       case .sleepUntil: return sleep(for: delay(until: \.first), in: world)
       case .uptime: raw.pointee.seconds = world.clock.uptime.timeInterval
+      case .deviceValue:
+        return SwizzledDevice(message: self, launch: world.launch).answerWithValue()
+      case .format: return SwizzledDevice(message: self, launch: world.launch).format()
+      case .configureFormatter: return false
+      case .readFileDates:
+        FileDateSweep.run()
+        return false
       case .staysReal:
         world.failBecauseReal(
           "\(String(cString: raw.pointee.class_name))'s \(selector.drop { $0 == "+" })")

@@ -55,6 +55,36 @@
       set { super.dateFormat = newValue }
     }
 
+    override var monthSymbols: [String] {
+      get { following { super.monthSymbols } }
+      set { super.monthSymbols = newValue }
+    }
+
+    override var shortMonthSymbols: [String] {
+      get { following { super.shortMonthSymbols } }
+      set { super.shortMonthSymbols = newValue }
+    }
+
+    override var standaloneMonthSymbols: [String] {
+      get { following { super.standaloneMonthSymbols } }
+      set { super.standaloneMonthSymbols = newValue }
+    }
+
+    override var weekdaySymbols: [String] {
+      get { following { super.weekdaySymbols } }
+      set { super.weekdaySymbols = newValue }
+    }
+
+    override var shortWeekdaySymbols: [String] {
+      get { following { super.shortWeekdaySymbols } }
+      set { super.shortWeekdaySymbols = newValue }
+    }
+
+    override var veryShortWeekdaySymbols: [String] {
+      get { following { super.veryShortWeekdaySymbols } }
+      set { super.veryShortWeekdaySymbols = newValue }
+    }
+
     override func setLocalizedDateFormatFromTemplate(_ template: String) {
       // The format that this works out belongs to the present locale.
       if !state.value.hasOwnLocale { us_take(UInt32(US_TOOK_OBJECT)) }
@@ -89,6 +119,26 @@
     override var locale: Locale! {
       get { following { super.locale } }
       set { state.withLock { ($0.hasOwnLocale, super.locale) = (true, newValue) } }
+    }
+
+    override var decimalSeparator: String! {
+      get { following { super.decimalSeparator } }
+      set { super.decimalSeparator = newValue }
+    }
+
+    override var groupingSeparator: String! {
+      get { following { super.groupingSeparator } }
+      set { super.groupingSeparator = newValue }
+    }
+
+    override var currencyCode: String! {
+      get { following { super.currencyCode } }
+      set { super.currencyCode = newValue }
+    }
+
+    override var currencySymbol: String! {
+      get { following { super.currencySymbol } }
+      set { super.currencySymbol = newValue }
     }
 
     func following<Value>(_ use: () -> Value) -> Value {

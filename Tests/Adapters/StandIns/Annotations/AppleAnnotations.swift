@@ -76,6 +76,13 @@ extension URLSessionConfiguration {
   var waitsForConnectivity: Bool { false }
 }
 
+extension URL {
+  static var documentsDirectory: URL { homeDirectory }
+  static var libraryDirectory: URL { homeDirectory }
+  static var cachesDirectory: URL { homeDirectory }
+  static var applicationSupportDirectory: URL { homeDirectory }
+}
+
 extension URLProtocol {
   @discardableResult static func registerClass(_ protocolClass: AnyClass) -> Bool { true }
 }

@@ -364,7 +364,7 @@ func send(
       var message = us_message(
         purpose: purpose, class_name: texts[0], selector: texts[1], receiver: pointers[0],
         first: block ?? pointers[1], second: flag ? .init(bitPattern: 1) : pointers[2],
-        third: third, fourth: nil, seconds: seconds,
+        third: third, fourth: nil, fifth: nil, seconds: seconds,
         result: nil,
         call_original: {
           $0.pointee.method.assumingMemoryBound(to: Original.self).pointee.call(&$0.pointee)

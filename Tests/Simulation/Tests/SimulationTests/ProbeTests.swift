@@ -1,3 +1,4 @@
+import Foundation
 import TestSupport
 import Testing
 import UnderstudySimulation
@@ -10,5 +11,15 @@ import UnderstudySimulation
     #expect(isSimulated)
     isSimulated = try await probe.isSimulated(Timeline())
     #expect(!isSimulated)
+  }
+
+  @Test func oneMessageNamesAllThatFailAndWhere() throws {
+    let cause = try #require(SupportCheck.cause(missing: ["Date()", "usleep"]))
+    let lines = cause.split(separator: "\n", omittingEmptySubsequences: false)
+    #expect(
+      lines.dropLast() == ["2 functions could not be replaced.", "", "  Date()", "  usleep", ""])
+    #expect(lines.last?.contains(ProcessInfo.processInfo.operatingSystemVersionString) == true)
+    #expect(lines.last?.contains("the compiler is Swift 6.") == true)
+    #expect(SupportCheck.cause(missing: []) == nil)
   }
 }

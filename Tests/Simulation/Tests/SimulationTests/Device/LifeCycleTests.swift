@@ -126,9 +126,9 @@ import UnderstudySimulation
     #expect(log.lines == [])
   }
 
-  @Test func aDeviceKeepsItsFilesUntilItIsReleased() throws {
+  @Test func aDeviceKeepsItsFilesUntilItIsReleased() async throws {
     var phone: Simulation.Device? = Simulation.Device()
-    let folder = try Simulation.run(on: phone) { _ in FileManager.default.temporaryDirectory }
+    let folder = try await Simulation.run(on: phone) { _ in FileManager.default.temporaryDirectory }
     #expect(FileManager.default.fileExists(atPath: folder.path))
     phone = nil
     #expect(!FileManager.default.fileExists(atPath: folder.path))

@@ -37,7 +37,7 @@ private func timeFormatter() -> DateFormatter {
 private func hours() -> Set<Int?> {
   let date = Timeline.defaultStart
   var (seconds, local) = (Int(date.timeIntervalSince1970), tm())
-  let zones = [TimeZone.current, .autoupdatingCurrent, NSTimeZone.default, NSTimeZone.system]
+  let zones = [TimeZone.current, .autoupdatingCurrent, NSTimeZone.default]
   let calendars = [
     Calendar.current, .autoupdatingCurrent, Calendar(identifier: .gregorian),
     Calendar(identifier: .japanese),
@@ -70,6 +70,7 @@ private func hours() -> Set<Int?> {
     if reachesLibraries {
       let formatter = DateIntervalFormatter()
       #expect(formatter.timeZone.identifier == "Asia/Tokyo")
+      #expect(NSTimeZone.system == .tokyo)
       #expect(NSCalendar(calendarIdentifier: .gregorian)?.timeZone == .tokyo)
     }
   }
@@ -126,6 +127,8 @@ private func hours() -> Set<Int?> {
     try await Simulation.run { _ in
       #expect(text() == ["January 00:00", "1.5"])
       (Simulation.device.timeZone, Simulation.device.locale) = (.tokyo, german)
+      #expect(Statics.formatter.weekdaySymbols.first == "Sonntag")
+      #expect(Statics.numbers.decimalSeparator == ",")
       #expect(text() == ["Januar 09:00", "1,5"])
     }
     #expect(text() == outside)
