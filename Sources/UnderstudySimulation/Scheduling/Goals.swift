@@ -33,6 +33,8 @@ final class Goals {
   private var overlappedGoal: Goal?
   /// When the seed began to hold back the work that is ready now.
   private var stallStart: Int64?
+  /// Set when a goal has just ended. Its caller must go on at that very time, so no seed stalls it.
+  private var isCallerReturning = false
 
   init(choices: Choices?) { self.choices = choices }
 
@@ -52,6 +54,7 @@ final class Goals {
       background = nil
       return false
     }
+    isCallerReturning = true
     pursuits.firstIndex { $0.goal === goal }.map { pursuits.remove(at: $0) }?.resume(outcome)
     return true
   }
@@ -96,8 +99,9 @@ final class Goals {
       isReconciled = true
       return nextStep(of: goal)
     }
-    guard let choices, let longest = choices.longestStall, order.hasReadyJob, idleCallbacks == nil,
-      !external.isHoldingTime, let goal = leader
+    defer { if order.hasReadyJob { isCallerReturning = false } }
+    guard let choices, let longest = choices.longestStall, order.hasReadyJob, !isCallerReturning,
+      idleCallbacks == nil, !external.isHoldingTime, let goal = leader
     else { return nil }
     let now = goal.agenda.elapsedNanoseconds
     guard goal.canFireEarly(within: longest.nanoseconds - (now - (stallStart ?? now))),

@@ -38,7 +38,7 @@ final class JobOrder {
     (picker, steps) = (OrderPicker(choices), StepLog())
   }
 
-  var hasReadyJob: Bool { ready.first != nil }
+  var hasReadyJob: Bool { ready.first != nil || heldBack.first != nil }
 
   func add(_ job: Job) {
     job.readySince = count

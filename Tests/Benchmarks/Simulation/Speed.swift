@@ -7,11 +7,11 @@ let speedBenchmarks: [Benchmark] = [
     report("one step", times[0] * 1e3, "µs", beside: "an injected clock's", times[2] * 1e3)
     report("one step on the main actor", times[1] * 1e3, "µs", beside: "the same", times[2] * 1e3)
     let isOver = Tally()
-    Task { while isOver.count == 0 {} }
+    Thread.detachNewThread { while isOver.count == 0 {} }
     let crowded = try await best(of: 5, stepsOffMain)
     isOver.add()
     report(
-      "1,000 steps beside a task that burns CPU", crowded[0] * 1e3, "ms", beside: "alone",
+      "1,000 steps beside a thread that burns CPU", crowded[0] * 1e3, "ms", beside: "alone",
       times[0] * 1e3, target: .atMost(3))
   },
 
