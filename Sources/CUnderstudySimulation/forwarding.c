@@ -29,8 +29,11 @@ __attribute__((visibility("hidden"), used)) destination us_destination_of_stub(i
   if (pins_calls) taken->is_pinned = true;
   us_existential value = taken->is_pinned ? taken->original : taken->target(taken->kind);
   if (!value.object) value = taken->original;
-  void **table = taken->base ? value.table[taken->base] : value.table;
-  return (destination){value.object, table[taken->slot]};
+  if (!taken->base) return (destination){value.object, value.table[taken->slot]};
+  // The inherited protocol, for descriptions, is not bound to classes. So its methods take the object's address.
+  static _Thread_local void *object;
+  object = value.object;
+  return (destination){&object, ((void **)value.table[taken->base])[taken->slot]};
 }
 
 #ifdef __APPLE__

@@ -50,7 +50,8 @@ final class SystemNotifications: TimelineParticipant, @unchecked Sendable {
     // A change of clocks may move midnight, or leave it out, so it is a reason to look again.
     let midnight = now + ((day + 1) * 86_400 - shown)
     let next = min(midnight, zone.nextDaylightSavingTimeTransition(after: now + 1e-3) ?? midnight)
-    let event = Event(.text("midnight"), kind: .clock, site: nil, options: .finite) { [weak self] in
+    let options: EventOptions = [.finite, .silent]
+    let event = Event(.text("midnight"), kind: .clock, site: nil, options: options) { [weak self] in
       if self?.watchForMidnight() == true {
         self?.launch?.post([.NSCalendarDayChanged], waits: false)
       }

@@ -101,6 +101,9 @@ private func hours() -> Set<Int?> {
     (Simulation.device.timeZone, Simulation.device.locale) = (.tokyo, german)
 
     #expect(zone.identifier == "Asia/Tokyo")
+    #expect(
+      "\(zone) \(locale) \(calendar)".range(
+        of: "Tokyo.*de_DE.*gregorian", options: .regularExpression) != nil)
     #expect(locale.currency?.identifier == "EUR")
     #expect([calendar, own, fixed].map { $0.component(.hour, from: Date()) } == [9, 9, 0])
     #expect(calendar.dateInterval(of: .day, for: Date())?.start == Date() - 9 * 3600)
