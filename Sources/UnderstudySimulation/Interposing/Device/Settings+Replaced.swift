@@ -53,6 +53,17 @@ extension Locale {
   @usableFromInline static func replacedPreferredLanguages() -> [String] {
     RegionalSettings.current()?.preferredLanguages ?? System.languages.call()
   }
+
+  /// Older systems do not have it, so this never calls theirs.
+  @inline(never) @_semantics("optimize.no.crossmodule")
+  #if canImport(Darwin)
+    @_silgen_name("$s10Foundation6LocaleV16preferredLocalesSayACGvgZ")
+  #else
+    @_silgen_name("$s20FoundationEssentials6LocaleV16preferredLocalesSayACGvgZ")
+  #endif
+  @usableFromInline static func replacedPreferredLocales() -> [Locale] {
+    replacedPreferredLanguages().map { Locale(identifier: $0) }
+  }
 }
 
 extension Calendar {

@@ -57,6 +57,9 @@ private func hours() -> Set<Int?> {
     #expect(hours() == [0])
     #expect(Locale.current.identifier == "en_US")
     #expect(Locale.preferredLanguages == ["en-US"])
+    #if compiler(>=6.2) && !canImport(Darwin)
+      #expect(Locale.preferredLocales.map(\.identifier) == ["en-US"])
+    #endif
     #expect(Calendar.current.identifier == .gregorian)
     #expect(Calendar.current.firstWeekday == 1)
     #expect(Date().formatted(date: .long, time: .omitted) == "January 1, 2025")
