@@ -64,6 +64,18 @@ import UnderstudySimulation
     #expect(data == Data("late".utf8))
   }
 
+  @Test func anOpenSocketIsDropped() async throws {
+    let (network, url) = (MockNetwork(), try #require(URL(string: "wss://example.com/chat")))
+    let chat = network.stubWebSocket("wss://example.com/chat")
+    let task = network.webSocketSession.webSocketTask(with: url)
+    task.resume()
+    try await chat.nextConnection().send("too late", after: .seconds(5))
+
+    await Simulation.device.suspend(for: .seconds(600))
+
+    await #expect(throws: (any Error).self) { try await task.receive() }
+  }
+
   @Test func theDeviceMovesOnWhileTheAppHearsNothing() async throws {
     final class Delegate: LocationFetcherDelegate, Sendable {
       let log = Log()
