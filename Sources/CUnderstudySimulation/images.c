@@ -83,6 +83,10 @@ _Static_assert(sizeof(image_header) == sizeof(struct mach_header_64) && sizeof(s
 __asm__(".linker_option \"-framework\", \"Foundation\"\n.linker_option \"-lobjc\"\n"
         ".linker_option \"-lswiftCore\"\n.linker_option \"-lswift_Concurrency\"");
 
+// The linker drops such a library unless something in it is used.
+extern double NSFoundationVersionNumber;
+__attribute__((used)) static double *const use_of_foundation = &NSFoundationVersionNumber;
+
 /// The images of this target and of the Swift target. They are the same unless each is a framework.
 static void *own_image, *swift_image;
 static uintptr_t own_start;

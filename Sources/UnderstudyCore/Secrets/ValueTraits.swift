@@ -19,7 +19,8 @@ package struct ValueTraits {
     else { return false }
     let pieces = Array(text.utf8).split { !$0.isLetter && !$0.isDigit }
     let (noise, all) = (pieces.map(Self.noise).reduce(0, +), pieces.joined().count)
-    return noise >= 10 && noise * 2 > all || isUUID
+    // A UUID may by chance have too many plain numbers in it, and is random all the same.
+    return noise >= 10 && noise * 2 > all || has(#"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"#)
   }
 
   /// How many of these letters and digits are not part of a word or a number.

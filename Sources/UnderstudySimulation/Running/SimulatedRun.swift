@@ -72,6 +72,8 @@ final class SimulatedRun: Sendable {
     } _: { body in
       carrier.attach {
         let hasReturned = scheduler.enter(invitation) && catchingUnwind { body() }
+        // Apple's XCTest can stop a test with an exception, which skips the end of any `RealWork`.
+        if hasReturned, !carrier.hasLeft { us_this_thread().pointee.outside = 0 }
         carrier.atEndOfJob.take()?()
         if hasReturned, !carrier.hasLeft { bodyDidReturn(throwing: thrown) }
         #if REACHES_LIBRARIES

@@ -113,7 +113,8 @@
           predicates.forEach(evaluate)
           nextEvaluation = world.timeline.elapsed + Self.predicateInterval
         }
-        guard !hasTimedOut, !isDecided(expectations) else { return }
+        // No other job may run between this check and the wait, or its `fulfill` would be missed.
+        guard !hasTimedOut, !RealWork.run({ isDecided(expectations) }) else { return }
         let next = [end, nextEvaluation].compactMap { $0 }.min()
         let ending = world.runLoops.run(
           for: next.map { max($0 - world.timeline.elapsed, .zero) }, returnsAfterWork: true,

@@ -119,10 +119,6 @@ private func forecast() async throws -> String {
 
   @Test(arguments: [true, false])
   func theSharedCacheIsTheSimulationsAndAgesInItsTime(isSharedSession: Bool) async throws {
-    #if os(Linux) && !REACHES_LIBRARIES
-      // The stand-in for Apple's swizzling takes the cache out of each session that is made.
-      guard isSharedSession else { return }
-    #endif
     try await Simulation.run { _ in
       let network = MockNetwork()
       network.stub("/weather").text("sunny").header("Cache-Control", "max-age=300")

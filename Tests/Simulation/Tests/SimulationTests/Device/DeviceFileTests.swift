@@ -44,6 +44,7 @@ private enum Statics {
     #expect(Set(all).count == 12)
   }
 
+  // On Apple's systems Foundation expands a tilde out of reach, and Linux has no stand-in for the rest.
   @Test(.simulated, .enabled(if: reachesLibraries)) func everySpellingAgrees() throws {
     let (files, home) = (FileManager(), NSHomeDirectory())
     #expect(NSTemporaryDirectory() == files.temporaryDirectory.path + "/")
@@ -82,6 +83,7 @@ private enum Statics {
     func expect(_ item: URL, created: TimeInterval, changed: TimeInterval) throws {
       let times = try times(of: item)
       #expect(times[1] == changed, "\(item.lastPathComponent)")
+      // In Apple's ways on Linux a file's creation date cannot be set.
       if reachesLibraries { #expect(times[0] == created, "\(item.lastPathComponent)") }
     }
 
@@ -108,6 +110,7 @@ private enum Statics {
     try expect(other, created: 6, changed: 6)
   }
 
+  // In Apple's ways on Linux, `resourceValues` has no stand-in, and a creation date cannot be set.
   @Test(.simulated, .enabled(if: reachesLibraries)) func resourceValuesAreVirtualToo() async throws
   {
     let file = folder(.cachesDirectory).appendingPathComponent("a")

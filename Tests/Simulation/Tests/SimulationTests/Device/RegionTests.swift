@@ -70,6 +70,7 @@ private func hours() -> Set<Int?> {
     #expect(hours() == [9])
     #expect(Date().formatted().contains("9:00"))
     #expect(Date().formatted(.dateTime.hour()).hasPrefix("9"))
+    // On Apple's systems these two read the machine's zone inside Foundation, out of reach.
     if reachesLibraries {
       let formatter = DateIntervalFormatter()
       #expect(formatter.timeZone.identifier == "Asia/Tokyo")

@@ -41,7 +41,7 @@
       #expect(Set(replayed.filter { $0.hasPrefix("It ran") }) == ["It ran with seed \(seed)."])
     }
 
-    #if canImport(XCTest) && REACHES_LIBRARIES
+    #if canImport(XCTest) && os(Linux)
       private func errors(in output: [String]) -> [String] {
         output.filter { $0.contains(": error: ") }.map {
           String($0.split(separator: "/").last ?? "")

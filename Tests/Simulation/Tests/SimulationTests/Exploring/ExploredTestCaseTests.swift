@@ -1,4 +1,4 @@
-#if canImport(XCTest) && (REACHES_LIBRARIES || canImport(Darwin))
+#if canImport(XCTest)
   import TestSupport
   import UnderstudySimulation
   import XCTest

@@ -61,7 +61,7 @@ private func isOutOfOrder() async -> Bool {
   }
 #endif
 
-#if canImport(XCTest) && REACHES_LIBRARIES
+#if canImport(XCTest) && os(Linux)
   import XCTest
 
   final class ExploredCaseOnPurpose: SimulatedTestCase {  // the class

@@ -41,8 +41,9 @@ import UnderstudySimulation
         lock.withLock {
           shared.count.withLock { count in
             count += 1
-            body()
+            if seesMutex { body() }
           }
+          if !seesMutex { body() }
         }
       }
     }
@@ -139,6 +140,7 @@ import UnderstudySimulation
     }
   }
 
+  // On Apple's systems the real queue decides when an operation starts and when it is released.
   #if REACHES_LIBRARIES
     @Test(.simulated) func aCancelledOperationOutlivesItsDependency() async throws {
       let (queue, first) = (OperationQueue(), BlockOperation { sleep(10) })

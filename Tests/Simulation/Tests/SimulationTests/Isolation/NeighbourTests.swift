@@ -1,4 +1,4 @@
-#if canImport(XCTest) && REACHES_LIBRARIES
+#if canImport(XCTest) && os(Linux)
   import Foundation
   import TestSupport
   import Testing
@@ -125,16 +125,19 @@
       XCTAssertEqual(log.lines, [])
     }
 
-    func testAnExplorationWhoseRunsEachLeaveAThreadGetsThroughThemAll() async {
-      let before = Self.threadCount
-      let exploration = await Simulation.explore(runs: 10_000) { _ in
-        Thread.detachNewThread { DispatchSemaphore(value: 0).wait() }
+    // On Apple's systems a `Thread` fails by name.
+    #if REACHES_LIBRARIES
+      func testAnExplorationWhoseRunsEachLeaveAThreadGetsThroughThemAll() async {
+        let before = Self.threadCount
+        let exploration = await Simulation.explore(runs: 10_000) { _ in
+          Thread.detachNewThread { DispatchSemaphore(value: 0).wait() }
+        }
+        XCTAssertEqual(exploration.runs, 10_000)
+        XCTAssertNil(exploration.failure)
+        await Timeline().settle()
+        XCTAssertLessThan(Self.threadCount, before + 50)
       }
-      XCTAssertEqual(exploration.runs, 10_000)
-      XCTAssertNil(exploration.failure)
-      await Timeline().settle()
-      XCTAssertLessThan(Self.threadCount, before + 50)
-    }
+    #endif
 
     private static var threadCount: Int {
       (try? FileManager.default.contentsOfDirectory(atPath: "/proc/self/task").count) ?? .max / 2

@@ -34,19 +34,16 @@ import UnderstudySimulation
       Date().timeIntervalSince1970 == -5.25 && ProcessInfo.processInfo.systemUptime == uptime)
   }
 
-  // On Apple's systems Foundation writes files out of reach, so they keep the real date.
-  #if REACHES_LIBRARIES
-    @Test(arguments: [0, 1, 2]) func aFileHasTheDateAtWhichItWasWritten(way: Int) async throws {
-      let file = FileManager.default.temporaryDirectory.appendingPathComponent(UUID().uuidString)
-      defer { try? FileManager.default.removeItem(at: file) }
-      try await Task.sleep(for: .seconds(5))
-      try Data(repeating: 1, count: way).write(to: file, options: way == 2 ? .atomic : [])
-      try await Task.sleep(for: .seconds(2))
-      let written =
-        try FileManager.default.attributesOfItem(atPath: file.path)[.modificationDate] as? Date
-      #expect(written == Timeline.defaultStart + 5)
-    }
-  #endif
+  @Test(arguments: [0, 1, 2]) func aFileHasTheDateAtWhichItWasWritten(way: Int) async throws {
+    let file = FileManager.default.temporaryDirectory.appendingPathComponent(UUID().uuidString)
+    defer { try? FileManager.default.removeItem(at: file) }
+    try await Task.sleep(for: .seconds(5))
+    try Data(repeating: 1, count: way).write(to: file, options: way == 2 ? .atomic : [])
+    try await Task.sleep(for: .seconds(2))
+    let written =
+      try FileManager.default.attributesOfItem(atPath: file.path)[.modificationDate] as? Date
+    #expect(written == Timeline.defaultStart + 5)
+  }
 
   @Test(arguments: [0.1, 0.3, 0.7, 1 / 3, 86_400.001] as [Double])
   func sleepsAndRunLoopsEndOnTimeDespiteRounding(seconds: Double) async {

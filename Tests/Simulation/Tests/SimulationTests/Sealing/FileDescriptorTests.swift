@@ -1,3 +1,4 @@
+// On Apple's systems calls on file descriptors are not replaced, so a wait for one is real.
 #if REACHES_LIBRARIES
   import Foundation
   import TestSupport
