@@ -126,7 +126,6 @@ bool us_is_called_by_app(void);
 void us_offer_switch(void);
 /// The same at a call that a busy loop makes on each lap. It also counts towards the time slice.
 void us_pass_switch_point(void);
-void us_pass_clock_reading(void);
 
 // wakeups.c
 

@@ -367,6 +367,8 @@ void us_set_owner(void *task, void *owner);
 us_call_stack us_callers(void);
 /// Makes the Swift function that calls this count as that replaced function.
 void us_note_caller(void);
+/// Counts a reading of a clock towards the time slice, so that a loop which only reads it lets others run.
+void us_pass_clock_reading(void);
 
 // MARK: Threads
 

@@ -1,9 +1,10 @@
 #if !REACHES_LIBRARIES
+  import CUnderstudySimulation
   import Foundation
 
   extension Date {
     @_silgen_name("upper_date_init") @usableFromInline
-    static func replacedInit() -> Date { World.current?.clock.date ?? System.date.call() }
+    static func replacedInit() -> Date { readClock()?.date ?? System.date.call() }
 
     @_silgen_name("upper_date_now") @usableFromInline
     static func replacedNow() -> Date { Date() }
@@ -36,8 +37,8 @@
   extension DispatchTime {
     @_silgen_name("upper_dispatch_now") @usableFromInline
     static func replacedNow() -> DispatchTime {
-      World.current.map {
-        DispatchTime(uptimeNanoseconds: UInt64(clamping: $0.clock.uptime.nanoseconds))
+      readClock().map {
+        DispatchTime(uptimeNanoseconds: UInt64(clamping: $0.uptime.nanoseconds))
       } ?? System.dispatchTime.call()
     }
   }
@@ -57,7 +58,7 @@
       guard Self.self == ContinuousClock.self || Self.self == SuspendingClock.self else {
         return systemNow()
       }
-      return World.current?.clock.instant() ?? systemNow()
+      return readClock()?.instant() ?? systemNow()
     }
 
     @_silgen_name("upper_clock_measure") @usableFromInline
@@ -95,6 +96,12 @@
   extension SuspendingClock.Instant {
     @_silgen_name("upper_suspending_instant_now") @usableFromInline
     static func replacedNow() -> Self { SuspendingClock().replacedGenericNow() }
+  }
+
+  /// The clock of the caller's simulation. As in `clocks.c`, a loop that reads it lets other jobs run.
+  private func readClock() -> VirtualClock? {
+    us_pass_clock_reading()
+    return World.current?.clock
   }
 
   private enum System {
