@@ -54,7 +54,8 @@ import UnderstudySimulation
       found.headlines == [
         "The simulation cannot move on from 0 s: its tasks have run for 0.05 s without all waiting."
       ])
-    #if os(Linux) && DEBUG
+    // In Apple's ways on Linux, the line that takes a lock is the stand-in's.
+    #if REACHES_LIBRARIES && DEBUG
       let place = #"It was last seen in .* \((FairnessTests|Helpers)\.swift:\d+\)"#
       #expect(found.first?.message.range(of: place, options: .regularExpression) != nil, "\(found)")
     #endif

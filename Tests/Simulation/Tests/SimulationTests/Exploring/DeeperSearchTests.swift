@@ -45,7 +45,8 @@ func finding(_ body: @escaping @Sendable (Timeline) async throws -> Void) async 
       failure?.message.hasPrefix("The simulation is deadlocked") == true && failure?.seed != 0)
   }
 
-  #if os(Linux)
+  // On Apple's systems even a free `Mutex` calls a replaced lock, so this switch is not needed there.
+  #if REACHES_LIBRARIES
     @Test func aSeedSwitchesBetweenACheckForCancellationAndAFreeMutex() async {
       final class Slot: Sendable { let waiter = Mutex<UnsafeContinuation<Void, Never>?>(nil) }
       let failure = await finding { _ in
