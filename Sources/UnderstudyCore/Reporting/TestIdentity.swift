@@ -63,7 +63,10 @@ package struct TestIdentity: Sendable {
   var filterName: String? {
     guard let test else {
       // The name is `CartTests.testAdding` on Linux, and `-[CartTests testAdding]` on Apple's platforms.
-      return name?.split(whereSeparator: "-[ ].".contains).suffix(2).joined(separator: "/")
+      guard let name, name.hasPrefix("-[") else {
+        return name?.split(separator: ".", maxSplits: 1).joined(separator: "/")
+      }
+      return name.dropFirst(2).dropLast().split(separator: " ", maxSplits: 1).joined(separator: "/")
     }
     let path = test.id.nameComponents.joined(separator: "/")
     return String(path[..<(path.lastIndex(of: "(") ?? path.endIndex)])

@@ -45,9 +45,11 @@ struct TaskColumns: TaskOrder {
       // With no symbols at all, the order of the tasks is still worth showing.
       let isWorthARow = strand.trail == nil ? isFirst && strand.number > 1 : known.isEmpty
       guard step.isSwitch || !isPlumbing && (place != nil || isWorthARow) else { continue }
+      // A block's queue already says that it is on the main thread.
+      let actor = strand.trail == nil ? nil : step.actor
       let text =
         (place ?? "\(isFirst ? "starts" : "goes on"): \(details[strand.number] ?? "")")
-        + (step.actor.map { " on \(Self.withoutAddresses("\($0)"))" } ?? "")
+        + (actor.map { " on \(Self.withoutAddresses("\($0)"))" } ?? "")
       if let last = rows.last, last.lane == strand.number, last.eventCount == step.eventCount,
         !step.isSwitch, text.hasPrefix(last.text) || last.text.hasPrefix("goes on")
       {
