@@ -163,7 +163,8 @@ bool us_is_called_by_app(void) {
   us_call_stack stack = us_callers();
   for (int index = 0; index < stack.count; index++) {
     image_kind kind = kind_of(stack.addresses[index]);
-    if (kind == APP || kind == RUNTIME) return kind == APP;
+    // Dispatch's own calls, as when it wakes a thread of its pool, come with its locks held.
+    if (kind == APP || kind == RUNTIME || kind == DISPATCH) return kind == APP;
     if (kind == DISPATCH_OVERLAY) continue;
     const char *symbol = symbol_at(stack.addresses[index]);
     // `withLock` comes by way of a protocol's witness, which has no name.

@@ -80,8 +80,8 @@ static void give_to_simulation(record known) {
   if (known.state.kind == US_READ || known.state.kind == US_WRITE) hold_real_source(source, true);
   us_swift.adopt_source(known.state);
   for (us_handler each = 0; each < HANDLER_COUNT; each++) {
-    bool has_run = each == US_ON_REGISTRATION && known.state.is_active;
-    if (known.handlers[each] && !has_run) us_swift.set_source_handler(source, each, known.handlers[each]);
+    bool is_over = each != US_ON_CANCEL && (known.state.is_cancelled || (each == US_ON_REGISTRATION && known.state.is_active));
+    if (known.handlers[each] && !is_over) us_swift.set_source_handler(source, each, known.handlers[each]);
   }
   if (known.timer.is_set) us_swift.set_source_timer(source, known.timer.delay, false, known.timer.interval, known.timer.leeway);
 }
@@ -89,6 +89,8 @@ static void give_to_simulation(record known) {
 static void give_to_dispatch(record known) {
   void *source = known.state.source;
   if (known.state.queue) OUTSIDE((dispatch_set_target_queue(source, known.state.queue), 0));
+  // The real source may still have an event pending that the simulation has long handled.
+  if (known.state.is_cancelled) known.handlers[US_ON_EVENT] = NULL;
   for (us_handler each = 0; each < HANDLER_COUNT; each++) us_system_set_handler(source, each, known.handlers[each]);
   uint64_t start = known.timer.delay < 0 ? ~0ull : dispatch_time(0, known.timer.delay);
   if (known.timer.is_set) SYSTEM(dispatch_source_set_timer)(source, start, known.timer.interval, known.timer.leeway);
@@ -211,14 +213,13 @@ uintptr_t dispatch_source_get_data(void *source) {
 
 /// The object may also be a queue.
 static void change(void *object, us_source_change change, void (*real)(void *)) {
-  bool is_source = edit(object, NULL).state.source;
+  bool is_source = edit(object, ^(record *known) { known->state.is_cancelled |= change == US_CANCEL; }).state.source;
   if (change != US_SUSPEND) is_source ? take(object) : us_adopt_queued_blocks(object);
   us_source_state now = edit(object, ^(record *known) {
     us_source_state *state = &known->state;
     if (change == US_SUSPEND) state->suspensions++;
     else if (change == US_RESUME && state->suspensions) state->suspensions--;
-    else if (change == US_CANCEL) state->is_cancelled = true;
-    else state->is_active = true;
+    else if (change != US_CANCEL) state->is_active = true;
     known->timer.has_started |= is_resumed(*state);
   }).state;
   OUTSIDE((real(object), 0));

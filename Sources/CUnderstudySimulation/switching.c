@@ -4,7 +4,7 @@
 #include "internal.h"
 
 static bool can_switch(void) {
-  return HAS_TURN && !us_this.is_cancelling && !us_own.own_locks && !us_own.initializers && us_is_called_by_app();
+  return HAS_TURN && !us_this.must_not_switch && !us_own.own_locks && !us_own.initializers && us_is_called_by_app();
 }
 
 static void let_others_run(bool must_yield) {

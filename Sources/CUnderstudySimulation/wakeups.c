@@ -83,8 +83,10 @@ void us_did_enter_queue(us_entered_queue *entry, void *queue) {
   us_own.queues = entry;
 }
 
-void us_mark_queues_as_blocked(void) {
-  for (us_entered_queue *each = us_own.queues; each; each = each->outer) {
+void *us_entered_queues(void) { return us_own.queues; }
+
+void us_mark_queues_as_blocked(void *queues) {
+  for (us_entered_queue *each = queues; each; each = each->outer) {
     if (each->is_marked || !us_is_serial(each->queue)) continue;
     each->is_marked = true;
     us_watch(us_key_of_blocked_queue(each->queue));
@@ -120,7 +122,7 @@ void us_invite(const void *key, bool all) {
 
 void us_wait_externally(const void *key, long neighbour, void (^wait)(void), pthread_mutex_t *held) {
   watcher me = {.key = key, .is_external = true, .neighbour = neighbour}, *mine = &me;
-  us_mark_queues_as_blocked();
+  us_mark_queues_as_blocked(us_own.queues);
   // The simulation goes on as soon as this thread has left, and its next signal must find the thread here.
   // A condition's signal would be lost until the wait has begun, but then the mutex holds it back.
   if (held) us_dismiss_external_thread();

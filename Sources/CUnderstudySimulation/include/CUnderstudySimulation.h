@@ -340,8 +340,8 @@ typedef struct {
   bool is_external;
   /// An external task that it is running, and the context that stands for that task.
   void *external_task, *external_task_owner;
-  /// Set while it is inside a lock of the runtime's that cannot be seen, where it must not switch.
-  bool is_cancelling;
+  /// Set while it is inside a lock of the runtime's that cannot be seen, and while it ends its simulation.
+  bool must_not_switch;
   /// Set while a task is sent to the gate only to get it off the thread.
   bool drops_task;
   /// The queue that it acts as, where that queue cannot really be entered.
@@ -406,8 +406,10 @@ const void *us_key_of_file(int file);
 /// This key is watched while a thread that no running simulation owns waits inside the queue. When it
 /// comes out, the queue's own address is woken.
 const void *us_key_of_blocked_queue(void *queue);
-/// Says that the queues which the caller is inside will stay taken for some time.
-void us_mark_queues_as_blocked(void);
+/// The queues that the caller is inside. The result holds until it comes out of the innermost.
+void *us_entered_queues(void);
+/// Says that those will stay taken for some time.
+void us_mark_queues_as_blocked(void *queues);
 
 // MARK: Locks
 

@@ -10,6 +10,8 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
   /// What has been seen of one run.
   private struct Record {
     weak var run: SimulatedRun?
+    /// It is kept out of `status`, where it would keep its simulation alive until the next look.
+    weak var holder: Carrier?
     var status = SchedulerInbox.Status(progress: -1)
     /// The last reading of each thread's CPU time.
     var readings: [UInt64: Duration] = [:]
@@ -41,11 +43,14 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
     if record.run !== run { record = Record(run: run) }
     let scheduler = run.world.scheduler
     let (before, status) = (record.status, scheduler.inbox.status)
-    record.status = status
+    (record.status, record.holder) = (status, status.holder)
+    record.status.holder = nil
     // The counts of different runs must not be taken for each other's.
     let (progress, idleCount) = (
       scheduler.number << 40 + status.progress, scheduler.number << 40 + status.idleCount
     )
+    // The monitor keeps looking at every thread for as long as a question is open.
+    if let open = question, open.id != progress { question.take()?.withdraw() }
     let hasStoodStill = before.progress == status.progress
     let (workTime, isWorking) = workTime(in: status, during: passed)
 
@@ -118,7 +123,6 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
   /// It asks at one tick and reads the answer at the next, so a quiet process shows at every other one.
   /// - Returns: Nil with no answer, and otherwise whether no thread will wake by itself.
   private func askForQuiet(_ run: SimulatedRun, at progress: Int) -> Bool? {
-    if let open = question, open.id != progress { question.take()?.withdraw() }
     if let (id, isSure) = answer.replace(with: nil), id == progress {
       question = nil
       let (isCertain, scheduler, count) = (
@@ -163,7 +167,7 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
           cause(
             "a job has been blocked for \(length.readable) of real time, in a way that it cannot see."
           ),
-          place(of: status.holder).map { "It is in \($0.text)." },
+          place(of: record.holder).map { "It is in \($0.text)." },
           "Look for real I/O, or a lock or queue that work outside the simulation holds. "
             + "If it only needs longer, raise timeline.limits.busy."))
     case .realWork:
@@ -209,7 +213,7 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
 
   private func stopEndlessWork(of run: SimulatedRun, cause: String) {
     let (timeline, order) = (run.timeline, UncheckedSendable(run.world.scheduler.order))
-    let sampled = place(of: record.status.holder)
+    let sampled = place(of: record.holder)
     @Sendable func message(at place: CodeAddress.Description?, isPolling: Bool) -> String {
       timeline.diagnosis(
         Wording.paragraphs(cause, place.map { "It was last seen in \($0.text)." }),
@@ -238,7 +242,7 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
 
   /// The job that has the turn has not come to a lock or an `await` since the run was stopped.
   private func giveUp(on run: SimulatedRun) {
-    guard let holder = record.status.holder, let message = record.stop?.message else { return }
+    guard let holder = record.holder, let message = record.stop?.message else { return }
     guard holder.isBorrowed else { return run.abandon(because: message) }
     let reporter = run.timeline.reporter
     printNote(

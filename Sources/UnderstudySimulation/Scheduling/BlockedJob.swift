@@ -46,6 +46,8 @@ final class BlockedJob: @unchecked Sendable {
   var outer: (blocked: BlockedJob?, job: Job?)
   /// The task that it blocks, which may run inside a block of a custom executor.
   var task: SimulatedTask?
+  /// The real queues that its thread is inside.
+  let enteredQueues = us_entered_queues()
   fileprivate var index = 0
 
   init(

@@ -14,6 +14,7 @@ enum LeftoverThreads {
   static func keep(_ blocked: BlockedJob) {
     guard !blocked.isLeftover else { return }
     blocked.isLeftover = true
+    if blocked.key != nil || blocked.hasTimeout { us_mark_queues_as_blocked(blocked.enteredQueues) }
     let oldest = blockedJobs.withLock { jobs in
       jobs.append(blocked)
       return jobs.count > limit ? jobs.removeFirst() : nil

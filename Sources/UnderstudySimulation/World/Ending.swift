@@ -136,7 +136,10 @@ final class Ending: @unchecked Sendable {
       return true
     }
     scheduler.blockedJobs.all.forEach(LeftoverThreads.keep)
-    guard stage < .ended else { return false }
+    guard stage < .ended else {
+      announceEnd()
+      return false
+    }
     stage = .ended
     scheduler.runFirst { [self] in close(world) }
     return true
@@ -156,10 +159,18 @@ final class Ending: @unchecked Sendable {
     tasksOfStatics = []
     scheduler.lanes.takeWaitingJobs().forEach(drop)
     world.tasks.end(mayGoOn: hasBodyReturned)
+    // The end drops the events, and so would drop those of any job that a seed let begin meanwhile.
+    us_this_thread().pointee.must_not_switch = true
     world.end()
+    us_this_thread().pointee.must_not_switch = false
     scheduler.external.forgetAll()
-    let (outcome, didEnd) = (outcome ?? .cancelled, didEnd.take())
-    RealWork.run { didEnd?(outcome) }
+    // What the mocks have released may have started work, which must not run beside the next test.
+    if !scheduler.order.hasReadyJob { announceEnd() }
+  }
+
+  private func announceEnd() {
+    guard let didEnd = didEnd.take() else { return }
+    RealWork.run { didEnd(outcome ?? .cancelled) }
   }
 
   private func drop(_ job: Job) {
