@@ -140,6 +140,22 @@ import UnderstudySimulation
     }
   }
 
+  @Test func aQueueThatAnEarlierSimulationLeftBlockedIsWaitedFor() async throws {
+    let (queue, signal) = (DispatchQueue(label: "store"), DispatchSemaphore(value: 0))
+    try await Simulation.run { [log] _ in
+      queue.async {
+        signal.wait()
+        log.add("first")
+      }
+    }
+    try await Simulation.run { [log] _ in
+      queue.async { log.add("second") }
+      await onAQueue { signal.signal() }
+      await onAQueue { queue.sync {} }
+    }
+    #expect(log.lines == ["first", "second"])
+  }
+
   // On Apple's systems the real queue decides when an operation starts and when it is released.
   #if REACHES_LIBRARIES
     @Test(.simulated) func aCancelledOperationOutlivesItsDependency() async throws {

@@ -144,7 +144,6 @@
     }
   }
 
-  /// The trap ends the process, so the test has one of its own.
   #if compiler(>=6.2) && DEBUG
     @Suite struct RemadeStaticTests {
       private enum Logging {
@@ -157,6 +156,7 @@
         }()
       }
 
+      /// The trap ends the process, so this test starts one of its own.
       @Test func aTrapInAnInitializerThatRunsAgainNamesTheStatic() async throws {
         let result = await #expect(processExitsWith: .failure, observing: [\.standardErrorContent])
         {
