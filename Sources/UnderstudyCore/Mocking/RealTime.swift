@@ -2,9 +2,6 @@ import Foundation
 
 /// The time of a mock that has no timeline. Its delays are real, and it keeps no transcript.
 struct RealTime: MockTime {
-  /// Each delay that is pending in the process, with the reporter of its mock.
-  private static let pending = Locked<[ObjectIdentifier: (FailureReporter, Duration)]>([:])
-
   let runtime: any Runtime
 
   init(reporter: FailureReporter) {
@@ -26,14 +23,14 @@ struct RealTime: MockTime {
   func schedule(_ event: Event, after delay: Duration, order: TieOrder) -> ScheduledEvent {
     let wait = Wait<Void>()
     let (id, needsMainThread) = (ObjectIdentifier(wait), event.options.has(.onMain))
-    if delay > .zero { Self.pending.withLock { $0[id] = (runtime.timeouts.reporter, delay) } }
+    if delay > .zero { PendingRealDelays.add(id, of: delay, for: runtime.timeouts.reporter) }
     // The wait ends only once, so at most one thread runs the action.
     let action = UncheckedSendable(event.action)
     let fire: @Sendable () -> Void = { if wait.answer(()) { action.value?() } }
     let timer = RealTimer(after: delay) { needsMainThread ? MainThread.enqueue(fire) : fire() }
     wait.whenEnded { _ in
       timer.cancel()
-      _ = Self.pending.withLock { $0.removeValue(forKey: id) }
+      PendingRealDelays.remove(id)
     }
     return ScheduledEvent(target: .other { wait.cancel() })
   }
@@ -56,23 +53,5 @@ struct RealTime: MockTime {
         Give the answer before awaiting it, or start the work in a Task and answer then.
         """
       })
-  }
-
-  /// Gives a hint for each mock of a timeline's test that has a real delay pending. A test that
-  /// advances a timeline meanwhile has most likely forgotten to pass it to that mock.
-  static func pointOutPendingDelays(to timeline: FailureReporter) {
-    let pending = pending.value
-    guard !pending.isEmpty else { return }
-    // The shortest is the stub's own delay, and not the request's timeout.
-    for (mock, delay) in pending.values.sorted(by: { $0.1 < $1.1 })
-    where mock.test.isSameTest(as: timeline.test) && mock.isNew("real delay") {
-      mock.hint(
-        """
-        The \(mock.name) made at \(mock.site) has no timeline, so its delay of \(delay.readable) \
-        passes in real time, and moving the timeline does not end it.
-
-        Make the mock with timeline: timeline.
-        """)
-    }
   }
 }

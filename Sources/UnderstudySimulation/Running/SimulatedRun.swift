@@ -40,7 +40,7 @@ final class SimulatedRun: Sendable {
     startTask(body)
     let releaseTime = holdOuterTime()
     defer { releaseTime?() }
-    queueUp()
+    queueUp(isBlocking: false)
     let outcome = await withTaskCancellationHandler {
       await ended.outcomeEvenIfCancelled()
     } onCancel: {
@@ -52,7 +52,7 @@ final class SimulatedRun: Sendable {
   func performBlocking(_ body: @escaping @Sendable () async throws -> Void) -> Outcome {
     guard !Task.isCancelled else { return .cancelled }
     startTask(body)
-    queueUp()
+    queueUp(isBlocking: true)
     return blockUntilEnded()
   }
 
@@ -65,7 +65,7 @@ final class SimulatedRun: Sendable {
     guard let invitation else { return .cancelled }
     let releaseTime = holdOuterTime()
     defer { releaseTime?() }
-    queueUp()
+    queueUp(isBlocking: true)
     var thrown: (any Error)?
     BorrowedBody.borrow {
       do { try Timeline.$running.bind(timeline, during: body) } catch { thrown = error }
@@ -113,9 +113,10 @@ final class SimulatedRun: Sendable {
 
   // MARK: Beginning and ending
 
-  private func queueUp() {
+  private func queueUp(isBlocking: Bool) {
     let isNested = World.current != nil
-    RealWork.run { SimulationQueue.add(self, isNested: isNested) }
+    let isOnPool = isBlocking && !isNested && us_current_task() != nil && !MainThread.isCurrent
+    RealWork.run { SimulationQueue.add(self, isNested: isNested, blocksPoolThread: isOnPool) }
   }
 
   func begin() {

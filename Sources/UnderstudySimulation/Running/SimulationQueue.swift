@@ -1,4 +1,5 @@
 import CUnderstudySimulation
+import Foundation
 
 /// The line in which simulations wait for each other, first come first served.
 ///
@@ -9,14 +10,28 @@ enum SimulationQueue {
     /// The last one is running.
     var active: [SimulatedRun] = []
     var waiting: ArraySlice<SimulatedRun> = []
+    /// The runs, waiting or active, whose synchronous caller keeps a thread of Swift's pool.
+    var onPool: Set<ObjectIdentifier> = []
   }
+
+  static let poolIsBlocked = """
+    The simulation cannot move on: it waits for a task outside it, and no thread is free to run that task.
+
+    Every thread of Swift's pool is in a synchronous Simulation.run. Make those tests async, or give them \
+    the trait .simulated.
+    """
 
   private static let line = Locked(Line())
 
   static var active: [SimulatedRun] { line.withLock { $0.active } }
 
-  static func add(_ run: SimulatedRun, isNested: Bool) {
+  static var blocksWholePool: Bool {
+    line.withLock { $0.onPool.count } >= ProcessInfo.processInfo.activeProcessorCount
+  }
+
+  static func add(_ run: SimulatedRun, isNested: Bool, blocksPoolThread: Bool) {
     let isFree = line.withLock { line in
+      if blocksPoolThread { line.onPool.insert(ObjectIdentifier(run)) }
       let isFree = isNested || line.active.isEmpty
       if isFree { activate(run, in: &line) } else { line.waiting.append(run) }
       return isFree
@@ -36,6 +51,7 @@ enum SimulationQueue {
   static func remove(_ run: SimulatedRun) {
     let next = line.withLock { line -> SimulatedRun? in
       line.active.removeAll { $0 === run }
+      line.onPool.remove(ObjectIdentifier(run))
       us_set_running_simulation(line.active.last?.world.scheduler.number ?? 0)
       guard line.active.isEmpty, let next = line.waiting.popFirst() else { return nil }
       // A slice keeps what was taken off its front.

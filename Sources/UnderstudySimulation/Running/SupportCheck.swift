@@ -3,13 +3,6 @@ import Foundation
 
 /// Checks that simulations work in this process, since a test could pass wrongly where they do not.
 package enum SupportCheck {
-  static let hookIsTaken = """
-    The simulation cannot own its tasks: another library has replaced the hook of Swift's global \
-    executor, as withMainSerialExecutor does.
-
-    Do not use both in one test process, or inject timeline.clock and the mocks instead.
-    """
-
   private static let firstCaller = NSLock()
   private static let verdict = Locked<String??>(nil)
 
@@ -17,11 +10,11 @@ package enum SupportCheck {
   static var problem: String? {
     RealWork.run {
       // Another library may hold the hook only for a while, so that verdict is not kept.
-      if let known = verdict.value { return known ?? (us_take_hook() ? nil : hookIsTaken) }
+      if let known = verdict.value { return known ?? (us_take_hook() ? nil : Tasks.hookIsTaken) }
       return firstCaller.withLock {
         if let known = verdict.value { return known }
         if let cause = installation { return explain(cause) }
-        guard us_take_hook() else { return hookIsTaken }
+        guard us_take_hook() else { return Tasks.hookIsTaken }
         let problem = probe().map(explain)
         verdict.replace(with: .some(problem))
         return problem

@@ -60,7 +60,7 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
       measurement.counts.append((.stopping, passed, progress))
     }
     if !us_has_hook(), !hasStoodStill || status.standstill != nil {
-      stop(run, because: SupportCheck.hookIsTaken)
+      stop(run, because: Tasks.hookIsTaken)
     }
 
     guard let standstill = status.standstill else {
@@ -107,8 +107,11 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
       if !isNew, standstill.hasBlockedJobs { _ = askForQuiet(run, at: progress) }
       return [(.heldUp, passed, progress)]
     case .workAway, .notQuiet:
-      if askForQuiet(run, at: progress) != nil, standstill.reason == .workAway {
+      if let isCertain = askForQuiet(run, at: progress), standstill.reason == .workAway {
         SharedStatics.breakDeadlock(with: run)
+        if isCertain, SimulationQueue.blocksWholePool {
+          stop(run, because: SimulationQueue.poolIsBlocked)
+        }
       }
       return [(.heldUp, passed, progress), (.leftovers, passed, progress)]
     case .heldOutside, .nothingToDo:

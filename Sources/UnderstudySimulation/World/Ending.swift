@@ -93,7 +93,7 @@ final class Ending: @unchecked Sendable {
 
   private func drain(_ world: World) {
     let scheduler = world.scheduler
-    if !us_has_hook() { fail(SupportCheck.hookIsTaken, world) }
+    if !us_has_hook() { fail(Tasks.hookIsTaken, world) }
     if case .finished = outcome { outcome = .finished(waiting: workThatWaitsForEver(in: world)) }
     stage = .draining
     world.testContext.mute()

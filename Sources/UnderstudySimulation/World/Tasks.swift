@@ -5,6 +5,13 @@ import Foundation
 ///
 /// The runtime may call from any thread. Sendable because the scheduler's turn guards the variables.
 final class Tasks: @unchecked Sendable {
+  static let hookIsTaken = """
+    The simulation cannot own its tasks: another library has replaced the hook of Swift's global \
+    executor, as withMainSerialExecutor does.
+
+    Do not use both in one test process, or inject timeline.clock and the mocks instead.
+    """
+
   /// The sleeps of tasks that began before the simulation.
   var externalSleeps: [ObjectIdentifier: Sleep] = [:]
 

@@ -24,7 +24,7 @@ final class EventLoop: @unchecked Sendable {
       isIdle = false
       // Answering requests starts more work, so the step is not over yet.
       if runtime.acceptRequests() { continue }
-      RealTime.pointOutPendingDelays(to: runtime.timeouts.reporter)
+      PendingRealDelays.pointOut(to: runtime.timeouts.reporter)
       switch nextStep() {
       case .end(let outcome): return outcome
       case .fire(let event) where needsMainThread(event):
@@ -42,7 +42,7 @@ final class EventLoop: @unchecked Sendable {
 
   /// Fires one event after the other, and waits for no work.
   func runWithoutWaiting(while goesOn: () -> Bool) -> Goal.Outcome {
-    RealTime.pointOutPendingDelays(to: runtime.timeouts.reporter)
+    PendingRealDelays.pointOut(to: runtime.timeouts.reporter)
     defer { goal.agenda.stopFiring() }
     while true {
       switch takenStep.take() ?? nextStep() {
