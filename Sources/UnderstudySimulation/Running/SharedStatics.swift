@@ -42,13 +42,16 @@ enum SharedStatics {
       for reader in sharing { reader.parking.signal() }
       return
     }
-    run.fail {
-      """
-      \(Symbolizer.title(ofStatic: reader.record)) is shared with the test \(reader.test), which is not simulated. \
-      That test waits for a new value of it, while it holds an actor, a queue or a lock that this simulation needs.
+    // They go on waiting until the end, which a failure for each look would put off for ever.
+    readers.withLock { $0.removeAll { $0.run === run } }
+    run.fail { [scheduler = run.world.scheduler] in
+      scheduler.external.awaitsWorkAway = false
+      return """
+        \(Symbolizer.title(ofStatic: reader.record)) is shared with the test \(reader.test), which is not simulated. \
+        That test waits for a new value of it, while it holds an actor, a queue or a lock that this simulation needs.
 
-      Simulate both tests, or give each an instance of its own.
-      """
+        Simulate both tests, or give each an instance of its own.
+        """
     }
   }
 }

@@ -156,6 +156,44 @@
         }()
       }
 
+      /// Other tests may block all of Swift's pool while they wait for this one's simulation.
+      private final class OwnThreads: TaskExecutor {
+        func enqueue(_ job: UnownedJob) {
+          Thread.detachNewThread { job.runSynchronously(on: self.asUnownedTaskExecutor()) }
+        }
+      }
+
+      private actor Store {
+        static let cleaner = Task { try await Task.sleep(for: .seconds(3600)) }
+
+        func save(after begin: @Sendable () -> Void = {}) {
+          begin()
+          _ = Self.cleaner
+        }
+      }
+
+      @Test func aSimulationThatNeedsTheActorOfAWaitingReaderFailsByName() async throws {
+        let (store, made) = (Store(), AsyncStream<Void>.makeStream())
+        let isInside = DispatchSemaphore(value: 0)
+        // A detached task is no part of this test, which therefore counts as its neighbour.
+        let simulation = Task.detached {
+          try await failuresOfSimulation { _ in
+            _ = Store.cleaner
+            RealWork.run { blocking { _ = (made.continuation.finish(), isInside.wait()) } }
+            await store.save()
+          }
+        }
+        await withTaskExecutorPreference(OwnThreads()) {
+          for await _ in made.stream {}
+          await store.save { isInside.signal() }
+        }
+        Store.cleaner.cancel()
+        let headline = try #require(try await simulation.value.headlines.first)
+        #expect(
+          headline.contains("cleaner")
+            && headline.contains("is shared with the test aSimulationThatNeeds"))
+      }
+
       /// The trap ends the process, so this test starts one of its own.
       @Test func aTrapInAnInitializerThatRunsAgainNamesTheStatic() async throws {
         let result = await #expect(processExitsWith: .failure, observing: [\.standardErrorContent])
