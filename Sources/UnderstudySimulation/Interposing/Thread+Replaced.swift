@@ -12,7 +12,8 @@
       let outcome = Carrier.onThisThread?.world?.blocking.wait(
         on: .sleep, key: nil, timeout: VirtualClock.delay(seconds: seconds)
       ) { false }
-      if outcome ?? .left == .left { System.sleep.call(seconds) }
+      // A task that a neighbour's thread runs, inside a shared actor, would wait for its own clock.
+      if outcome ?? .left == .left { RealWork.run { System.sleep.call(seconds) } }
     }
 
     @inline(never) @_semantics("optimize.no.crossmodule")
