@@ -9,7 +9,7 @@ enum SimulationQueue {
   private struct Line {
     /// The last one is running.
     var active: [SimulatedRun] = []
-    var waiting: ArraySlice<SimulatedRun> = []
+    var waiting: [SimulatedRun] = []
     /// The runs, waiting or active, whose synchronous caller keeps a thread of Swift's pool.
     var onPool: Set<ObjectIdentifier> = []
   }
@@ -53,11 +53,8 @@ enum SimulationQueue {
       line.active.removeAll { $0 === run }
       line.onPool.remove(ObjectIdentifier(run))
       us_set_running_simulation(line.active.last?.world.scheduler.number ?? 0)
-      guard line.active.isEmpty, let next = line.waiting.popFirst() else { return nil }
-      // A slice keeps what was taken off its front.
-      if line.waiting.startIndex > line.waiting.count {
-        line.waiting = ArraySlice(Array(line.waiting))
-      }
+      guard line.active.isEmpty, !line.waiting.isEmpty else { return nil }
+      let next = line.waiting.removeFirst()
       activate(next, in: &line)
       return next
     }

@@ -240,7 +240,7 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
   private func place(of carrier: Carrier?) -> CodeAddress.Description? {
     guard let thread = carrier?.thread else { return nil }
     return CodeAddress.firstOfUsers(
-      in: (0..<4).flatMap { _ in CallStack(us_sample(thread.handle)).addresses })
+      in: (0..<16).flatMap { _ in CallStack(us_sample(thread.handle)).addresses })
   }
 
   /// The job that has the turn has not come to a lock or an `await` since the run was stopped.
