@@ -21,7 +21,7 @@ final class SimulatedRun: Sendable {
       World(on: device, start: start, limits: limits, choices: choices, at: site)
     }
     world.ending.didEnd = { [weak self, ending = world.ending] outcome in
-      self?.state.withLock { $0.taskOrder = ending.taskOrder }
+      self?.state.withLock { $0.taskOrder = ending.taskOrder.take() }
       self?.end(as: outcome)
     }
   }

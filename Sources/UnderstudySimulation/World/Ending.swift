@@ -27,8 +27,8 @@ final class Ending: @unchecked Sendable {
   /// How many events may fire in the second stage, and how many more for each job that is blocked then.
   private static let events = (base: 1000, perBlockedJob: 10)
 
-  /// The steps of an explored run up to its end.
-  private(set) var taskOrder: TaskColumns?
+  /// The steps of an explored run up to its end. They keep the simulation alive, so `didEnd` takes them.
+  var taskOrder: TaskColumns?
   /// Called once, on the thread that has the turn.
   var didEnd: ((Outcome) -> Void)?
   private let testRun = TestRun.scoped

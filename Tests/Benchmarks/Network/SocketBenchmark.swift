@@ -5,7 +5,7 @@ import UnderstudySimulation
 func measureSocketMessages() async throws {
   func converse(count: Int) async throws -> (seconds: Double, megabytes: Double) {
     let before = allocatedMegabytes
-    let network = MockNetwork(timeline: Timeline())
+    let network = MockNetwork(timeline: Timeline.simulated ?? Timeline())
     let chat = network.stubWebSocket("wss://example.com/chat").onMessage { $1.send($0) }
     let task = network.webSocketSession.webSocketTask(with: URL(string: "wss://example.com/chat")!)
     task.resume()

@@ -239,6 +239,17 @@ import UnderstudySimulation
     #expect(weakTimeline == nil)
   }
 
+  @Test func anExploredRunIsFreed() async {
+    weak var weakTimeline: Timeline?
+    await Simulation.explore(runs: 2) { timeline in
+      weakTimeline = timeline
+      await Task { await Counter().add() }.value
+    }
+    // The simulation's own last job may still be returning.
+    await Timeline().settle()
+    #expect(weakTimeline == nil)
+  }
+
   @Test func aTaskThatIgnoresItsCancellationIsStopped() async throws {
     let counter = Counter()
     try await Simulation.run { _ in
