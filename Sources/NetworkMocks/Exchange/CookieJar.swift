@@ -23,7 +23,7 @@ final class CookieJar: Sendable {
   }
 
   /// A simulated device's storage outlasts its network, and so must the ages of its cookies.
-  private static let lastingStates = Locked<[LastingState]>([])
+  private static let lastingStates = Locked<[ObjectIdentifier: LastingState]>([:])
 
   let storage: HTTPCookieStorage
   private let context: MockContext
@@ -39,10 +39,12 @@ final class CookieJar: Sendable {
 
   private static func lastingState(of storage: HTTPCookieStorage) -> Locked<State> {
     lastingStates.withLock { all in
-      all.removeAll { $0.storage == nil }
-      if let known = all.first(where: { $0.storage === storage }) { return known.state }
+      let id = ObjectIdentifier(storage)
+      if let known = all[id], known.storage === storage { return known.state }
+      // Sweeping only at each power of two keeps the cost of many simulations linear.
+      if all.count.nonzeroBitCount == 1 { all = all.filter { $1.storage != nil } }
       let new = LastingState(storage: storage)
-      all.append(new)
+      all[id] = new
       return new.state
     }
   }
