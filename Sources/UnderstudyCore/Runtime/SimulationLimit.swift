@@ -12,6 +12,8 @@ package enum SimulationLimit: Sendable {
   case answer
   /// The time for which it waits for the main thread, a shared actor or a busy process.
   case heldUp
+  /// The same while synchronous simulations hold every thread of Swift's pool, which that work may need.
+  case blockedPool
   /// The time that a job gets to reach a lock or an `await`, once its simulation has been stopped.
   case stopping
   /// The time for which a simulation that is ending waits for work that runs outside it.

@@ -72,6 +72,7 @@ extension SimulationLimit {
     case .answer: limits.stuck
     // Other tests cause this delay, so a short limit that the user has set does not apply.
     case .heldUp: max(sharedWorkLimit, Limits().busy)
+    case .blockedPool: Limits().busy
     case .stopping, .leftovers: .seconds(1)
     }
   }

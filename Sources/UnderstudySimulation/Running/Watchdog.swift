@@ -113,7 +113,8 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
           stop(run, because: SimulationQueue.poolIsBlocked)
         }
       }
-      return [(.heldUp, passed, progress), (.leftovers, passed, progress)]
+      let limit: SimulationLimit = SimulationQueue.blocksWholePool ? .blockedPool : .heldUp
+      return [(limit, passed, progress), (.leftovers, passed, progress)]
     case .heldOutside, .nothingToDo:
       let isQuiet = askForQuiet(run, at: progress) != nil
       if isQuiet, standstill.reason == .heldOutside { SharedStatics.breakDeadlock(with: run) }
@@ -202,6 +203,7 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
       // Its end would need the main thread too.
       status.standstill?.reason == .mainThread
         ? run.abandon(because: message) : stop(run, because: message)
+    case .blockedPool: stop(run, because: SimulationQueue.poolIsBlocked)
     case .leftovers:
       scheduler.post { if scheduler.budget != nil { scheduler.external.awaitsWorkAway = false } }
     case .stopping: giveUp(on: run)

@@ -245,10 +245,10 @@ package enum Primitive: CaseIterable, Sendable {
       return source(reader, setOff: pipe.writeByte)
     case .signalSource:
       // The process ignores this signal unless a source listens for it.
-      let listener = DispatchSource.makeSignalSource(signal: SIGURG, queue: queue)
+      let listener = DispatchSource.makeSignalSource(signal: SIGWINCH, queue: queue)
       listener.setEventHandler(handler: work)
       listener.resume()
-      return source(listener) { kill(getpid(), SIGURG) }
+      return source(listener) { kill(getpid(), SIGWINCH) }
     case .pipeReader:
       let pipe = Pipe()
       return worker({ _ = pipe.readByte() }, signal: pipe.writeByte)
