@@ -110,7 +110,7 @@ final class Ending: @unchecked Sendable {
   private func workThatWaitsForEver(in world: World) -> String? {
     let scheduler = world.scheduler
     guard scheduler.isExplored, world.tasks.count > 0, scheduler.budget?.hasRefusedJob == false,
-      scheduler.external.notes.isEmpty
+      scheduler.external.notes.isEmpty, scheduler.external.awaitsWorkAway
     else { return nil }
     // An event that is still to come may be what would have woken it.
     return world.timeline.pendingCount == 0 ? DeadlockReport.list(in: world) : nil

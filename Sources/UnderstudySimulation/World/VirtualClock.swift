@@ -10,23 +10,22 @@ final class VirtualClock: @unchecked Sendable {
   /// Dispatch's times overflow after 292 years, and one simulation may last 200. If earlier ones have used
   /// up more than this, uptime starts again from the real one.
   private static let longestLead = Duration.seconds(80 * 365 * 86_400 as Int64).nanoseconds
+  /// One real uptime, with what Swift's two clocks showed then, for where those do not read the C
+  /// library's. All simulations share it, or their instants would differ by the time between the readings.
+  private static let reference: (uptime: Int64, instants: [any InstantProtocol]) = RealWork.run {
+    (Duration.uptime.nanoseconds, [ContinuousClock.now, SuspendingClock.now])
+  }
 
   private let timeline: Timeline
   private var uptimeAtStart: Int64 = 0
-  /// The real uptime, and the real instants of Swift's two clocks where those do not read the C library's.
-  private var real: (uptime: Int64, instants: [any InstantProtocol]) = (0, [])
 
   init(_ timeline: Timeline) { self.timeline = timeline }
 
   /// Uptime goes on from the real one and from the last simulation's, so that an instant from before is
   /// past. It starts at a whole second, so that sums in floating point come out the same in each run.
   func start() {
-    real.uptime = Duration.uptime.nanoseconds
-    if !ExternalWork.seesAllQueues {
-      real.instants = RealWork.run { [ContinuousClock.now, SuspendingClock.now] }
-    }
-    let latest = Self.latestUptime.value
-    let start = latest - real.uptime > Self.longestLead ? real.uptime : max(latest, real.uptime)
+    let (latest, real) = (Self.latestUptime.value, Duration.uptime.nanoseconds)
+    let start = latest - real > Self.longestLead ? real : max(latest, real)
     uptimeAtStart = (start + 999_999_999) / 1_000_000_000 * 1_000_000_000
   }
 
@@ -40,9 +39,10 @@ final class VirtualClock: @unchecked Sendable {
 
   /// What one of Swift's two clocks shows.
   func instant<Instant: InstantProtocol>() -> Instant? {
-    let passed = Duration(nanoseconds: uptimeNanoseconds - real.uptime) as? Instant.Duration
+    let passed =
+      Duration(nanoseconds: uptimeNanoseconds - Self.reference.uptime) as? Instant.Duration
     return passed.flatMap {
-      real.instants.lazy.compactMap { $0 as? Instant }.first?.advanced(by: $0)
+      Self.reference.instants.lazy.compactMap { $0 as? Instant }.first?.advanced(by: $0)
     }
   }
 
