@@ -15,8 +15,6 @@ enum SharedStatics {
 
   private static let readers = Locked<[Reader]>([])
 
-  static var hasReaders: Bool { readers.withLock { !$0.isEmpty } }
-
   static func awaitEnd(of run: SimulatedRun, toRead record: OpaquePointer) {
     guard let test = TestIdentity.ofCaller().test, test.id != run.world.test.test?.id else {
       return
