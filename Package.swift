@@ -159,6 +159,8 @@ var wanted = (Context.environment["UNDERSTUDY_TARGETS"] ?? "Library").split(sepa
   .flatMap { groups[String($0)]?.map(\.name) ?? [String($0)] }
 if adapters.contains(where: { wanted.contains($0.name) }) {
   for target in library { target.dependencies += named(standIns[target.name] ?? []) }
+} else if usesAppleWays {
+  for target in library where target.name == "TimerSeams" { target.dependencies += ["Combine"] }
 }
 
 var chosen: [String: Target] = [:]

@@ -38,9 +38,11 @@ __attribute__((visibility("hidden"))) extern char us_alias_table[];
 __asm__(".data\n.p2align 3\n.globl " LABEL("us_alias_table") "\n" PICK(".private_extern ", ".hidden ") LABEL("us_alias_table") "\n"
         LABEL("us_alias_table") ":\n.text");
 
-#define ALIAS(ours, name)                                                                            \
-  __asm__(".data\n" POINTER(ours) ":\n.quad 0\n.asciz \"" #ours "\"\n.asciz \"" name "\"\n.p2align 3\n" \
-          ".text\n.globl " LABEL(name) "\n" FUNCTION(name) ".p2align 2\n" LABEL(name) ":\n" JUMP(POINTER(ours)));
+#define ALIAS(ours, name) LABELED_ALIAS(ours, ours, name)
+/// Several aliases can lead to one function of ours, if each has a label of its own.
+#define LABELED_ALIAS(label, ours, name)                                                                  \
+  __asm__(".data\n" POINTER(label) ":\n.quad 0\n.asciz \"" #ours "\"\n.asciz \"" name "\"\n.p2align 3\n" \
+          ".text\n.globl " LABEL(name) "\n" FUNCTION(name) ".p2align 2\n" LABEL(name) ":\n" JUMP(POINTER(label)));
 
 // Linux has these only to run the tests in Apple's ways.
 #define EITHER(ours, on_apple, on_linux) ALIAS(ours, PICK(on_apple, on_linux))
@@ -244,14 +246,20 @@ ALIAS(upper_url_library, "$s10Foundation3URLV16libraryDirectoryACvgZ")
 ALIAS(upper_url_caches, "$s10Foundation3URLV15cachesDirectoryACvgZ")
 ALIAS(upper_url_application_support, "$s10Foundation3URLV27applicationSupportDirectoryACvgZ")
 
-ALIAS(upper_combine_delay,
-      "$s7Combine9PublisherPAAE5delay3for9tolerance9scheduler7optionsAA10PublishersO5DelayVy_xqd__G17SchedulerTimeType_6StrideQYd___APSgqd__0J7OptionsQyd__SgtAA0J0Rd__lF")
-ALIAS(upper_combine_timeout,
-      "$s7Combine9PublisherPAAE7timeout_9scheduler7options11customErrorAA10PublishersO7TimeoutVy_xqd__G17SchedulerTimeType_6StrideQYd___qd__0J7OptionsQyd__Sg7FailureQzycSgtAA0J0Rd__lF")
-ALIAS(upper_combine_debounce,
-      "$s7Combine9PublisherPAAE8debounce3for9scheduler7optionsAA10PublishersO8DebounceVy_xqd__G17SchedulerTimeType_6StrideQYd___qd__0I7OptionsQyd__SgtAA0I0Rd__lF")
-ALIAS(upper_combine_throttle,
-      "$s7Combine9PublisherPAAE8throttle3for9scheduler6latestAA10PublishersO8ThrottleVy_xqd__G17SchedulerTimeType_6StrideQYd___qd__SbtAA0I0Rd__lF")
+ALIAS(upper_timer_publish,
+      "$sSo7NSTimerC10FoundationE7publish5every9tolerance2on2in7optionsAbCE14TimerPublisherCSd_SdSgSo9NSRunLoopCSo0kL4ModeaAnCE16SchedulerOptionsVSgtFZ")
+
+// These differ from the usual functions only in the thread that they may use, or in `Sendable`.
+LABELED_ALIAS(wait, upper_queue_sync, "$sSo17OS_dispatch_queueC8DispatchE12asyncAndWait7executexxyKXE_tKlF")
+LABELED_ALIAS(wait_flags, upper_queue_sync_flags,
+              "$sSo17OS_dispatch_queueC8DispatchE12asyncAndWait5flags7executexAC0D13WorkItemFlagsV_xyKXEtKlF")
+LABELED_ALIAS(wait_item, upper_queue_sync_item, "$sSo17OS_dispatch_queueC8DispatchE12asyncAndWait7executeyAC0D8WorkItemC_tF")
+LABELED_ALIAS(unsafe, upper_queue_async,
+              "$sSo17OS_dispatch_queueC8DispatchE11asyncUnsafe5group3qos5flags7executeySo0a1_b1_G0CSg_AC0D3QoSVAC0D13WorkItemFlagsVyyXBtF")
+LABELED_ALIAS(unsafe_after, upper_queue_after,
+              "$sSo17OS_dispatch_queueC8DispatchE16asyncAfterUnsafe8deadline3qos5flags7executeyAC0D4TimeV_AC0D3QoSVAC0D13WorkItemFlagsVyyXBtF")
+LABELED_ALIAS(unsafe_after_wall, upper_queue_after_wall,
+              "$sSo17OS_dispatch_queueC8DispatchE16asyncAfterUnsafe12wallDeadline3qos5flags7executeyAC0D8WallTimeV_AC0D3QoSVAC0D13WorkItemFlagsVyyXBtF")
 #endif
 
 // An empty name ends the table.

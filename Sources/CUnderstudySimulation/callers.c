@@ -1,7 +1,8 @@
 // Tells whose code made a call, and finds the system's own functions.
 #include "internal.h"
 
-void *us_system_function(const char *symbol) {
+// `dlsym` searches from the image that it returns to, which must be this one and not the Swift target's.
+__attribute__((disable_tail_calls)) void *us_system_function(const char *symbol) {
 #if (__has_feature(thread_sanitizer) || __has_feature(address_sanitizer)) && defined(__linux__)
   // A sanitizer replaces many of these functions too, and must still see every call.
   char name[256] = "__interceptor_";
@@ -60,7 +61,7 @@ __attribute__((no_sanitize("address"))) us_call_stack us_follow_frames(void **fr
 #include <link.h>
 #include <unwind.h>
 
-typedef enum { OTHER, APP, RUNTIME, DISPATCH, DISPATCH_OVERLAY } image_kind;
+typedef enum { OTHER, APP, RUNTIME, DISPATCH, DISPATCH_OVERLAY, FOUNDATION } image_kind;
 static struct { uintptr_t start, end; image_kind kind; } images[64];
 static int image_count;
 static size_t system_folder_length;
@@ -73,6 +74,7 @@ static int add_image(struct dl_phdr_info *image, size_t size, void *unused) {
   image_kind kind = !is_systems ? APP
                     : strstr(name, "libswiftDispatch") ? DISPATCH_OVERLAY
                     : strstr(name, "libdispatch") ? DISPATCH
+                    : strstr(name, "libFoundation.") ? FOUNDATION
                     : strstr(name, "libswift") || strstr(name, "c++") || strstr(name, "ICU") ? RUNTIME
                     : OTHER;
   for (int index = 0; kind != OTHER && index < image->dlpi_phnum && image_count < 64; index++) {
@@ -102,6 +104,7 @@ bool us_is_app(const void *code) { return kind_of(code) == APP; }
 bool us_is_runtime(const void *code) { return kind_of(code) == RUNTIME; }
 bool us_is_dispatch(const void *code) { return kind_of(code) == DISPATCH; }
 bool us_is_dispatch_overlay(const void *code) { return kind_of(code) == DISPATCH_OVERLAY; }
+bool us_is_foundation(const void *code) { return kind_of(code) == FOUNDATION; }
 
 #ifdef __x86_64__
 enum { FRAME_REGISTER = 6 };

@@ -65,10 +65,8 @@ int64_t us_delay_until_deadline(const struct timespec *deadline, bool is_wall_cl
   return delay < 0 ? 0 : is_wall_clock ? (delay + 500) / 1000 * 1000 : delay;
 }
 
-#define IS_VIRTUAL (us_is_in_use && us_context())
-
 int clock_gettime(clockid_t clock, struct timespec *time) {
-  if (!IS_VIRTUAL || (int)clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID) {
+  if (!HAS_VIRTUAL_TIME || (int)clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID) {
     return SYSTEM(clock_gettime)(clock, time);
   }
 #ifdef __linux__
@@ -81,7 +79,7 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
 
 int gettimeofday(struct timeval *restrict time, void *restrict zone) {
   int result = SYSTEM(gettimeofday)(time, zone);
-  if (!IS_VIRTUAL) return result;
+  if (!HAS_VIRTUAL_TIME) return result;
   us_time now = us_swift.now(true);
   int64_t microseconds = (now.nanoseconds + 500) / 1000;
   *time = (struct timeval){now.seconds + microseconds / 1000000, (int)(microseconds % 1000000)};
@@ -89,13 +87,13 @@ int gettimeofday(struct timeval *restrict time, void *restrict zone) {
 }
 
 time_t time(time_t *copy) {
-  if (!IS_VIRTUAL) return SYSTEM(time)(copy);
+  if (!HAS_VIRTUAL_TIME) return SYSTEM(time)(copy);
   time_t now = us_swift.now(true).seconds;
   return copy ? *copy = now : now;
 }
 
 int timespec_get(struct timespec *time, int base) {
-  return base == TIME_UTC && IS_VIRTUAL ? (*time = read_clock(true), base) : SYSTEM(timespec_get)(time, base);
+  return base == TIME_UTC && HAS_VIRTUAL_TIME ? (*time = read_clock(true), base) : SYSTEM(timespec_get)(time, base);
 }
 
 /// Returns false if the caller must really sleep.
@@ -136,7 +134,7 @@ int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, str
 #ifdef __APPLE__
 
 #define TICKS(name) \
-  uint64_t name(void) { return IS_VIRTUAL ? us_virtual_time(false) / us_nanoseconds_per_tick() : SYSTEM(name)(); }
+  uint64_t name(void) { return HAS_VIRTUAL_TIME ? us_virtual_time(false) / us_nanoseconds_per_tick() : SYSTEM(name)(); }
 
 TICKS(mach_absolute_time)
 TICKS(mach_continuous_time)
@@ -147,7 +145,7 @@ uint64_t clock_gettime_nsec_np(clockid_t clock) {
 }
 
 double CFAbsoluteTimeGetCurrent(void) {
-  if (!IS_VIRTUAL) return SYSTEM(CFAbsoluteTimeGetCurrent)();
+  if (!HAS_VIRTUAL_TIME) return SYSTEM(CFAbsoluteTimeGetCurrent)();
   us_time now = us_swift.now(true);
   return (now.seconds - 978307200) + now.nanoseconds / 1e9;
 }

@@ -203,6 +203,10 @@ void *dispatch_get_specific(const void *key) {
 }
 #else
 
+void dispatch_async_and_wait(void *queue, void *block) {
+  HAS_TURN ? dispatch_sync(queue, block) : SYSTEM(dispatch_async_and_wait)(queue, block);
+}
+
 // Dispatch reads the clocks by itself.
 
 uint64_t dispatch_time(uint64_t base, int64_t delay) {

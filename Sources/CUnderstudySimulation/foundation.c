@@ -1,22 +1,59 @@
 // Replaces the functions of Core Foundation below run loops, the main thread and the defaults.
 #include "internal.h"
 
-#ifdef REACHES_LIBRARIES
+// MARK: What an app also calls directly
+
 enum { STOPPED = 2 };
+void *CFRunLoopGetMain(void);
+
+void *us_default_run_loop_mode(void) { return *(void **)us_system_function("kCFRunLoopDefaultMode"); }
+
+static void *key_of(void *loop) { return loop == OUTSIDE(SYSTEM(CFRunLoopGetMain)()) ? NULL : loop; }
+
+static bool run_real_sources(void *mode);
+
+int CFRunLoopRunInMode(void *mode, double seconds, bool returns_after_work) {
+  us_dismiss_external_thread();
+  if (!HAS_TURN) return SYSTEM(CFRunLoopRunInMode)(mode, seconds, returns_after_work);
+  bool has_sources = run_real_sources(mode);
+  NOTE_CALLER();
+  return us_swift.run_loop(seconds, returns_after_work, has_sources);
+}
+
+void CFRunLoopRun(void) {
+  us_dismiss_external_thread();
+  if (!HAS_TURN) return SYSTEM(CFRunLoopRun)();
+  while (CFRunLoopRunInMode(us_default_run_loop_mode(), 1e10, false) > STOPPED) {}
+}
+
+void CFRunLoopStop(void *loop) {
+  if (!us_is_in_use || !us_swift.wake_run_loop(key_of(loop), true)) SYSTEM(CFRunLoopStop)(loop);
+}
+
+void CFRunLoopWakeUp(void *loop) {
+  if (!us_is_in_use || !us_swift.wake_run_loop(key_of(loop), false)) SYSTEM(CFRunLoopWakeUp)(loop);
+}
+
+void CFRunLoopPerformBlock(void *loop, void *modes, void *block) {
+  us_take(US_TOOK_BLOCK);
+  NOTE_CALLER();
+  us_context() ? us_swift.perform(key_of(loop), block) : SYSTEM(CFRunLoopPerformBlock)(loop, modes, block);
+}
+
+#ifndef REACHES_LIBRARIES
+static bool run_real_sources(void *mode) { return false; }
+#else
+// MARK: What Foundation's run loops and timers call
+
 typedef struct { long version; void *info, *retain, *release, *describe; } timer_context;
 
-void *CFRunLoopGetMain(void);
 double CFAbsoluteTimeGetCurrent(void);
 double CFRunLoopTimerGetNextFireDate(void *timer);
 void CFRunLoopTimerGetContext(void *timer, timer_context *context);
-extern void *kCFRunLoopDefaultMode, *kCFPreferencesCurrentApplication;
+extern void *kCFPreferencesCurrentApplication;
 
 // On iOS the main actor's thread is the main thread, which here it need not be.
 bool _CFIsMainThread(void) { return HAS_TURN ? us_this.is_main : SYSTEM(_CFIsMainThread)(); }
-
-// MARK: Run loops
-
-static void *key_of(void *loop) { return loop == OUTSIDE(CFRunLoopGetMain()) ? NULL : loop; }
 
 void *CFRunLoopGetCurrent(void) {
   if (HAS_TURN && us_this.is_main) return OUTSIDE(CFRunLoopGetMain());
@@ -63,40 +100,17 @@ void CFRunLoopTimerSetNextFireDate(void *timer, double date) {
   if (owner) us_swift.did_change_timer(owner);
 }
 
-void CFRunLoopPerformBlock(void *loop, void *modes, void *block) {
-  us_take(US_TOOK_BLOCK);
-  NOTE_CALLER();
-  us_context() ? us_swift.perform(key_of(loop), block) : SYSTEM(CFRunLoopPerformBlock)(loop, modes, block);
-}
-
 bool _CFRunLoopFinished(void *loop, void *mode) {
   NOTE_CALLER();
   return OUTSIDE(SYSTEM(_CFRunLoopFinished)(loop, mode)) && !(HAS_TURN && us_swift.has_run_loop_work(key_of(loop)));
 }
 
-int CFRunLoopRunInMode(void *mode, double seconds, bool returns_after_work) {
-  us_dismiss_external_thread();
-  if (!HAS_TURN) return SYSTEM(CFRunLoopRunInMode)(mode, seconds, returns_after_work);
+/// Runs a real source that is ready, such as a port's, and returns whether the caller's loop has any.
+static bool run_real_sources(void *mode) {
   void *loop = CFRunLoopGetCurrent();
-  // A real source, such as a port's, that is ready. The real main loop has other tests' work too.
-  bool has_sources = !us_this.is_main && !OUTSIDE(SYSTEM(_CFRunLoopFinished)(loop, mode));
-  if (has_sources) SYSTEM(CFRunLoopRunInMode)(mode, 0, true);
-  NOTE_CALLER();
-  return us_swift.run_loop(seconds, returns_after_work, has_sources);
-}
-
-void CFRunLoopRun(void) {
-  us_dismiss_external_thread();
-  if (!HAS_TURN) return SYSTEM(CFRunLoopRun)();
-  while (CFRunLoopRunInMode(kCFRunLoopDefaultMode, 1e10, false) > STOPPED) {}
-}
-
-void CFRunLoopStop(void *loop) {
-  if (!us_is_in_use || !us_swift.wake_run_loop(key_of(loop), true)) SYSTEM(CFRunLoopStop)(loop);
-}
-
-void CFRunLoopWakeUp(void *loop) {
-  if (!us_is_in_use || !us_swift.wake_run_loop(key_of(loop), false)) SYSTEM(CFRunLoopWakeUp)(loop);
+  // The real main loop has other tests' work too.
+  if (us_this.is_main || OUTSIDE(SYSTEM(_CFRunLoopFinished)(loop, mode))) return false;
+  return SYSTEM(CFRunLoopRunInMode)(mode, 0, true), true;
 }
 
 // `Process` makes one. The first sets up sockets on the loopback, which wake the thread that serves all.

@@ -6,6 +6,7 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #ifdef __GLIBC__
 typedef __CONST_SOCKADDR_ARG socket_address;
@@ -43,6 +44,24 @@ static bool is_refused(const struct sockaddr *address, int socket) {
   return port >= 0 && !us_swift.may_reach(host, port, socket) && (errno = ENETUNREACH);
 }
 
+bool us_may_send(int file) {
+  // The sockets that the simulation has connected or accepted are watched.
+  if (file <= STDERR_FILENO || !us_context() || us_is_watched(us_key_of_file(file))) return true;
+  struct sockaddr_storage peer;
+  int error = errno;
+  if (getpeername(file, (struct sockaddr *)&peer, &(socklen_t){sizeof peer})) return errno = error, true;
+  return !is_refused((struct sockaddr *)&peer, file);
+}
+
+/// Time must stand still for the answers of another process on this machine, as it does for a named host.
+static void note_other_process(int socket) {
+#ifdef SO_PEERCRED
+  struct ucred peer = {0};
+  getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+  if (peer.pid > 0 && peer.pid != getpid()) us_swift.did_connect(socket);
+#endif
+}
+
 /// The kernel would hold a small write back for some real time, during which virtual time runs on.
 static void send_at_once(int socket) {
   if (us_context() && type_of(socket) == SOCK_STREAM) setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
@@ -59,20 +78,39 @@ int listen(int file, int backlog) { return will_bind(file), send_at_once(file), 
 int connect(int file, socket_address address, socklen_t length) {
   NOTE_CALLER();
   if (is_refused(POINTER(address), file)) return -1;
-  return will_bind(file), send_at_once(file), SYSTEM(connect)(file, address, length);
+  will_bind(file), send_at_once(file);
+  int result = CHANGING(file, SYSTEM(connect)(file, address, length));
+  if (!result && us_context()) note_other_process(file);
+  return result;
 }
 
-ssize_t sendto(int file, const void *bytes, size_t count, int flags, socket_address address, socklen_t length) {
-  NOTE_CALLER();
-  if (is_refused(POINTER(address), file)) return -1;
-  return will_bind(file), SYSTEM(sendto)(file, bytes, count, flags, address, length);
+static bool may_send_to(const struct sockaddr *address, int file) {
+  return (address ? !is_refused(address, file) : us_may_send(file)) && (will_bind(file), true);
 }
 
 ssize_t sendmsg(int file, const struct msghdr *message, int flags) {
   NOTE_CALLER();
-  if (is_refused(message->msg_name, file)) return -1;
-  return will_bind(file), SYSTEM(sendmsg)(file, message, flags);
+  if (!may_send_to(message->msg_name, file)) return -1;
+#ifdef REACHES_LIBRARIES
+  if (CAN_WAIT) return us_send_message(file, message, flags);
+#endif
+  return SYSTEM(sendmsg)(file, message, flags);
 }
+
+ssize_t sendto(int file, const void *bytes, size_t count, int flags, socket_address address, socklen_t length) {
+  if (!us_context()) return SYSTEM(sendto)(file, bytes, count, flags, address, length);
+  struct iovec part = {(void *)bytes, count};
+  return sendmsg(file, &(struct msghdr){(void *)POINTER(address), length, &part, 1}, flags);
+}
+
+#ifdef REACHES_LIBRARIES
+int sendmmsg(int file, struct mmsghdr *messages, unsigned count, int flags) {
+  if (!us_context()) return SYSTEM(sendmmsg)(file, messages, count, flags);
+  unsigned done = 0;
+  for (ssize_t sent; done < count && (sent = sendmsg(file, &messages[done].msg_hdr, flags)) >= 0;) messages[done++].msg_len = sent;
+  return done || !count ? (int)done : -1;
+}
+#endif
 
 /// An address that is written in numbers needs no look-up.
 static bool is_looked_up(const char *host) {

@@ -48,6 +48,12 @@ typedef struct {
   us_static *remade;
   /// Whether it runs the app's own thread or dispatch block, and so may join a simulation that wakes it.
   bool may_join;
+  /// Whether it was started outside any simulation, and has yet to reach its first wait.
+  bool is_starting;
+  /// The static whose initializer has started it outside any simulation, or null.
+  us_static *started_by;
+  /// Set while it is in a simulation only so that it reaches no host, and still serves real tests.
+  bool keeps_real_time;
   us_entered_queue *queues;
 } us_private;
 extern _Thread_local us_private us_own;
@@ -55,6 +61,9 @@ extern _Atomic long us_running_simulation;
 
 /// Whether the caller's thread has a simulation's turn.
 #define HAS_TURN (us_this.carrier && !us_this.outside)
+/// Whether it may also wait there, which it must not do inside one of this package's own locks.
+#define CAN_WAIT (HAS_TURN && !us_own.own_locks)
+#define HAS_VIRTUAL_TIME (us_is_in_use && us_context() && !us_own.keeps_real_time)
 #define NOTE_CALLER() (us_own.calls++, us_own.frame = __builtin_frame_address(0))
 #define CALLER __builtin_return_address(0)
 #define OUTSIDE(call)           \
@@ -113,6 +122,7 @@ bool us_is_runtime(const void *code);
 /// Whether it is that of Dispatch's C library, or of its Swift API.
 bool us_is_dispatch(const void *code);
 bool us_is_dispatch_overlay(const void *code);
+bool us_is_foundation(const void *code);
 /// Follows the frame pointers from a frame of the calling thread.
 us_call_stack us_follow_frames(void **frame);
 /// Whether one of the nearest callers is a function of the system's with this text in its symbol.
@@ -134,6 +144,9 @@ bool us_wake(const void *key, bool all);
 const void *us_key_of_signal(int number);
 /// Null for a file that is no pipe.
 const void *us_key_of_pipe(int file);
+/// The first is called by the thread that starts an external one, and the second by that at its first wait.
+void us_will_start_thread(void);
+void us_did_start_thread(void);
 /// Whether the caller is an external thread that would join a simulation which woke it.
 bool us_may_join(void);
 /// Leaves the caller's simulation, calls `wait`, and joins the simulation that ended the wait, unless
@@ -146,6 +159,23 @@ void us_dismiss_external_thread(void);
 /// Call them around the code that runs inside a real queue.
 void us_did_enter_queue(us_entered_queue *entry, void *queue);
 void us_will_leave_queue(us_entered_queue *entry);
+
+// descriptor_waits.c
+
+struct pollfd;
+/// Waits in the caller's simulation until a descriptor is ready. Waking `key`, if any, makes it look at once.
+us_outcome us_wait_for_descriptors(const char *name, const void *key, struct pollfd *files, unsigned long count, int64_t timeout);
+/// Leaves the caller's simulation and calls `wait`, which must consume nothing. Returns true if a simulation
+/// has made one of the descriptors ready, and the caller has joined that.
+bool us_wait_for_descriptors_externally(const struct pollfd *files, unsigned long count, void (^wait)(void));
+void us_will_close(int file);
+/// Makes a call that does not block, and brings in the threads whose waits it ends.
+long us_change_descriptor(int file, long (^call)(void));
+#ifdef REACHES_LIBRARIES
+#define CHANGING(file, call) (CAN_WAIT ? us_change_descriptor(file, ^long { return call; }) : (call))
+#else
+#define CHANGING(file, call) (call)
+#endif
 
 // dispatch_sources.c
 
@@ -184,6 +214,23 @@ double us_nanoseconds_per_tick(void);
 
 /// Hands a job for the main actor to the simulation. Returns false if it is no task that it takes.
 bool us_wake_on_main(void *job);
+
+// timer_files.c
+
+/// Hands the real timer that the calling thread has last set to the simulation that it has just joined.
+void us_adopt_timer_file(void);
+
+// io.c and hosts.c
+
+struct msghdr;
+/// The same as `sendmsg`, for a caller that can wait.
+long us_send_message(int file, const struct msghdr *message, int flags);
+/// Returns false, with `errno` set, for a socket that was connected to a host which the test has not named.
+bool us_may_send(int file);
+
+// foundation.c
+
+void *us_default_run_loop_mode(void);
 
 // files.c
 

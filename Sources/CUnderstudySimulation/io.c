@@ -20,7 +20,9 @@ uint64_t us_transfer_count(void) { return transfers; }
 #ifdef REACHES_LIBRARIES
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/param.h>
 #include <sys/select.h>
@@ -30,10 +32,6 @@ uint64_t us_transfer_count(void) { return transfers; }
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define CAN_WAIT (HAS_TURN && !us_own.own_locks)
-
-static bool is_ready(int file, short events) { return SYSTEM(poll)(&(struct pollfd){file, events}, 1, 0) != 0; }
-
 static ssize_t counted(ssize_t result) {
   if (result > 0 && HAS_TURN) transfers++;
   return result;
@@ -42,15 +40,40 @@ static ssize_t counted(ssize_t result) {
 /// How many jobs wait for a pipe. Some may be left over from a simulation that has ended.
 static _Atomic int pipe_waits;
 
-/// An external thread that would wait with no timeout leaves, and then really waits. But it stays for a
-/// `pipe`, since nothing would bring it back when the simulation closes the other end.
-static us_outcome wait_until(const char *name, int64_t timeout, const void *pipe, bool (^condition)(void)) {
-  if (condition()) return US_DONE;
-  if (timeout < 0 && !pipe) us_dismiss_external_thread();
-  pipe_waits += !!pipe;
-  us_outcome outcome = HAS_TURN ? us_swift.poll(name, pipe, timeout, condition) : US_LEFT;
-  pipe_waits -= !!pipe;
-  return outcome;
+/// How a wait for descriptors has ended. Only after the last may the system's function still wait.
+typedef enum { READY, TIMED_OUT, INTERRUPTED, LEFT_TO_SYSTEM } outcome;
+
+/// A thread from outside has been woken by a simulation, and has joined it.
+static void did_join(bool is_event_loop) {
+  if (!is_event_loop || !us_own.started_by) return us_adopt_timer_file();
+  // A static's event loop serves real tests too, and their timers must not see virtual time.
+  us_swift.cannot_remake(us_own.started_by), us_own.keeps_real_time = true;
+}
+
+/// Waits for descriptors: in the caller's simulation, or else in such a way that the caller can join one.
+///
+/// A thread that has joined stays until that simulation ends, since its timers and sockets are then inside.
+static outcome wait_until(const char *name, struct pollfd *files, nfds_t count, int64_t timeout, const sigset_t *signals,
+                          bool is_event_loop) {
+  while (true) {
+    if (CAN_WAIT && !us_own.keeps_real_time) {
+      const void *pipe = is_event_loop ? NULL : us_key_of_pipe(files->fd);
+      pipe_waits += !!pipe;
+      us_outcome ended = us_wait_for_descriptors(name, pipe, files, count, timeout);
+      pipe_waits -= !!pipe;
+      if (ended != US_LEFT) return ended == US_DONE ? READY : TIMED_OUT;
+    }
+    if (!timeout || !us_may_join()) return LEFT_TO_SYSTEM;
+    __block outcome real;
+    bool has_joined = us_wait_for_descriptors_externally(files, count, ^{
+      struct timespec time = {timeout / 1000000000, timeout % 1000000000};
+      int ready = SYSTEM(ppoll)(files, count, timeout < 0 ? NULL : &time, signals);
+      real = ready < 0 && errno == EINTR ? INTERRUPTED : ready ? LEFT_TO_SYSTEM : TIMED_OUT;
+    });
+    if (!has_joined) return real;
+    did_join(is_event_loop);
+    if (us_own.keeps_real_time) return READY;
+  }
 }
 
 /// The key of a pipe for which something may be waiting, or null.
@@ -72,15 +95,46 @@ static int64_t timeout_of(int file, short events) {
   return (time.tv_sec * 1000000 + time.tv_usec) * 1000 ?: -1;
 }
 
-/// Returns false, with `errno` set, if the socket's own timeout has passed.
-static bool await_file(const char *name, int file, short events, int flags) {
-  if (!CAN_WAIT || flags & MSG_DONTWAIT || is_ready(file, events) || fcntl(file, F_GETFL) & O_NONBLOCK) return true;
-  if (wait_until(name, timeout_of(file, events), us_key_of_pipe(file), ^bool { return is_ready(file, events); }) != US_TIMED_OUT) return true;
-  return errno = EAGAIN, false;
+/// Whether the system would restart a read after any signal that the process handles and survives.
+static bool restarts_after_signals(void) {
+  for (int number = 1; number < NSIG; number++) {
+    struct sigaction action = {0};
+    bool is_fatal = (number >= SIGQUIT && number <= SIGFPE) || number == SIGSEGV;
+    sigaction(number, NULL, &action);
+    if (!is_fatal && action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN && !(action.sa_flags & SA_RESTART)) return false;
+  }
+  return true;
 }
 
-#define WHEN_READY(events, flags, name, file, ...) \
-  (NOTE_CALLER(), await_file(#name "()", file, events, flags) ? counted(SYSTEM(name)(file, __VA_ARGS__)) : -1)
+static bool would_block(int file, short events, int flags) {
+  return !(flags & MSG_DONTWAIT) && !SYSTEM(poll)(&(struct pollfd){file, events}, 1, 0) && !(fcntl(file, F_GETFL) & O_NONBLOCK);
+}
+
+/// Returns false, with `errno` set, if the socket's own timeout has passed or a signal has ended the wait.
+static bool await_file(const char *name, int file, short events, int flags) {
+  if (!would_block(file, events, flags)) return true;
+  outcome ended;
+  do ended = wait_until(name, &(struct pollfd){file, events}, 1, timeout_of(file, events), NULL, false);
+  while (ended == INTERRUPTED && restarts_after_signals());
+  if (ended == READY || ended == LEFT_TO_SYSTEM) return true;
+  return errno = ended == TIMED_OUT ? EAGAIN : EINTR, false;
+}
+
+static ssize_t read_when_ready(const char *name, int file, int flags, ssize_t (^call)(int file)) {
+  // The system's own call keeps its file while it waits, even if another thread closes the descriptor.
+  int copy = !HAS_TURN && would_block(file, POLLIN, flags) ? fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
+  if (!HAS_TURN && copy < 0) return call(file);
+  int kept = copy < 0 ? file : copy;
+  ssize_t result = await_file(name, kept, POLLIN, flags) ? counted(CHANGING(kept, call(kept))) : -1;
+  int error = errno;
+  if (copy >= 0) SYSTEM(close)(copy);
+  return errno = error, result;
+}
+
+#define WHEN_READY(flags, name, file, ...)                                                                \
+  (CAN_WAIT || us_may_join()                                                                              \
+       ? (NOTE_CALLER(), read_when_ready(#name "()", file, flags, ^ssize_t(int kept) { return SYSTEM(name)(kept, __VA_ARGS__); })) \
+       : SYSTEM(name)(file, __VA_ARGS__))
 
 // MARK: Reading
 
@@ -91,19 +145,17 @@ static bool is_random_device(int file) {
 
 ssize_t read(int file, void *bytes, size_t count) {
   if (HAS_TURN && is_random_device(file) && us_swift.fill_random(bytes, count)) return count;
-  NOTE_CALLER();
-  if (count && !await_file("read()", file, POLLIN, 0)) return -1;
-  const void *pipe = !us_this.carrier && us_may_join() ? us_key_of_pipe(file) : NULL;
-  if (!pipe || fcntl(file, F_GETFL) & O_NONBLOCK) return counted(SYSTEM(read)(file, bytes, count));
-  __block ssize_t result;
-  us_wait_externally(pipe, 0, ^{ result = SYSTEM(read)(file, bytes, count); }, NULL);
-  return result;
+  return WHEN_READY(count ? 0 : MSG_DONTWAIT, read, file, bytes, count);
 }
 
-ssize_t readv(int file, const struct iovec *parts, int count) { return WHEN_READY(POLLIN, 0, readv, file, parts, count); }
+int eventfd_read(int file, eventfd_t *value) {
+  return us_is_app(CALLER) ? (read(file, value, sizeof *value) < 0 ? -1 : 0) : SYSTEM(eventfd_read)(file, value);
+}
+
+ssize_t readv(int file, const struct iovec *parts, int count) { return WHEN_READY(0, readv, file, parts, count); }
 
 ssize_t recv(int file, void *bytes, size_t count, int flags) {
-  if (!CAN_WAIT || (flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL) return WHEN_READY(POLLIN, flags, recv, file, bytes, count, flags);
+  if (!CAN_WAIT || (flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL) return WHEN_READY(flags, recv, file, bytes, count, flags);
   size_t done = 0;
   ssize_t part = 0;
   while (done < count && (part = recv(file, (char *)bytes + done, count - done, flags & ~MSG_WAITALL)) > 0) done += part;
@@ -111,16 +163,18 @@ ssize_t recv(int file, void *bytes, size_t count, int flags) {
 }
 
 ssize_t recvfrom(int file, void *bytes, size_t count, int flags, __SOCKADDR_ARG sender, socklen_t *length) {
-  return WHEN_READY(POLLIN, flags, recvfrom, file, bytes, count, flags, sender, length);
+  return WHEN_READY(flags, recvfrom, file, bytes, count, flags, sender, length);
 }
 
-ssize_t recvmsg(int file, struct msghdr *message, int flags) { return WHEN_READY(POLLIN, flags, recvmsg, file, message, flags); }
-
-int accept(int file, __SOCKADDR_ARG sender, socklen_t *length) { return WHEN_READY(POLLIN, 0, accept, file, sender, length); }
+ssize_t recvmsg(int file, struct msghdr *message, int flags) { return WHEN_READY(flags, recvmsg, file, message, flags); }
 
 int accept4(int file, __SOCKADDR_ARG sender, socklen_t *length, int flags) {
-  return WHEN_READY(POLLIN, 0, accept4, file, sender, length, flags);
+  int accepted = WHEN_READY(0, accept4, file, sender, length, flags);
+  if (accepted >= 0 && us_context()) us_swift.will_bind(accepted);
+  return accepted;
 }
+
+int accept(int file, __SOCKADDR_ARG sender, socklen_t *length) { return accept4(file, sender, length, 0); }
 
 // MARK: Writing
 
@@ -139,8 +193,8 @@ static ssize_t write_in_parts(const char *name, int file, const char *bytes, siz
   do {
     if (!await_file(name, file, POLLOUT, 0)) break;
     // A pipe that is ready takes at least `PIPE_BUF` bytes.
-    ssize_t part = is_socket ? SYSTEM(send)(file, bytes + done, count - done, flags | (HAS_TURN ? MSG_DONTWAIT : 0))
-                             : SYSTEM(write)(file, bytes + done, count - done < PIPE_BUF ? count - done : PIPE_BUF);
+    ssize_t part = CHANGING(file, is_socket ? SYSTEM(send)(file, bytes + done, count - done, flags | (HAS_TURN ? MSG_DONTWAIT : 0))
+                                            : SYSTEM(write)(file, bytes + done, MIN(count - done, PIPE_BUF)));
     if (did_change_pipe(pipe, counted(part)) < 0 && errno != EAGAIN) break;
     if (part >= 0 && (done += part) == count) return count;
   } while (true);
@@ -152,25 +206,50 @@ ssize_t write(int file, const void *bytes, size_t count) {
   // Whatever reads the pipe is set off by this.
   const void *pipe = count ? awaited_pipe(file) : NULL;
   if (pipe) us_take_listeners(pipe);
-  if (pipe && HAS_TURN) us_invite(pipe, false);
   NOTE_CALLER();
+  if (!us_may_send(file)) return -1;
   mode_t type;
   if (may_fill_up(file, &type)) return write_in_parts("write()", file, bytes, count, 0, pipe, S_ISSOCK(type));
-  ssize_t written = did_change_pipe(pipe, SYSTEM(write)(file, bytes, count));
+  ssize_t written = did_change_pipe(pipe, CHANGING(file, SYSTEM(write)(file, bytes, count)));
   if (file > STDERR_FILENO) counted(written);
   return us_stamp(file), written;
 }
 
+int eventfd_write(int file, eventfd_t value) {
+  return us_is_app(CALLER) ? (write(file, &value, sizeof value) < 0 ? -1 : 0) : SYSTEM(eventfd_write)(file, value);
+}
+
 ssize_t send(int file, const void *bytes, size_t count, int flags) {
+  // Foundation wakes a thread of its own through a socket on the loopback.
+  if (us_is_foundation(CALLER)) return SYSTEM(send)(file, bytes, count, flags);
   NOTE_CALLER();
+  if (!us_may_send(file)) return -1;
   mode_t type;
-  if (flags & MSG_DONTWAIT || !may_fill_up(file, &type)) return counted(SYSTEM(send)(file, bytes, count, flags));
+  if (flags & MSG_DONTWAIT || !may_fill_up(file, &type)) return counted(CHANGING(file, SYSTEM(send)(file, bytes, count, flags)));
   return write_in_parts("send()", file, bytes, count, flags, NULL, true);
 }
 
-ssize_t writev(int file, const struct iovec *parts, int count) {
+long us_send_message(int file, const struct msghdr *message, int flags) {
+  if (!await_file("sendmsg()", file, POLLOUT, flags)) return -1;
+  ssize_t sent = counted(CHANGING(file, SYSTEM(sendmsg)(file, message, flags | (HAS_TURN ? MSG_DONTWAIT : 0))));
   mode_t type;
-  if (!may_fill_up(file, &type)) return counted(SYSTEM(writev)(file, parts, count));
+  if (sent < 0 || flags & MSG_DONTWAIT || !may_fill_up(file, &type)) return sent;
+  // A blocking call also sends what did not fit at once.
+  for (size_t index = 0, end = 0; index < message->msg_iovlen; index++) {
+    struct iovec part = message->msg_iov[index];
+    ssize_t left = (end += part.iov_len) - sent;
+    ssize_t more = left > 0 ? send(file, (char *)part.iov_base + part.iov_len - left, left, flags) : 0;
+    sent += MAX(more, 0);
+    if (more < left) break;
+  }
+  return sent;
+}
+
+ssize_t writev(int file, const struct iovec *parts, int count) {
+  NOTE_CALLER();
+  if (!us_may_send(file)) return -1;
+  mode_t type;
+  if (!may_fill_up(file, &type)) return counted(CHANGING(file, SYSTEM(writev)(file, parts, count)));
   size_t size = 0;
   for (int index = 0; index < count; index++) size += parts[index].iov_len;
   char *joined = malloc(size), *end = joined;
@@ -180,62 +259,76 @@ ssize_t writev(int file, const struct iovec *parts, int count) {
 }
 
 int close(int file) {
-  us_stamp(file);
+  us_stamp(file), us_will_close(file);
   if (us_is_in_use && us_is_watched(us_key_of_file(file))) us_swift.did_close(file);
   const void *pipe = pipe_waits ? awaited_pipe(file) : NULL;
-  return did_change_pipe(pipe, SYSTEM(close)(file));
+  return did_change_pipe(pipe, CHANGING(file, SYSTEM(close)(file)));
 }
+
+int shutdown(int file, int how) { return CHANGING(file, SYSTEM(shutdown)(file, how)); }
 
 // MARK: Waiting for several
 
 static int64_t from_milliseconds(int timeout) { return timeout < 0 ? -1 : timeout * (int64_t)1000000; }
 static int64_t from_parts(int64_t seconds, int64_t nanoseconds) { return seconds > 9000000000 ? -1 : seconds * 1000000000 + nanoseconds; }
 
-/// Returns whether the wait is over, so that the system's function must only look, with no timeout.
-static bool has_waited(const char *name, int64_t timeout, bool (^condition)(void)) {
-  return CAN_WAIT && wait_until(name, timeout, NULL, condition) != US_LEFT;
-}
+/// A real run loop also waits for several. It never joins, because a simulation has run loops of its own.
+#define MAY_WAIT_HERE (CAN_WAIT || (us_may_join() && us_is_app(CALLER)))
+
+/// Waits, and then makes `call`, in which `is_over` says that the system's function must only look.
+#define AFTER_WAITING(name, files, count, timeout, signals, call)                                            \
+  ({                                                                                                         \
+    NOTE_CALLER();                                                                                           \
+    outcome ended = MAY_WAIT_HERE ? wait_until(name, files, count, timeout, signals, true) : LEFT_TO_SYSTEM; \
+    bool is_over = ended != LEFT_TO_SYSTEM;                                                                  \
+    ended == INTERRUPTED ? (errno = EINTR, -1) : call;                                                       \
+  })
 
 int poll(struct pollfd *files, nfds_t count, int timeout) {
-  NOTE_CALLER();
-  bool is_over = has_waited("poll()", from_milliseconds(timeout), ^bool { return SYSTEM(poll)(files, count, 0); });
-  return SYSTEM(poll)(files, count, is_over ? 0 : timeout);
+  return AFTER_WAITING("poll()", files, count, from_milliseconds(timeout), NULL, SYSTEM(poll)(files, count, is_over ? 0 : timeout));
 }
 
 int ppoll(struct pollfd *files, nfds_t count, const struct timespec *timeout, const sigset_t *signals) {
-  NOTE_CALLER();
-  int64_t delay = timeout ? from_parts(timeout->tv_sec, timeout->tv_nsec) : -1;
-  bool is_over = has_waited("ppoll()", delay, ^bool { return SYSTEM(poll)(files, count, 0); });
-  return SYSTEM(ppoll)(files, count, is_over ? &(struct timespec){0} : timeout, signals);
+  return AFTER_WAITING("ppoll()", files, count, timeout ? from_parts(timeout->tv_sec, timeout->tv_nsec) : -1, signals,
+                       SYSTEM(ppoll)(files, count, is_over ? &(struct timespec){0} : timeout, signals));
 }
 
-int select(int count, fd_set *reading, fd_set *writing, fd_set *failing, struct timeval *timeout) {
-  NOTE_CALLER();
-  if (!CAN_WAIT) return SYSTEM(select)(count, reading, writing, failing, timeout);
-  int64_t delay = timeout ? from_parts(timeout->tv_sec, timeout->tv_usec * 1000) : -1, start = us_virtual_time(false);
-  bool is_over = has_waited("select()", delay, ^bool {
-    // The call overwrites its sets, so it looks at copies.
-    fd_set none = {0}, sets[] = {*(reading ?: &none), *(writing ?: &none), *(failing ?: &none)};
-    return SYSTEM(select)(count, &sets[0], &sets[1], &sets[2], &(struct timeval){0});
-  });
-  if (is_over && delay > 0) {
+int select(int limit, fd_set *reading, fd_set *writing, fd_set *failing, struct timeval *timeout) {
+  if (!MAY_WAIT_HERE || limit > FD_SETSIZE) return SYSTEM(select)(limit, reading, writing, failing, timeout);
+  struct pollfd files[FD_SETSIZE];
+  nfds_t count = 0;
+  for (int file = 0; file < limit; file++) {
+    short events = (reading && FD_ISSET(file, reading) ? POLLIN : 0) | (writing && FD_ISSET(file, writing) ? POLLOUT : 0) |
+                   (failing && FD_ISSET(file, failing) ? POLLPRI : 0);
+    if (events) files[count++] = (struct pollfd){file, events};
+  }
+  int64_t delay = timeout ? from_parts(timeout->tv_sec, timeout->tv_usec * 1000) : -1;
+  bool is_virtual = HAS_VIRTUAL_TIME;
+  int64_t start = is_virtual ? us_virtual_time(false) : us_real_time(false);
+  int result = AFTER_WAITING("select()", files, count, delay, NULL,
+                             SYSTEM(select)(limit, reading, writing, failing, is_over ? &(struct timeval){0} : timeout));
+  if (delay > 0 && (!is_virtual || HAS_VIRTUAL_TIME)) {
     // Linux leaves the time that is left in its argument.
-    int64_t left = MAX(delay - (us_virtual_time(false) - start), 0) / 1000;
+    int64_t left = MAX(delay - ((is_virtual ? us_virtual_time(false) : us_real_time(false)) - start), 0) / 1000;
     *timeout = (struct timeval){left / 1000000, left % 1000000};
   }
-  return SYSTEM(select)(count, reading, writing, failing, is_over ? &(struct timeval){0} : timeout);
+  return result;
 }
 
 int epoll_wait(int file, struct epoll_event *events, int count, int timeout) {
-  NOTE_CALLER();
-  bool is_over = has_waited("epoll_wait()", from_milliseconds(timeout), ^bool { return is_ready(file, POLLIN); });
-  return SYSTEM(epoll_wait)(file, events, count, is_over ? 0 : timeout);
+  struct pollfd set = {file, POLLIN};
+  return AFTER_WAITING("epoll_wait()", &set, 1, from_milliseconds(timeout), NULL,
+                       SYSTEM(epoll_wait)(file, events, count, is_over ? 0 : timeout));
 }
 
 int epoll_pwait(int file, struct epoll_event *events, int count, int timeout, const sigset_t *signals) {
-  NOTE_CALLER();
-  bool is_over = has_waited("epoll_pwait()", from_milliseconds(timeout), ^bool { return is_ready(file, POLLIN); });
-  return SYSTEM(epoll_pwait)(file, events, count, is_over ? 0 : timeout, signals);
+  struct pollfd set = {file, POLLIN};
+  return AFTER_WAITING("epoll_pwait()", &set, 1, from_milliseconds(timeout), signals,
+                       SYSTEM(epoll_pwait)(file, events, count, is_over ? 0 : timeout, signals));
+}
+
+int epoll_ctl(int file, int operation, int member, struct epoll_event *event) {
+  return CHANGING(file, SYSTEM(epoll_ctl)(file, operation, member, event));
 }
 
 // MARK: File locks
@@ -243,8 +336,8 @@ int epoll_pwait(int file, struct epoll_event *events, int count, int timeout, co
 int flock(int file, int operation) {
   NOTE_CALLER();
   // Taking a lock that the descriptor already has succeeds at once.
-  if (!(operation & (LOCK_NB | LOCK_UN))) {
-    has_waited("flock()", -1, ^bool { return !SYSTEM(flock)(file, operation | LOCK_NB) || errno != EWOULDBLOCK; });
+  if (CAN_WAIT && !(operation & (LOCK_NB | LOCK_UN))) {
+    us_swift.poll("flock()", NULL, -1, ^bool { return !SYSTEM(flock)(file, operation | LOCK_NB) || errno != EWOULDBLOCK; });
   }
   return SYSTEM(flock)(file, operation);
 }

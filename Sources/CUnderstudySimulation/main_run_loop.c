@@ -26,8 +26,6 @@ static _Atomic bool is_running;
 
 static void do_nothing(void *info) {}
 
-static void *default_mode(void) { return *(void **)us_system_function("kCFRunLoopDefaultMode"); }
-
 void us_run_main_loop(bool (*is_woken)(void)) {
   // A timer's callback that runs the loop again can use up the signal, so the caller gets to look now and then.
   const double longest_run = 1;
@@ -35,12 +33,12 @@ void us_run_main_loop(bool (*is_woken)(void)) {
   us_this = (us_thread){};
   if (!wake_up) {
     void *source = SYSTEM(CFRunLoopSourceCreate)(NULL, 0, &(source_context){.perform = do_nothing});
-    SYSTEM(CFRunLoopAddSource)(SYSTEM(CFRunLoopGetMain)(), source, default_mode());
+    SYSTEM(CFRunLoopAddSource)(SYSTEM(CFRunLoopGetMain)(), source, us_default_run_loop_mode());
     wake_up = source;
   }
   bool was_running = is_running;
   is_running = true;
-  if (!is_woken()) SYSTEM(CFRunLoopRunInMode)(default_mode(), longest_run, true);
+  if (!is_woken()) SYSTEM(CFRunLoopRunInMode)(us_default_run_loop_mode(), longest_run, true);
   is_running = was_running;
   us_this = in_simulation;
 }

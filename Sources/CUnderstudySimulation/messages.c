@@ -124,7 +124,10 @@ static method methods[] = {
     {"NSFileManager", "homeDirectoryForCurrentUser", US_DEVICE_VALUE},
 #endif
     {"NSFileManager", "attributesOfItemAtPath:error:", US_READ_FILE_DATES},
+    {"NSFileManager", "contentsOfDirectoryAtURL:includingPropertiesForKeys:options:error:", US_READ_FILE_DATES},
+    {"NSFileManager", "enumeratorAtURL:includingPropertiesForKeys:options:errorHandler:", US_READ_FILE_DATES},
     {"NSURL", "resourceValuesForKeys:error:", US_READ_FILE_DATES},
+    {"NSURL", "getResourceValue:forKey:error:", US_READ_FILE_DATES},
     {"NSDateFormatter", "stringFromDate:", US_FORMAT},
     {"NSDateFormatter", "dateFromString:", US_FORMAT},
     {"NSDateFormatter", "stringForObjectValue:", US_FORMAT},

@@ -68,13 +68,16 @@ void us_forget_thread_values(void) {
 
 // MARK: The app's threads
 
+#ifdef REACHES_LIBRARIES
 typedef struct {
   void *(*body)(void *);
   void *argument, *invitation;
+  us_static *started_by;
 } start;
 
-// This key is watched for as long as a simulation's thread has work to do.
+// These keys are watched for as long as a simulation's thread, or an external one, has work to do.
 #define ALIVE(thread) ((char *)(thread) + 1)
+#define ALIVE_OUTSIDE(thread) ((char *)(thread) + 2)
 
 // The system calls the destructors of a thread's values in rounds. Those of the first round release the
 // app's objects, so the thread leaves its simulation only in the second.
@@ -83,7 +86,8 @@ enum { FIRST_ROUND = 1, SECOND_ROUND = 2 };
 
 static void thread_will_end(void *round) {
   if (round == (void *)FIRST_ROUND) return (void)pthread_setspecific(exit_key, (void *)SECOND_ROUND);
-  us_unwatch(ALIVE(pthread_self()));
+  us_did_start_thread();
+  us_unwatch(ALIVE(pthread_self())), us_unwatch(ALIVE_OUTSIDE(pthread_self()));
   us_wake((void *)pthread_self(), true);
   if (us_this.carrier) us_swift.leave();
 }
@@ -93,9 +97,9 @@ __attribute__((constructor)) static void make_exit_key(void) { pthread_key_creat
 static void *begin(void *pointer) {
   start self = *(start *)pointer;
   free(pointer);
-  us_own.may_join = true;
+  us_own.may_join = true, us_own.is_starting = !self.invitation, us_own.started_by = self.started_by;
   pthread_setspecific(exit_key, (void *)FIRST_ROUND);
-  if (!self.invitation) return self.body(self.argument);
+  if (!self.invitation) return us_watch(ALIVE_OUTSIDE(pthread_self())), self.body(self.argument);
   __block void *result = NULL;
   us_swift.join(self.invitation, ^{ us_try_block(^{ result = self.body(self.argument); }); });
   return result;
@@ -111,17 +115,20 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
   if (!is_service) us_take(US_TOOK_WORKER);
   void *invitation = !is_service && us_context() ? us_swift.invite(false) : NULL;
   start *self = malloc(sizeof *self);
-  *self = (start){body, argument, invitation};
+  *self = (start){body, argument, invitation, !invitation && !is_service && us_own.record ? us_own.record() : NULL};
   int error = SYSTEM(pthread_create)(thread, attributes, begin, self);
   if (error && invitation) us_swift.withdraw(invitation);
   if (error) free(self);
+  if (!error && !invitation) us_will_start_thread();
   if (!error && invitation && HAS_TURN) us_watch(ALIVE(*thread));
   return error;
 }
 
 int pthread_join(pthread_t thread, void **result) {
   NOTE_CALLER();
-  if (HAS_TURN) us_swift.wait(US_THREAD, (void *)thread, -1, ^bool { return !us_is_watched(ALIVE(thread)); });
+  bool is_external = HAS_TURN && us_is_watched(ALIVE_OUTSIDE(thread));
+  const void *alive = is_external ? ALIVE_OUTSIDE(thread) : ALIVE(thread);
+  if (HAS_TURN) us_swift.wait(is_external ? US_EXTERNAL_THREAD : US_THREAD, (void *)thread, -1, ^bool { return !us_is_watched(alive); });
   return SYSTEM(pthread_join)(thread, result);
 }
 
@@ -130,6 +137,15 @@ void pthread_exit(void *result) {
   SYSTEM(pthread_exit)(result);
   __builtin_unreachable();
 }
+#else
+// On Apple's systems a thread stays real. It would keep the turn while it waits for a descriptor. Nor could it
+// leave at its end, since the loader frees its thread-local variables in the first round of destructors.
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *), void *argument) {
+  NOTE_CALLER();
+  if (us_context() && us_is_app(CALLER)) us_swift.refuse("pthread_create");
+  return SYSTEM(pthread_create)(thread, attributes, body, argument);
+}
+#endif
 
 int sched_yield(void) {
   if (!HAS_TURN || us_own.own_locks || !us_is_app(CALLER)) return SYSTEM(sched_yield)();

@@ -102,6 +102,22 @@ void us_will_leave_queue(us_entered_queue *entry) {
 
 // MARK: External threads
 
+static _Atomic int starting_threads;
+static _Atomic int64_t last_start;
+
+void us_will_start_thread(void) { starting_threads++, last_start = us_real_time(false); }
+
+void us_did_start_thread(void) {
+  if (us_own.is_starting) us_own.is_starting = false, starting_threads--;
+}
+
+void us_await_starting_threads(void) {
+  // A thread may also never wait at all, so each gets only a moment.
+  for (int64_t end = last_start + 50000000; starting_threads && us_real_time(false) < end;) {
+    SYSTEM(nanosleep)(&(struct timespec){0, 50000}, NULL);
+  }
+}
+
 // A thread that blocks inside a task is running another test.
 bool us_may_join(void) {
   return us_own.may_join && (!us_this.carrier || us_this.is_external) && !us_this.outside && !swift_task_getCurrent();
@@ -144,5 +160,7 @@ void us_wait_externally(const void *key, long neighbour, void (^wait)(void), pth
 }
 
 void us_dismiss_external_thread(void) {
+  us_own.keeps_real_time = false;
+  us_did_start_thread();
   if (HAS_TURN && us_this.is_external) us_swift.leave();
 }

@@ -40,6 +40,8 @@ typedef US_ENUM {
   US_GROUP US_NAME(group),
   US_WORK_ITEM US_NAME(workItem),
   US_THREAD US_NAME(thread),
+  /// A thread that was started outside any simulation.
+  US_EXTERNAL_THREAD US_NAME(externalThread),
   US_STATIC US_NAME(initializer),
   US_SLEEP US_NAME(sleep),
 } us_obstacle;
@@ -94,6 +96,11 @@ typedef struct {
   bool is_active, is_cancelled;
   int suspensions;
 } us_source_state;
+
+/// The times of a timer descriptor, in nanoseconds. With an interval of zero it does not repeat.
+typedef struct {
+  int64_t delay, interval;
+} us_timer_setting;
 
 /// What a static's initializer can take from a simulation.
 enum {
@@ -279,6 +286,8 @@ typedef struct {
 
   // Real I/O
 
+  /// Fails the test, because a call of this name cannot be simulated on Apple's systems.
+  void (*refuse)(const char *name);
   void (*did_spawn)(const void *process, const char *path);
   /// Begins a transfer of `DispatchIO`'s, whose callbacks another thread hands to `continue_transfer`.
   /// With no block that only ends it.
@@ -289,8 +298,14 @@ typedef struct {
   void (*did_resolve)(const char *host, const char *address);
   /// The socket gets a port, at which the simulation's other sockets may reach it.
   void (*will_bind)(int socket);
-  /// Called for a socket that is watched at `us_key_of_file`.
-  void (*did_close)(int socket);
+  /// The socket leads to another process, whose answers take real time.
+  void (*did_connect)(int socket);
+  bool (*is_remote)(int socket);
+  /// Called for a descriptor that is watched at `us_key_of_file`, and for a timer that is set again.
+  void (*did_close)(int file);
+  void (*set_timer_file)(int file, us_timer_setting setting);
+  /// Returns false if no simulation has the timer.
+  bool (*get_timer_file)(int file, us_timer_setting *left);
 
   // Run loops. The main one is passed as null.
 
@@ -403,6 +418,8 @@ void us_watch(const void *key);
 void us_unwatch(const void *key);
 bool us_is_watched(const void *key);
 const void *us_key_of_file(int file);
+/// Gives the threads that were just started the time to reach their first wait. Only there can one join.
+void us_await_starting_threads(void);
 /// This key is watched while a thread that no running simulation owns waits inside the queue. When it
 /// comes out, the queue's own address is woken.
 const void *us_key_of_blocked_queue(void *queue);
@@ -440,6 +457,9 @@ bool us_is_running(const void *process);
 size_t us_readiness(int file, bool for_writing);
 /// How often a simulation's code has read or written anything. It stays zero where that cannot be seen.
 uint64_t us_transfer_count(void);
+/// Makes a timer descriptor ready, and sets its real timer. Only Linux has any.
+void us_expire_timer_file(int file);
+void us_set_real_timer_file(int file, us_timer_setting setting);
 /// Whether the socket `server` takes what the socket `client` sends to this port.
 bool us_serves(int server, int client, int port);
 

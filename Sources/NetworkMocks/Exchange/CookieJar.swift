@@ -24,6 +24,7 @@ final class CookieJar: Sendable {
 
   /// A simulated device's storage outlasts its network, and so must the ages of its cookies.
   private static let lastingStates = Locked<[ObjectIdentifier: LastingState]>([:])
+  private static let sweeps = Locked(SweepSchedule())
 
   let storage: HTTPCookieStorage
   private let context: MockContext
@@ -41,8 +42,7 @@ final class CookieJar: Sendable {
     lastingStates.withLock { all in
       let id = ObjectIdentifier(storage)
       if let known = all[id], known.storage === storage { return known.state }
-      // Sweeping only at each power of two keeps the cost of many simulations linear.
-      if all.count.nonzeroBitCount == 1 { all = all.filter { $1.storage != nil } }
+      if sweeps.withLock({ $0.isDue(at: all.count) }) { all = all.filter { $1.storage != nil } }
       let new = LastingState(storage: storage)
       all[id] = new
       return new.state
@@ -129,11 +129,14 @@ final class CookieJar: Sendable {
     return min(max(seconds, 0), Duration.longestDelay.timeInterval)
   }
 
-  /// The most common of the names with a dot under which anyone can register a host.
-  private static let publicSuffixes: Set<Substring> = [
-    "ac.uk", "co.in", "co.jp", "co.kr", "co.nz", "co.uk", "co.za", "com.au", "com.br", "com.cn",
-    "com.mx", "github.io", "gov.uk", "herokuapp.com", "org.uk",
-  ]
+  /// Whether anyone can register a host under this name. It knows the common ones, such as `co.uk`.
+  private static func isPublicSuffix(_ domain: Substring) -> Bool {
+    let labels = domain.split(separator: ".")
+    guard labels.count == 2 else { return labels.count == 1 }
+    return ["github.io", "herokuapp.com"].contains(domain)
+      || labels[1].count == 2
+        && ["ac", "co", "com", "edu", "gov", "net", "org"].contains(labels[0])
+  }
 
   /// The cookie's domain as the storage has it, or nil if the host may not set it. See section 5.3.
   private static func scope(ofDomain attribute: String, from host: String) -> String? {
@@ -141,7 +144,7 @@ final class CookieJar: Sendable {
     guard !domain.isEmpty else { return host }
     let isAddress =
       host.contains(":") || host.utf8.allSatisfy { $0.isDigit || $0 == UInt8(ascii: ".") }
-    if isAddress || !domain.contains(".") || publicSuffixes.contains(domain) {
+    if isAddress || isPublicSuffix(domain) {
       return domain == host ? host : nil
     }
     return ("." + host).hasSuffix("." + domain) ? "." + domain : nil

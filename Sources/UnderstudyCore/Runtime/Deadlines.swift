@@ -17,6 +17,13 @@ package final class Deadlines: @unchecked Sendable {
     let expire: @Sendable (WaitTimeout) -> Void
   }
 
+  /// What one simulation has spent on each limit, and at which progress.
+  private struct SimulationTimes {
+    var simulation = 0
+    var since = Duration.zero
+    var spent: [SimulationLimit: (progress: Int, time: Duration)] = [:]
+  }
+
   package static let shared = Deadlines()
 
   /// The limit that replaces the default `limits.busy` when a wait may be for other tests' work.
@@ -41,9 +48,7 @@ package final class Deadlines: @unchecked Sendable {
   private var hasNotedDelay = false
   private var watcher: (any SimulationWatcher)?
   private var watchTimer: RealTimer?
-  private var simulationTimes: (since: Duration, spent: [SimulationLimit: (Int, Duration)]) = (
-    .zero, [:]
-  )
+  private var simulationTimes = SimulationTimes()
 
   // MARK: Simulations
 
@@ -68,10 +73,13 @@ package final class Deadlines: @unchecked Sendable {
     simulationTimes.since = now
     watchTimer.take()?.cancel()
     guard let measurement = watcher.measure(sinceLastTime: passed) else { return }
+    if measurement.simulation != simulationTimes.simulation {
+      simulationTimes = SimulationTimes(simulation: measurement.simulation, since: now)
+    }
     let timeouts = measurement.timeouts
     for (limit, time, progress) in measurement.counts {
       let before = simulationTimes.spent[limit]
-      let spent = before?.0 == progress ? (before?.1 ?? .zero) + time : .zero
+      let spent = before?.progress == progress ? (before?.time ?? .zero) + time : .zero
       let length = limit.length(limits: timeouts.limits, sharedWorkLimit: timeouts.sharedWorkLimit)
       simulationTimes.spent[limit] = (progress, spent > length ? .zero : spent)
       if spent > length { watcher.didReach(limit, length: length) }

@@ -12,7 +12,9 @@ package enum SimulationLimit: Sendable {
   case answer
   /// The time for which it waits for the main thread, a shared actor or a busy process.
   case heldUp
-  /// The same while synchronous simulations hold every thread of Swift's pool, which that work may need.
+  /// The time for which it waits for a main thread that is blocked, while every other thread is asleep too.
+  case blockedMainThread
+  /// The time for which it is held up while synchronous simulations hold every thread of Swift's pool, which that work may need.
   case blockedPool
   /// The time that a job gets to reach a lock or an `await`, once its simulation has been stopped.
   case stopping
@@ -34,7 +36,10 @@ package struct SimulationMeasurement {
   package var counts: [(limit: SimulationLimit, time: Duration, progress: Int)] = []
   /// Whether the simulation waits for something that only polling can notice.
   package var isUrgent = false
+  let simulation: Int
   let timeouts: Timeouts
 
-  package init(against timeouts: Timeouts) { self.timeouts = timeouts }
+  package init(ofSimulation number: Int, against timeouts: Timeouts) {
+    (simulation, self.timeouts) = (number, timeouts)
+  }
 }

@@ -70,8 +70,9 @@ extension SimulationLimit {
     case .work, .unseenWait: limits.busy
     case .realWork: min(limits.stuck, limits.busy)
     case .answer: limits.stuck
-    // Other tests cause this delay, so a short limit that the user has set does not apply.
+    // Other tests cause these delays, so a short limit that the user has set does not apply.
     case .heldUp: max(sharedWorkLimit, Limits().busy)
+    case .blockedMainThread: max(limits.stuck, Limits().stuck)
     case .blockedPool: Limits().busy
     case .stopping, .leftovers: .seconds(1)
     }

@@ -14,6 +14,9 @@ enum Callbacks {
     }
     us_set_up(callbacks, Gate.executor.raw, Executor(TestScope.executor).raw)
     DeviceCallbacks.install()
+    #if canImport(Combine) && !REACHES_LIBRARIES
+      CombineSchedulers.install()
+    #endif
     us_watch_for_traps()
     // These are first used inside the runtime's own calls, where they must not be set up.
     _ = (
@@ -262,10 +265,27 @@ enum Callbacks {
     }
     callbacks.did_resolve = { World.current?.io.didResolve(text($0), to: text($1)) }
     callbacks.will_bind = { World.current?.io.willBind($0) }
-    callbacks.did_close = { socket in for world in runningWorlds { world.io.didClose(socket) } }
+    callbacks.did_connect = { World.current?.io.didConnect($0) }
+    callbacks.is_remote = { World.current?.io.isRemote($0) ?? false }
+    callbacks.did_close = { file in for world in runningWorlds { world.io.didClose(file) } }
+    callbacks.set_timer_file = { World.current?.io.timerFiles.set($0, to: $1) }
+    callbacks.get_timer_file = { file, result in
+      let left = runningWorlds.compactMap { $0.io.timerFiles.timeLeft(on: file) }.first
+      return left.map { result?.pointee = $0 } != nil
+    }
+    callbacks.refuse = { World.current?.failBecauseReal(text($0)) }
   }
 
   private static func addFoundation(to callbacks: inout us_callbacks) {
+    callbacks.perform = {
+      World.current?.runLoops.perform(SubmittedBlock($1, isOwed: true).run, on: $0)
+    }
+    callbacks.wake_run_loop = { loop, stops in
+      // The main run loop is every test's.
+      (loop == nil ? World.current : SimulationQueue.active.last?.world)?.runLoops.wake(
+        loop, stops: stops)
+        ?? false
+    }
     #if REACHES_LIBRARIES
       callbacks.did_ask_for_run_loop = {
         if let loop = $0 { World.current?.runLoops.didAsk(for: loop) }
@@ -274,9 +294,6 @@ enum Callbacks {
       callbacks.did_add_observer = { World.current?.runLoops.refuseObserver() }
       callbacks.did_change_timer = { timer in
         if let timer { for world in runningWorlds { world.runLoops.didChangeTimer(timer) } }
-      }
-      callbacks.perform = {
-        World.current?.runLoops.perform(SubmittedBlock($1, isOwed: true).run, on: $0)
       }
       callbacks.has_run_loop_work = { loop in
         guard let world = World.current else { return false }
@@ -299,12 +316,6 @@ enum Callbacks {
           runsWhenEmpty: hasRealSources || timeLeft != nil
         ).rawValue
       }
-      callbacks.wake_run_loop = { loop, stops in
-        // The main run loop is every test's.
-        (loop == nil ? World.current : SimulationQueue.active.last?.world)?.runLoops.wake(
-          loop, stops: stops)
-          ?? false
-      }
       callbacks.copy_default = { key, suite in
         World.current?.objects.defaults.value(forKey: string(key) ?? "", in: string(suite))
           .map { Unmanaged.passRetained($0 as AnyObject).toOpaque() }
@@ -314,6 +325,12 @@ enum Callbacks {
           object(at: value) as NSObject?, forKey: string(key) ?? "", in: string(suite))
       }
     #else
+      callbacks.run_loop = { seconds, returnsAfterWork, _ in
+        let limit = VirtualClock.delay(seconds: seconds)
+        return
+          (World.current?.runLoops.run(for: limit, returnsAfterWork: returnsAfterWork) ?? .finished)
+          .rawValue
+      }
       callbacks.receive = { Message($0).receive() }
     #endif
   }

@@ -1,6 +1,10 @@
 import CUnderstudySimulation
 import Foundation
 
+#if canImport(Combine)
+  import Combine
+#endif
+
 #if canImport(Darwin) && canImport(XCTest)
   import XCTest
 #endif
@@ -205,7 +209,7 @@ extension Probe {
   #if canImport(Darwin)
     static func waitForAnExpectation() {
       #if canImport(XCTest)
-        _ = XCTWaiter().wait(for: [XCTestExpectation()], timeout: 0.001)
+        _ = XCTWaiter().wait(for: [XCTestExpectation()], timeout: 0.001, enforceOrder: false)
       #else
         usleep(1000)
       #endif
@@ -216,6 +220,15 @@ extension Probe {
         timeInterval: 60, target: NSObject(), selector: NSSelectorFromString("description"),
         userInfo: nil, repeats: false
       ).invalidate
+    }
+  #endif
+
+  #if canImport(Combine)
+    /// It goes through the witness table, as an operator does.
+    @_optimize(none) static func schedule(
+      on scheduler: some Combine.Scheduler, _ action: @escaping () -> Void
+    ) {
+      scheduler.schedule(after: scheduler.now.advanced(by: .milliseconds(1)), action)
     }
   #endif
 

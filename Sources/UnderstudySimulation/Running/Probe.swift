@@ -8,7 +8,8 @@ package struct Probe: Sendable, CustomStringConvertible {
   package let isSimulated: @Sendable (Timeline) async throws -> Bool
 
   /// None needs the main thread, which the first test to ask may be blocking.
-  package static let all: [Probe] = tasks + clocks + dispatch + foundation + device + platform
+  package static let all: [Probe] =
+    tasks + clocks + dispatch + foundation + combine + device + platform
 
   private static let tasks: [Probe] = [
     owned("swift_task_create") {
@@ -101,6 +102,14 @@ package struct Probe: Sendable, CustomStringConvertible {
     blocking("RunLoop.run") { runLoopWithATimer() },
     carried("OperationQueue") { OperationQueue().addOperation($0) },
   ]
+
+  #if canImport(Combine) && !REACHES_LIBRARIES
+    private static let combine: [Probe] = [
+      sleeping("Combine's schedulers") { await wait { schedule(on: queue, $0) } }
+    ]
+  #else
+    private static let combine: [Probe] = []
+  #endif
 
   #if REACHES_LIBRARIES
     private static let platform: [Probe] = [

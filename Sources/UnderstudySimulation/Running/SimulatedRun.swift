@@ -116,6 +116,7 @@ final class SimulatedRun: Sendable {
   private func queueUp(isBlocking: Bool) {
     let isNested = World.current != nil
     let isOnPool = isBlocking && !isNested && us_current_task() != nil && !MainThread.isCurrent
+    us_await_starting_threads()
     RealWork.run { SimulationQueue.add(self, isNested: isNested, blocksPoolThread: isOnPool) }
   }
 

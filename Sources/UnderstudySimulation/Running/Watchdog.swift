@@ -10,24 +10,41 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
   /// What has been seen of one run.
   private struct Record {
     weak var run: SimulatedRun?
-    /// It is kept out of `status`, where it would keep its simulation alive until the next look.
+    /// What the scheduler's status was at the last look.
+    var progress = -1
+    var stall: Stall?
     weak var holder: Carrier?
-    var status = SchedulerInbox.Status(progress: -1)
     /// The last reading of each thread's CPU time.
     var readings: [UInt64: Duration] = [:]
     /// How many looks have found it working.
     var workingCount = 0
     /// Why the run was stopped, while a job still has the turn that it had then.
     var stop: (message: String, progress: Int)?
+    /// What the process's monitor has been asked, and the progress at which it last answered.
+    var question: Question?
+    var lastAnswered = -1
+  }
+
+  /// Asks the process's monitor to say when every thread is asleep.
+  ///
+  /// The monitor keeps looking at every thread while a question is open, so releasing one withdraws it.
+  private final class Question {
+    let answer = Locked<ProcessMonitor.Quiet?>(nil)
+    private let withdraw: @Sendable () -> Void
+
+    init(isUrgent: Bool) {
+      withdraw = ProcessMonitor.shared.whenQuiet { [answer] in
+        answer.replace(with: $0)
+        if isUrgent { Deadlines.shared.measureSimulationNow() }
+      }
+    }
+
+    deinit { withdraw() }
   }
 
   static let shared = Watchdog()
 
   private var record = Record()
-  /// The process monitor's answer to the question that is open, and how to withdraw that question.
-  private let answer = Locked<(question: Int, isCertain: Bool)?>(nil)
-  private var question: (id: Int, withdraw: @Sendable () -> Void)?
-  private var lastAnswered = -1
 
   private init() { SchedulerInbox.didStall.replace(with: Deadlines.shared.measureSimulationNow) }
 
@@ -37,26 +54,23 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
 
   func measure(sinceLastTime passed: Duration) -> SimulationMeasurement? {
     guard let run = SimulationQueue.active.last else {
-      question.take()?.withdraw()
+      record.question = nil
       return nil
     }
     if record.run !== run { record = Record(run: run) }
     let scheduler = run.world.scheduler
-    let (before, status) = (record.status, scheduler.inbox.status)
-    (record.status, record.holder) = (status, status.holder)
-    record.status.holder = nil
-    // The counts of different runs must not be taken for each other's.
-    let (progress, idleCount) = (
-      scheduler.number << 40 + status.progress, scheduler.number << 40 + status.idleCount
+    let status = scheduler.inbox.status
+    let (progress, hasStoodStill) = (status.progress, record.progress == status.progress)
+    (record.progress, record.stall, record.holder) = (
+      progress, status.standstill?.reason, status.holder
     )
-    // The monitor keeps looking at every thread for as long as a question is open.
-    if let open = question, open.id != progress { question.take()?.withdraw() }
-    let hasStoodStill = before.progress == status.progress
+    if !hasStoodStill { record.question = nil }
     let (workTime, isWorking) = workTime(in: status, during: passed)
 
-    var measurement = SimulationMeasurement(against: run.timeline.runtime.timeouts)
-    measurement.counts.append((.work, workTime, idleCount))
-    if let stop = record.stop, stop.progress == status.progress, status.holder != nil {
+    var measurement = SimulationMeasurement(
+      ofSimulation: scheduler.number, against: run.timeline.runtime.timeouts)
+    measurement.counts.append((.work, workTime, status.idleCount))
+    if let stop = record.stop, stop.progress == progress, status.holder != nil {
       measurement.counts.append((.stopping, passed, progress))
     }
     if !us_has_hook(), !hasStoodStill || status.standstill != nil {
@@ -71,7 +85,7 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
       // A job that only lacks a core now and then is not held up.
       measurement.counts += [
         (.unseenWait, isQuiet ? passed * 2 : .zero, progress),
-        (.heldUp, passed, progress ^ record.workingCount << 20),
+        (.heldUp, passed, progress + record.workingCount),
       ]
       return measurement
     }
@@ -104,17 +118,22 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
     case .realWork: return [(.realWork, passed, progress)]
     case .mainThread:
       // Most such waits are short, and only a blocked job can be what the main thread waits for.
-      if !isNew, standstill.hasBlockedJobs { _ = askForQuiet(run, at: progress) }
-      return [(.heldUp, passed, progress)]
+      let quiet = !isNew && standstill.hasBlockedJobs ? askForQuiet(run, at: progress) : nil
+      let isBlocked = quiet?.willMainThreadWake == false
+      return [
+        (.heldUp, passed, progress), (.blockedMainThread, isBlocked ? passed * 2 : .zero, progress),
+      ]
     case .workAway, .notQuiet:
-      if let isCertain = askForQuiet(run, at: progress), standstill.reason == .workAway {
-        SharedStatics.breakDeadlock(with: run)
-        if isCertain, SimulationQueue.blocksWholePool {
-          stop(run, because: SimulationQueue.poolIsBlocked)
-        }
+      let quiet = askForQuiet(run, at: progress)
+      let isStuck = quiet != nil && standstill.reason == .workAway
+      if isStuck { SharedStatics.breakDeadlock(with: run) }
+      let leftovers = (SimulationLimit.leftovers, passed, progress)
+      guard SimulationQueue.blocksWholePool else {
+        return [(.heldUp, passed, progress), leftovers]
       }
-      let limit: SimulationLimit = SimulationQueue.blocksWholePool ? .blockedPool : .heldUp
-      return [(limit, passed, progress), (.leftovers, passed, progress)]
+      // If no thread can wake, there is no need to wait the limit out.
+      let time = isStuck && isCertain(quiet) ? .longestDelay : passed
+      return [(.blockedPool, time, progress), leftovers]
     case .heldOutside, .nothingToDo:
       let isQuiet = askForQuiet(run, at: progress) != nil
       if isQuiet, standstill.reason == .heldOutside { SharedStatics.breakDeadlock(with: run) }
@@ -125,38 +144,34 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
   /// Keeps a question open with the process's monitor, and hands its answer to the scheduler.
   ///
   /// It asks at one tick and reads the answer at the next, so a quiet process shows at every other one.
-  /// - Returns: Nil with no answer, and otherwise whether no thread will wake by itself.
-  private func askForQuiet(_ run: SimulatedRun, at progress: Int) -> Bool? {
-    if let (id, isSure) = answer.replace(with: nil), id == progress {
-      question = nil
-      let (isCertain, scheduler, count) = (
-        isSure && !us_has_real_delay(), run.world.scheduler, record.status.progress
-      )
-      scheduler.post {
-        scheduler.external.didFindQuiet(at: count)
-        if isCertain {
-          scheduler.external.didFindSettled(at: count, after: WaitTimeout(.deadlock, after: .zero))
-        }
+  private func askForQuiet(_ run: SimulatedRun, at progress: Int) -> ProcessMonitor.Quiet? {
+    guard let question = record.question else {
+      // Only the first answer is urgent. Acting on the later ones at once would make a busy loop.
+      record.question = Question(isUrgent: record.lastAnswered != progress)
+      return nil
+    }
+    guard let quiet = question.answer.value else { return nil }
+    (record.question, record.lastAnswered) = (nil, progress)
+    let (isCertain, external) = (isCertain(quiet), run.world.scheduler.external)
+    run.world.scheduler.post {
+      external.didFindQuiet(at: progress)
+      if isCertain {
+        external.didFindSettled(at: progress, after: WaitTimeout(.deadlock, after: .zero))
       }
-      lastAnswered = progress
-      return isCertain
     }
-    guard question == nil else { return nil }
-    // Only the first answer is urgent. Acting on the later ones at once would make a busy loop.
-    let isFirst = lastAnswered != progress
-    let withdraw = ProcessMonitor.shared.whenQuiet { [answer] in
-      answer.replace(with: (progress, $0))
-      if isFirst { Deadlines.shared.measureSimulationNow() }
-    }
-    question = (progress, withdraw)
-    return nil
+    return quiet
+  }
+
+  /// Whether no thread will wake by itself, nor by a real timer or a child process.
+  private func isCertain(_ quiet: ProcessMonitor.Quiet?) -> Bool {
+    quiet?.isCertain == true && !us_has_real_delay()
   }
 
   // MARK: Acting
 
   func didReach(_ limit: SimulationLimit, length: Duration) {
     guard let run = record.run else { return }
-    let (timeline, scheduler, status) = (run.timeline, run.world.scheduler, record.status)
+    let (timeline, scheduler, stall) = (run.timeline, run.world.scheduler, record.stall)
     let cause = { [now = timeline.elapsed] in
       "The simulation cannot move on from \(now.readable): " + $0
     }
@@ -175,7 +190,7 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
           "Look for real I/O, or a lock or queue that work outside the simulation holds. "
             + "If it only needs longer, raise timeline.limits.busy."))
     case .realWork:
-      guard case .realWork(let name) = status.standstill?.reason else { return }
+      guard case .realWork(let name) = stall else { return }
       let (headline, setting) = (
         cause("it has waited for \(name) for \(length.readable) of real time."),
         timeline.limits.busy < timeline.limits.stuck ? "busy" : "stuck"
@@ -187,13 +202,12 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
             + "before the simulation. If it only needs longer, raise timeline.limits.\(setting).")
       }
     case .answer:
-      scheduler.post {
+      scheduler.post { [progress = record.progress] in
         scheduler.external.didFindSettled(
-          at: status.progress, after: WaitTimeout(.noAnswer, after: length))
+          at: progress, after: WaitTimeout(.noAnswer, after: length))
       }
     case .heldUp:
-      guard status.standstill?.reason != .nothingToDo, status.standstill?.reason != .heldOutside
-      else {
+      guard stall != .nothingToDo, stall != .heldOutside else {
         return didReach(.answer, length: timeline.limits.stuck)
       }
       let message = timeline.diagnosis(
@@ -201,8 +215,8 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
         fix:
           "Look for what blocks the main thread, a shared actor or an executor that the test uses.")
       // Its end would need the main thread too.
-      status.standstill?.reason == .mainThread
-        ? run.abandon(because: message) : stop(run, because: message)
+      stall == .mainThread ? run.abandon(because: message) : stop(run, because: message)
+    case .blockedMainThread: scheduler.post { scheduler.external.hasMainThreadStayedBlocked = true }
     case .blockedPool: stop(run, because: SimulationQueue.poolIsBlocked)
     case .leftovers:
       scheduler.post { if scheduler.budget != nil { scheduler.external.awaitsWorkAway = false } }
@@ -212,7 +226,7 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
 
   private func stop(_ run: SimulatedRun, because message: String) {
     guard record.stop == nil else { return }
-    record.stop = (message, record.status.progress)
+    record.stop = (message, record.progress)
     run.fail { message }
   }
 

@@ -236,3 +236,11 @@ struct SystemThread {
     return SystemThread(id: us_thread_id(), handle: us_thread_handle(), clock: clock)
   }
 }
+
+/// Keeps a seed from running other jobs at the locks and calls inside `body`.
+func withoutSwitchingJobs<Value>(_ body: () -> Value) -> Value {
+  let (thread, before) = (us_this_thread(), us_this_thread().pointee.must_not_switch)
+  thread.pointee.must_not_switch = true
+  defer { thread.pointee.must_not_switch = before }
+  return body()
+}

@@ -47,6 +47,8 @@ final class ExternalWork {
   var holdsTime = true
   /// Cleared when the end has waited long enough for work that runs elsewhere.
   var awaitsWorkAway = true
+  /// Set when the main thread has not come within its limit, and cleared when it comes.
+  var hasMainThreadStayedBlocked = false
   /// How many transfers of `DispatchIO` are open, and how many sockets lead to a named host.
   var transferCount = 0
   var remoteSocketCount = 0
@@ -149,8 +151,10 @@ final class ExternalWork {
     return conditions?.lazy.compactMap(\.fileWait).first.map(Stall.realWork) ?? stall
   }
 
-  func isCertainlySettled(at progress: Int) -> Bool {
-    settled?.progress == progress && settled?.timeout.cause == .deadlock
+  /// Whether the main thread, which the simulation has asked for, can only be waiting for the simulation.
+  func isMainThreadBlockedForGood(at progress: Int) -> Bool {
+    hasMainThreadStayedBlocked
+      ? quietAt == progress : settled?.progress == progress && settled?.timeout.cause == .deadlock
   }
 
   /// Nil for as long as a thread outside may still wake a job.

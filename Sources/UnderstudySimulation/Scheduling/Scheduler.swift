@@ -262,7 +262,7 @@ final class Scheduler: @unchecked Sendable {
       hasAskedForMainThread = true
       MainMailbox.post { [self] in serveOnMainThread() }
     }
-    guard external.isCertainlySettled(at: progress), !blockedJobs.isEmpty else {
+    guard external.isMainThreadBlockedForGood(at: progress), !blockedJobs.isEmpty else {
       chosenJob = job
       return false
     }
@@ -275,9 +275,13 @@ final class Scheduler: @unchecked Sendable {
 
   private func serveOnMainThread() {
     let carrier = Carrier(of: self, isMain: true)
-    guard inbox.takeTurn(for: carrier) else { return post { self.hasAskedForMainThread = false } }
-    hasAskedForMainThread = false
+    guard inbox.takeTurn(for: carrier) else { return post(didGetMainThread) }
+    didGetMainThread()
     carrier.attach { serve(as: carrier, until: nil) }
+  }
+
+  private func didGetMainThread() {
+    (hasAskedForMainThread, external.hasMainThreadStayedBlocked) = (false, false)
   }
 
   /// Has a thread from the pool take the turn, which the caller has or has reserved.

@@ -234,7 +234,7 @@ extension BlockedJob.Obstacle {
     case .system(.semaphore), .system(.permit): "a semaphore"
     case .system(.group): "a dispatch group"
     case .system(.workItem): "a work item"
-    case .system(.thread): "a thread to end"
+    case .system(.thread), .system(.externalThread): "a thread to end"
     case .system(.initializer): "a static's initializer"
     case .system(.sleep): "the end of a sleep"
     case .queue(let job): "the queue \"\(job.lane?.queue?.label ?? "")\""

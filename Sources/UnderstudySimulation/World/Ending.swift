@@ -36,10 +36,11 @@ final class Ending: @unchecked Sendable {
   private var outcome: Outcome?
   private var hasBodyReturned = false
   private var tasksOfStatics: [(task: SimulatedTask, actor: UnsafeMutableRawPointer)] = []
+  private var sweeps = SweepSchedule()
 
   /// A singleton whose worker the end cancels would stay without one, so it is made anew instead.
   func didStart(_ task: SimulatedTask, onStaticActor actor: UnsafeMutableRawPointer) {
-    if tasksOfStatics.count.nonzeroBitCount == 1 {
+    if sweeps.isDue(at: tasksOfStatics.count) {
       tasksOfStatics.removeAll { $0.task.handle == nil }
     }
     tasksOfStatics.append((task, actor))
@@ -160,9 +161,7 @@ final class Ending: @unchecked Sendable {
     scheduler.lanes.takeWaitingJobs().forEach(drop)
     world.tasks.end(mayGoOn: hasBodyReturned)
     // The end drops the events, and so would drop those of any job that a seed let begin meanwhile.
-    us_this_thread().pointee.must_not_switch = true
-    world.end()
-    us_this_thread().pointee.must_not_switch = false
+    withoutSwitchingJobs(world.end)
     scheduler.external.forgetAll()
     // What the mocks have released may have started work, which must not run beside the next test.
     if !scheduler.order.hasReadyJob { announceEnd() }

@@ -32,6 +32,7 @@ final class Operations: @unchecked Sendable {
   private let scheduler: Scheduler
   private let queues: Queues
   private var unfinished: [Entry] = []
+  private var sweeps = SweepSchedule()
   private var unstartedCount = 0
   /// Those whose dependency has finished in the present job.
   private var released: [Released] = []
@@ -88,8 +89,7 @@ final class Operations: @unchecked Sendable {
 
   private func didAdd(_ entry: Entry) {
     scheduler.perform { [self] in
-      // Clearing out at each power of two keeps the cost linear.
-      if unfinished.count.nonzeroBitCount == 1 { unfinished.removeAll { $0.item == nil } }
+      if sweeps.isDue(at: unfinished.count) { unfinished.removeAll { $0.item == nil } }
       unfinished.append(Entry(item: entry.item, operation: nil, owner: nil, serial: entry.serial))
       unstartedCount += 1
       scheduler.external.isOperationHeldUp = { [weak self] in

@@ -44,12 +44,13 @@ final class RealIO: Sendable {
     var remoteSockets: Set<Int32> = []
   }
 
+  let timerFiles: TimerFiles
   private let scheduler: Scheduler
   private let timeline: Timeline
   private let state = Locked(State())
 
   init(_ scheduler: Scheduler, timeline: Timeline) {
-    (self.scheduler, self.timeline) = (scheduler, timeline)
+    (self.scheduler, self.timeline, timerFiles) = (scheduler, timeline, TimerFiles(timeline))
   }
 
   // MARK: Child processes
@@ -121,13 +122,16 @@ final class RealIO: Sendable {
     return false
   }
 
-  private func didConnect(_ socket: Int32) {
+  func isRemote(_ socket: Int32) -> Bool { state.withLock { $0.remoteSockets.contains(socket) } }
+
+  func didConnect(_ socket: Int32) {
     guard state.withLock({ $0.remoteSockets.insert(socket).inserted }) else { return }
     us_watch(us_key_of_file(socket))
     scheduler.perform { [scheduler] in scheduler.external.remoteSocketCount += 1 }
   }
 
   func didClose(_ socket: Int32) {
+    timerFiles.forget(socket)
     if state.withLock({ $0.ownSockets.remove(socket) }) != nil {
       us_unwatch(us_key_of_file(socket))
     }
@@ -137,6 +141,7 @@ final class RealIO: Sendable {
   }
 
   func end() {
+    timerFiles.end()
     let state = state.value
     for process in state.children.keys { _ = didReap(UnsafeRawPointer(bitPattern: process)) }
     state.remoteSockets.union(state.ownSockets).forEach(didClose)

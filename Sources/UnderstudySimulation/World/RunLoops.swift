@@ -18,6 +18,7 @@ final class RunLoops: Sendable {
   /// Sendable because the lock of `loops` guards its variables.
   private final class Loop: @unchecked Sendable {
     var timers: [(timer: Timer, callers: CallStack)] = []
+    var sweeps = SweepSchedule()
     var pending: [() -> Void] = []
     var hasRun = false
     /// For each call that is running it, the innermost last: whether it was stopped, or woken.
@@ -68,7 +69,7 @@ final class RunLoops: Sendable {
     }
     let isKnown = loops.withLock { loops in
       guard let loop = loops[address] else { return false }
-      if loop.timers.count.nonzeroBitCount == 1 { loop.timers.removeAll { !$0.timer.isValid } }
+      if loop.sweeps.isDue(at: loop.timers.count) { loop.timers.removeAll { !$0.timer.isValid } }
       if address != nil { loop.timers.append((timer, callers)) }
       return true
     }

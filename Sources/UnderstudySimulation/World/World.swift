@@ -117,8 +117,9 @@ final class World: @unchecked Sendable {
     -> us_outcome
   {
     let isHeldOutside =
-      obstacle == .permit && timeout != .zero
-      && holdings.permits(of: key).count < us_permits_of(UnsafeMutableRawPointer(mutating: key))
+      obstacle == .externalThread
+      || obstacle == .permit && timeout != .zero
+        && holdings.permits(of: key).count < us_permits_of(UnsafeMutableRawPointer(mutating: key))
     guard isHeldOutside else {
       return blocking.wait(
         on: obstacle, key: key, timeout: timeout, followsDate: followsDate, until: isDone)

@@ -64,7 +64,8 @@ import Testing
   @Test(arguments: [
     ("example.com", "com", false), ("shop.co.uk", ".co.uk", false), ("10.0.0.1", "0.0.1", false),
     ("localhost", "localhost", true), ("10.0.0.1", "10.0.0.1", true),
-    ("www.shop.co.uk", "shop.co.uk", true),
+    ("www.shop.co.uk", "shop.co.uk", true), ("shop.com.tr", "com.tr", false),
+    ("www.bund.de", "bund.de", true),
   ])
   func noHostSetsACookieForOthers(host: String, domain: String, isStored: Bool) async {
     await set("id=1; Domain=\(domain)", at: "https://\(host)/set")

@@ -11,7 +11,7 @@ package enum Primitive: CaseIterable, Sendable {
   case lock, recursiveLock, mutex, readWriteLock, permit, fileLock
   case semaphoreWorker, workerOnQueue, conditionWorker, posixSemaphoreWorker, thread
   case timerSource, resumedTimerSource, dataSource, cancelHandler, suspendedCancelHandler
-  case readSource, signalSource, pipeReader
+  case readSource, signalSource, pipeReader, socketReader, pollingThread
   case operation, suspendedOperation, dependentOperation, operationCompletion
   case timer, runLoopBlock
   case task, mainActorTask, actorCall, continuation, cancellationHandler
@@ -53,7 +53,8 @@ package enum Primitive: CaseIterable, Sendable {
   var startsWaiting: Bool {
     [
       .groupWaiter, .itemWaiter, .semaphoreWorker, .workerOnQueue, .conditionWorker,
-      .posixSemaphoreWorker, .pipeReader, .continuation, .cancellationHandler,
+      .posixSemaphoreWorker, .pipeReader, .socketReader, .pollingThread, .continuation,
+      .cancellationHandler,
     ].contains(self)
   }
 
@@ -252,6 +253,21 @@ package enum Primitive: CaseIterable, Sendable {
     case .pipeReader:
       let pipe = Pipe()
       return worker({ _ = pipe.readByte() }, signal: pipe.writeByte)
+    case .socketReader, .pollingThread:
+      var pair: [Int32] = [0, 0]
+      #if os(Linux)
+        socketpair(AF_UNIX, Int32(SOCK_STREAM.rawValue), 0, &pair)
+      #else
+        socketpair(AF_UNIX, SOCK_STREAM, 0, &pair)
+      #endif
+      let ends = pair.map { FileHandle(fileDescriptor: $0, closeOnDealloc: true) }
+      return worker {
+        var file = pollfd(fd: ends[0].fileDescriptor, events: Int16(POLLIN), revents: 0)
+        if self == .pollingThread { poll(&file, 1, -1) }
+        _ = ends[0].availableData
+      } signal: {
+        _ = send(ends[1].fileDescriptor, [1 as UInt8], 1, 0)
+      }
 
     case .operation, .suspendedOperation, .dependentOperation, .operationCompletion:
       return makeOperation(work)

@@ -13,6 +13,7 @@ enum ResumedTasks {
 
   private static let stopCheckInterval = Duration.milliseconds(20)
   private static let entries = Locked<[ObjectIdentifier: Entry]>([:])
+  private static let sweeps = Locked(SweepSchedule())
 
   /// Returns false if the task must be cancelled, since nothing else keeps it from a real host.
   ///
@@ -84,7 +85,7 @@ enum ResumedTasks {
   private static func remember(_ route: Route?, for task: URLSessionTask) {
     // The entries of tasks that are gone are returned, so that they are released outside the lock.
     _ = entries.withLock { entries in
-      let old = entries.count.nonzeroBitCount == 1 ? entries : [:]
+      let old = sweeps.withLock { $0.isDue(at: entries.count) } ? entries : [:]
       if !old.isEmpty { entries = entries.filter { $1.task != nil } }
       return (
         old, entries.updateValue(Entry(task: task, route: route), forKey: ObjectIdentifier(task))

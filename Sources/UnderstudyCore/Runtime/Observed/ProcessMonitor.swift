@@ -6,6 +6,14 @@ import Foundation
 /// sleeps while there is no question. Sendable because `condition` guards every variable that has
 /// no lock of its own.
 package final class ProcessMonitor: @unchecked Sendable {
+  /// What is known of a process whose threads are all asleep.
+  package struct Quiet: Sendable {
+    /// Whether every thread is known to be waiting for another, so that none will wake by itself.
+    package let isCertain: Bool
+    /// Whether the main thread is known to be in a sleep, or in a wait that has a timeout.
+    package let willMainThreadWake: Bool
+  }
+
   package static let shared = ProcessMonitor()
 
   private let condition = NSCondition()
@@ -13,7 +21,7 @@ package final class ProcessMonitor: @unchecked Sendable {
   private var questions: [Int: @Sendable () -> Void] = [:]
   private var latestTicket = 0
   private var latestReason = BusyReason.running
-  private var quietQuestions: [Int: @Sendable (Bool) -> Void] = [:]
+  private var quietQuestions: [Int: @Sendable (Quiet) -> Void] = [:]
   private let endlessWork = Locked(false)
 
   private init() {
@@ -47,12 +55,7 @@ package final class ProcessMonitor: @unchecked Sendable {
   }
 
   /// Calls `answer` once, when every thread next sleeps, even if work is queued behind one of them.
-  ///
-  /// Its argument is true if every thread is known to be waiting for another, so that none will
-  /// wake by itself.
-  package func whenQuiet(_ answer: @escaping @Sendable (_ isCertain: Bool) -> Void)
-    -> @Sendable () -> Void
-  {
+  package func whenQuiet(_ answer: @escaping @Sendable (Quiet) -> Void) -> @Sendable () -> Void {
     let ticket = Locked<Int?>(0)
     // Queued work for which Dispatch has not started a thread yet does not show, so it is let start
     // first.
@@ -93,11 +96,14 @@ package final class ProcessMonitor: @unchecked Sendable {
             quietQuestions.removeValue(forKey: $0)
           }
         }
-        for answer in answers {
-          answer(
-            blocked?.allSatisfy { !$0.mayWakeByItself || ParkedThreads.ids.value.contains($0.id) }
-              ?? false)
+        guard !answers.isEmpty else { return }
+        let waking = blocked?.filter {
+          $0.mayWakeByItself && !ParkedThreads.ids.value.contains($0.id)
         }
+        let quiet = Quiet(
+          isCertain: waking?.isEmpty == true,
+          willMainThreadWake: waking?.contains { $0.id == getpid() } == true)
+        for answer in answers { answer(quiet) }
       }
       let answers = condition.withLock {
         if covered != nil { latestReason = .running }

@@ -2,7 +2,10 @@ import Dispatch
 
 // On Apple's systems Dispatch declares these for Combine. From Apple's documentation.
 extension DispatchQueue {
-  public struct SchedulerOptions {}
+  public struct SchedulerOptions {
+    public var flags: DispatchWorkItemFlags
+    public var group: DispatchGroup?
+  }
 
   public struct SchedulerTimeType: Strideable {
     public var dispatchTime: DispatchTime
@@ -18,6 +21,7 @@ extension DispatchQueue {
     public struct Stride: SchedulerTimeIntervalConvertible, Comparable, SignedNumeric {
       /// The signed number of nanoseconds.
       public var magnitude: Int
+      public var timeInterval: DispatchTimeInterval { .nanoseconds(magnitude) }
 
       private init(nanoseconds: Int) { magnitude = nanoseconds }
       public init(integerLiteral value: Int) { self = .seconds(value) }

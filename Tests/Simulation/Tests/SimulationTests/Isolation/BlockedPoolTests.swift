@@ -22,16 +22,27 @@
     Task.detached { @Shared in }
   }
 
-  @Test func aSimulationThatNeedsAThreadOfABlockedPoolFails() async {
-    await #expect(processExitsWith: .success) {
-      let found = try await failuresOfSimulation { _ in
-        RealWork.run(blockThePool)
-        await Task { @Shared in }.value
+  private func expectFailureInABlockedPool() async throws {
+    let found = try await failuresOfSimulation { _ in
+      RealWork.run(blockThePool)
+      await Task { @Shared in }.value
+    }
+    #expect(
+      found.headlines == [
+        "The simulation cannot move on: it waits for a task outside it, and no thread is free to run that task."
+      ])
+  }
+
+  @Suite struct BlockedPoolTests {
+    @Test func aSimulationThatNeedsOneOfItsThreadsFails() async {
+      await #expect(processExitsWith: .success) { try await expectFailureInABlockedPool() }
+    }
+
+    @Test(.enabled(if: runsSlowTests)) func itAlsoFailsBesideAThreadThatKeepsWaking() async {
+      await #expect(processExitsWith: .success) {
+        startPeriodicThread { true }
+        try await expectFailureInABlockedPool()
       }
-      #expect(
-        found.headlines == [
-          "The simulation cannot move on: it waits for a task outside it, and no thread is free to run that task."
-        ])
     }
   }
 #endif

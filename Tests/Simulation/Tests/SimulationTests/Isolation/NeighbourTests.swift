@@ -52,6 +52,12 @@
       XCTAssertEqual(log.lines, ["real: true", "60 s simulated"])
     }
 
+    func testItAlsoGoesOnBesideAThreadThatKeepsWaking() async throws {
+      try XCTSkipUnless(runsSlowTests)
+      startPeriodicThread { [log] in log.lines.isEmpty }
+      try await testARealMainThreadThatWaitsForASimulatedBlockGoesOn()
+    }
+
     func testAThreadThatWaitsForAGroupOfTheSimulationsStaysReal() async throws {
       let (group, done, log) = (DispatchGroup(), DispatchSemaphore(value: 0), log)
       let (hasEntered, isWaiting) = (DispatchSemaphore(value: 0), DispatchSemaphore(value: 0))

@@ -8,6 +8,12 @@
     @Test func whatStaysRealFailsByName() async throws {
       let found = try await failuresOfSimulation { _ in
         Thread.detachNewThread {}
+        #if os(Linux)
+          var thread = pthread_t()
+        #else
+          var thread: pthread_t?
+        #endif
+        pthread_create(&thread, nil, { _ in nil }, nil)
         let source = DispatchSource.makeUserDataAddSource()
         source.setEventHandler {}
         source.activate()
@@ -15,7 +21,7 @@
       #expect(
         found.map(\.message)
           == [
-            "NSThread's detachNewThreadWithBlock:",
+            "NSThread's detachNewThreadWithBlock:", "pthread_create",
             "A dispatch source that is no timer of the simulation's",
           ].map {
             """

@@ -5,18 +5,6 @@
   import Testing
   import UnderstudySimulation
 
-  /// Swift's module for the C library leaves these out.
-  private enum Epoll {
-    typealias Event = UnsafeMutableRawPointer
-    static let create: @convention(c) (Int32) -> Int32 = find("epoll_create1")
-    static let control: @convention(c) (Int32, Int32, Int32, Event) -> Int32 = find("epoll_ctl")
-    static let wait: @convention(c) (Int32, Event, Int32, Int32) -> Int32 = find("epoll_wait")
-
-    private static func find<Function>(_ name: String) -> Function {
-      unsafeBitCast(dlsym(dlopen(nil, RTLD_NOW), name), to: Function.self)
-    }
-  }
-
   @Suite(.simulated) struct FileDescriptorTests {
     private let log = Log()
     private let pipe = Pipe()
@@ -46,12 +34,10 @@
         defer { #expect(.seconds(timeout.tv_sec) == .seconds(seconds) - (elapsed - start)) }
         return select(reading + 1, &files, nil, nil, &timeout)
       case .epoll:
-        // An event begins with its flags, and is at most this long.
-        var event: [UInt32] = [UInt32(POLLIN), 0, 0, 0]
-        let (file, add) = (Epoll.create(0), Int32(1))
+        var event = Linux.readEvent
+        let file = Linux.makeEpoll(reading: [reading])
         defer { close(file) }
-        _ = Epoll.control(file, add, reading, &event)
-        return Epoll.wait(file, &event, 1, seconds * 1000)
+        return Linux.waitInEpoll(file, &event, 1, seconds * 1000)
       }
     }
 
@@ -163,6 +149,64 @@
       var answer: UInt8 = 0
       #expect(withLoopback(port: port) { sendto(client, [7 as UInt8], 1, 0, $0, $1) } == 1)
       #expect(recv(client, &answer, 1, 0) == 1 && answer == 8 && elapsed == .seconds(5))
+    }
+
+    @Test func aBlockingMessageIsSentWhole() {
+      var pair: [Int32] = [0, 0]
+      socketpair(AF_UNIX, Int32(SOCK_STREAM.rawValue), 0, &pair)
+      let receiver = FileHandle(fileDescriptor: pair[0], closeOnDealloc: true)
+      let bytes = (0..<1_000_000).map { UInt8(truncatingIfNeeded: $0 % 251) }
+      DispatchQueue.global().async { [sender = pair[1]] in
+        #expect(sendto(sender, bytes, bytes.count, 0, nil, 0) == bytes.count)
+        close(sender)
+      }
+      sleep(60)
+      #expect(receiver.readDataToEndOfFile() == Data(bytes))
+    }
+
+    @Test(.notSimulated, arguments: [false, true])
+    func aConnectionFromBeforeNeedsItsHostNamed(isNamed: Bool) async throws {
+      let server = try LoopbackServer { _ in [.raw("real")] }
+      let port = try #require(server.host.split(separator: ":").last.flatMap { UInt16($0) })
+      let client = FileHandle(fileDescriptor: makeSocket(SOCK_STREAM), closeOnDealloc: true)
+      try #require(withLoopback(port: port) { connect(client.fileDescriptor, $0, $1) } == 0)
+      let found = try await failuresOfSimulation { _ in
+        MockNetwork().passThrough(hosts: [isNamed ? server.host : "example.com"])
+        try? client.write(contentsOf: Data("GET / HTTP/1.1\r\nHost: a\r\n\r\n".utf8))
+        if isNamed { #expect(client.readDataToEndOfFile() == Data("real".utf8)) }
+      }
+      let refusal =
+        "A socket's connection to \(server.host) was stopped, since a simulation reaches no host."
+      #expect(found.headlines == (isNamed ? [] : [refusal]))
+      #expect(server.requests.count == (isNamed ? 1 : 0))
+    }
+
+    @Test(.notSimulated, .enabled(if: access("/usr/bin/python3", X_OK) == 0))
+    func aLocalSocketToAnotherProcessHoldsTime() async throws {
+      let (server, name) = (Process(), "\(UUID())")
+      server.executableURL = URL(fileURLWithPath: "/usr/bin/python3")
+      server.standardOutput = pipe
+      server.arguments = [
+        "-c",
+        """
+        import socket, time
+        s = socket.socket(socket.AF_UNIX); s.bind("\\0\(name)"); s.listen(); print(flush=True)
+        c = s.accept()[0]; time.sleep(0.05); c.send(b"a")
+        """,
+      ]
+      try server.run()
+      await onAQueue { _ = pipe.fileHandleForReading.availableData }
+      try await Simulation.run { timeline in
+        let client = socket(AF_UNIX, Int32(SOCK_STREAM.rawValue), 0)
+        defer { close(client) }
+        let address = withUnsafeBytes(of: sa_family_t(AF_UNIX), Array.init) + [0] + name.utf8
+        address.withUnsafeBytes {
+          let start = $0.assumingMemoryBound(to: sockaddr.self).baseAddress
+          #expect(connect(client, start, socklen_t($0.count)) == 0)
+        }
+        var file = pollfd(fd: client, events: Int16(POLLIN), revents: 0)
+        #expect(poll(&file, 1, 60_000) == 1 && timeline.elapsed == .zero)
+      }
     }
 
     // MARK: Processes and signals

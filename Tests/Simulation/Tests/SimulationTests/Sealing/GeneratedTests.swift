@@ -31,8 +31,7 @@
       switch part.primitive {
       // Starting a `Thread` fails the test by name, and one from before cannot be followed.
       case .groupWaiter, .itemWaiter, .semaphoreWorker, .conditionWorker, .posixSemaphoreWorker,
-        .thread,
-        .pipeReader, .endOfThread:
+        .thread, .pipeReader, .socketReader, .pollingThread, .endOfThread:
         return false
       // Sources of these kinds and `DispatchIO` fail the test by name, and time stands still in `flock`.
       case .readSource, .signalSource, .dataSource, .channelCleanup, .fileLock: return false

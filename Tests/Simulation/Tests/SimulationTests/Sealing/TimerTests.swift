@@ -1,3 +1,4 @@
+import CoreFoundation
 import Foundation
 import TestSupport
 import Testing
@@ -15,6 +16,16 @@ import UnderstudySimulation
     source.setCancelHandler { [log] in log.stamp("cancelled") }
     source.resume()
     return source
+  }
+
+  @Test @MainActor func coreFoundationsCallsRunTheMainLoopInVirtualTime() async throws {
+    try await Simulation.run { _ in
+      RunLoop.main.perform { log.stamp("performed") }
+      startTimer(60, repeats: false) { _ in CFRunLoopStop(CFRunLoopGetMain()) }
+      blocking(CFRunLoopRun)
+      log.stamp("stopped")
+    }
+    #expect(log.lines == ["0 s performed", "60 s stopped"])
   }
 
   @Test func aSourceIsSuspendedRescheduledAndCancelled() async throws {

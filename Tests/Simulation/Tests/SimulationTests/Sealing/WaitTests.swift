@@ -114,8 +114,8 @@ import UnderstudySimulation
     #expect(log.lines == ["0 s reads", "0 s reads", "1 s writes"])
   }
 
-  // `pthread_create` is not replaced on Apple's systems.
-  #if os(Linux)
+  // On Apple's systems `pthread_create` fails by name.
+  #if REACHES_LIBRARIES
     @Test func aThreadCanBeJoined() {
       var thread = pthread_t()
       pthread_create(

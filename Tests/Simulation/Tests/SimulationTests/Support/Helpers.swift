@@ -86,4 +86,12 @@ func onAQueue(_ work: @escaping @Sendable () -> Void) async {
   let seesMutex = false
 #endif
 
+/// Whether to run the tests that wait out one of the long limits of real time. `.ci/full` sets it.
+let runsSlowTests = ProcessInfo.processInfo.environment["UNDERSTUDY_SLOW_TESTS"] != nil
+
+/// Starts a thread that wakes now and then, so that it is never certain that the process is stuck.
+func startPeriodicThread(while isWanted: @escaping @Sendable () -> Bool) {
+  RealWork.run { Thread.detachNewThread { while isWanted() { usleep(200_000) } } }
+}
+
 let isUnderThreadSanitizer = dlsym(dlopen(nil, RTLD_NOW), "__tsan_init") != nil
