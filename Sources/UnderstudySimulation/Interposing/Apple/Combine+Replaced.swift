@@ -23,12 +23,11 @@
       typealias Conformance = (
         type: UnsafeRawPointer, table: UnsafeMutablePointer<UnsafeRawPointer>
       )
-      let (old, new) = (
-        unsafeBitCast(real, to: Conformance.self).table,
-        unsafeBitCast(twin, to: Conformance.self).table
-      )
+      let (old, new) = unsafeBitCast((real, twin), to: (Conformance, Conformance).self)
       // The first entry describes the conformance, and one for each requirement follows.
-      for index in methodIndices(ofConformance: new[0]) { old[1 + index] = new[1 + index] }
+      for index in methodIndices(ofConformance: new.table[0]) {
+        old.table[1 + index] = new.table[1 + index]
+      }
     }
 
     /// Which of a protocol's requirements are methods or getters, by the layout of Swift's stable ABI.

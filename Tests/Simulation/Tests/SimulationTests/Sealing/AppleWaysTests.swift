@@ -8,12 +8,11 @@
     @Test func whatStaysRealFailsByName() async throws {
       let found = try await failuresOfSimulation { _ in
         Thread.detachNewThread {}
-        #if os(Linux)
-          var thread = pthread_t()
-        #else
-          var thread: pthread_t?
-        #endif
-        pthread_create(&thread, nil, { _ in nil }, nil)
+        // The type of a thread's ID differs between the systems.
+        withUnsafeTemporaryAllocation(of: UInt.self, capacity: 1) { id in
+          guard let address = OpaquePointer(id.baseAddress) else { return }
+          pthread_create(.init(address), nil, { _ in nil }, nil)
+        }
         let source = DispatchSource.makeUserDataAddSource()
         source.setEventHandler {}
         source.activate()
