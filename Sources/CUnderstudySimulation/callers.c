@@ -1,7 +1,7 @@
 // Tells whose code made a call, and finds the system's own functions.
 #include "internal.h"
 
-// `dlsym` searches from the image that it returns to, which must be this one and not the Swift target's.
+// `dlsym` searches from its caller's image. After a tail call that could be the Swift target's, and not this one.
 __attribute__((disable_tail_calls)) void *us_system_function(const char *symbol) {
 #if (__has_feature(thread_sanitizer) || __has_feature(address_sanitizer)) && defined(__linux__)
   // A sanitizer replaces many of these functions too, and must still see every call.

@@ -41,7 +41,11 @@ void CFRunLoopPerformBlock(void *loop, void *modes, void *block) {
 }
 
 #ifndef REACHES_LIBRARIES
-static bool run_real_sources(void *mode) { return false; }
+static bool run_real_sources(void *mode) {
+  // The simulation knows any other loop only as Foundation's object.
+  if (!us_this.is_main) us_swift.refuse("CFRunLoopRun off the main thread");
+  return false;
+}
 #else
 // MARK: What Foundation's run loops and timers call
 

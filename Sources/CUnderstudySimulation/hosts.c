@@ -25,11 +25,7 @@ static int spell(const struct sockaddr *address, char *host) {
   return ntohs(v4->sin_port);
 }
 
-static int type_of(int socket) {
-  int type = 0;
-  getsockopt(socket, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
-  return type;
-}
+static int type_of(int socket) { return us_socket_option(socket, SO_TYPE); }
 
 bool us_serves(int server, int client, int port) {
   struct sockaddr_storage address = {0};
@@ -79,6 +75,8 @@ int connect(int file, socket_address address, socklen_t length) {
   NOTE_CALLER();
   if (is_refused(POINTER(address), file)) return -1;
   will_bind(file), send_at_once(file);
+  // A server that an earlier connection has woken must get to accept that, or its backlog would fill up.
+  if (CAN_WAIT && POINTER(address) && POINTER(address)->sa_family == AF_UNIX) us_swift.may_switch(true);
   int result = CHANGING(file, SYSTEM(connect)(file, address, length));
   if (!result && us_context()) note_other_process(file);
   return result;

@@ -52,7 +52,7 @@ typedef struct {
   bool is_starting;
   /// The static whose initializer has started it outside any simulation, or null.
   us_static *started_by;
-  /// Set while it is in a simulation only so that it reaches no host, and still serves real tests.
+  /// Set while it is in a simulation but also serves real tests. It then has the seal, but not the clock.
   bool keeps_real_time;
   us_entered_queue *queues;
 } us_private;
@@ -160,14 +160,36 @@ void us_dismiss_external_thread(void);
 void us_did_enter_queue(us_entered_queue *entry, void *queue);
 void us_will_leave_queue(us_entered_queue *entry);
 
+// peeking.c
+
+/// An option of a socket's, or zero for any other file.
+int us_socket_option(int file, int option);
+/// The three families of calls that wait for input, such as `read`, `recv` and `accept`.
+typedef enum { US_READS, US_RECEIVES, US_ACCEPTS } us_reading;
+/// Whether such a call suits the file, and a simulation could make the file ready without naming a host.
+bool us_can_peek(int file, us_reading kind);
+/// Blocks as a read would, but consumes nothing. Returns false, with `errno` set, where the read would fail.
+bool us_peek(int file);
+
 // descriptor_waits.c
 
+/// How a wait for descriptors has ended.
+typedef enum {
+  US_READY,
+  US_NOT_READY,
+  /// `errno` says why.
+  US_FAILED,
+  /// A simulation has made one ready, and the caller has just come into that.
+  US_JOINED,
+  /// The caller must make the system's own call, which may still wait.
+  US_LEFT_TO_SYSTEM,
+} us_wait_end;
+
 struct pollfd;
-/// Waits in the caller's simulation until a descriptor is ready. Waking `key`, if any, makes it look at once.
-us_outcome us_wait_for_descriptors(const char *name, const void *key, struct pollfd *files, unsigned long count, int64_t timeout);
-/// Leaves the caller's simulation and calls `wait`, which must consume nothing. Returns true if a simulation
-/// has made one of the descriptors ready, and the caller has joined that.
-bool us_wait_for_descriptors_externally(const struct pollfd *files, unsigned long count, void (^wait)(void));
+/// Waits in the caller's simulation, where waking `key`, if any, makes it look at once. An external thread that
+/// is in none calls `wait_externally`, which must consume nothing.
+us_wait_end us_wait_for_descriptors(const char *name, const void *key, struct pollfd *files, unsigned long count, int64_t timeout,
+                                    us_wait_end (^wait_externally)(void));
 void us_will_close(int file);
 /// Makes a call that does not block, and brings in the threads whose waits it ends.
 long us_change_descriptor(int file, long (^call)(void));
@@ -217,7 +239,7 @@ bool us_wake_on_main(void *job);
 
 // timer_files.c
 
-/// Hands the real timer that the calling thread has last set to the simulation that it has just joined.
+/// Hands the timer that the calling thread has last set, if that is running, to the simulation that it has joined.
 void us_adopt_timer_file(void);
 
 // io.c and hosts.c

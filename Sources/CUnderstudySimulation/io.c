@@ -20,7 +20,6 @@ uint64_t us_transfer_count(void) { return transfers; }
 #ifdef REACHES_LIBRARIES
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
@@ -40,39 +39,23 @@ static ssize_t counted(ssize_t result) {
 /// How many jobs wait for a pipe. Some may be left over from a simulation that has ended.
 static _Atomic int pipe_waits;
 
-/// How a wait for descriptors has ended. Only after the last may the system's function still wait.
-typedef enum { READY, TIMED_OUT, INTERRUPTED, LEFT_TO_SYSTEM } outcome;
-
-/// A thread from outside has been woken by a simulation, and has joined it.
-static void did_join(bool is_event_loop) {
-  if (!is_event_loop || !us_own.started_by) return us_adopt_timer_file();
-  // A static's event loop serves real tests too, and their timers must not see virtual time.
-  us_swift.cannot_remake(us_own.started_by), us_own.keeps_real_time = true;
-}
-
 /// Waits for descriptors: in the caller's simulation, or else in such a way that the caller can join one.
 ///
 /// A thread that has joined stays until that simulation ends, since its timers and sockets are then inside.
-static outcome wait_until(const char *name, struct pollfd *files, nfds_t count, int64_t timeout, const sigset_t *signals,
-                          bool is_event_loop) {
+static us_wait_end wait_until(const char *name, struct pollfd *files, nfds_t count, int64_t timeout, bool is_event_loop,
+                              us_wait_end (^wait_externally)(void)) {
   while (true) {
-    if (CAN_WAIT && !us_own.keeps_real_time) {
-      const void *pipe = is_event_loop ? NULL : us_key_of_pipe(files->fd);
-      pipe_waits += !!pipe;
-      us_outcome ended = us_wait_for_descriptors(name, pipe, files, count, timeout);
-      pipe_waits -= !!pipe;
-      if (ended != US_LEFT) return ended == US_DONE ? READY : TIMED_OUT;
+    const void *pipe = HAS_TURN && !is_event_loop ? us_key_of_pipe(files->fd) : NULL;
+    pipe_waits += !!pipe;
+    us_wait_end end = us_wait_for_descriptors(name, pipe, files, count, timeout, wait_externally);
+    pipe_waits -= !!pipe;
+    if (end != US_JOINED) return end;
+    if (is_event_loop && us_own.started_by && us_this.is_external) {
+      // A static's event loop serves real tests too, and their timers must not see virtual time.
+      us_swift.cannot_remake(us_own.started_by), us_own.keeps_real_time = true;
+      return US_READY;
     }
-    if (!timeout || !us_may_join()) return LEFT_TO_SYSTEM;
-    __block outcome real;
-    bool has_joined = us_wait_for_descriptors_externally(files, count, ^{
-      struct timespec time = {timeout / 1000000000, timeout % 1000000000};
-      int ready = SYSTEM(ppoll)(files, count, timeout < 0 ? NULL : &time, signals);
-      real = ready < 0 && errno == EINTR ? INTERRUPTED : ready ? LEFT_TO_SYSTEM : TIMED_OUT;
-    });
-    if (!has_joined) return real;
-    did_join(is_event_loop);
-    if (us_own.keeps_real_time) return READY;
+    us_adopt_timer_file();
   }
 }
 
@@ -95,45 +78,43 @@ static int64_t timeout_of(int file, short events) {
   return (time.tv_sec * 1000000 + time.tv_usec) * 1000 ?: -1;
 }
 
-/// Whether the system would restart a read after any signal that the process handles and survives.
-static bool restarts_after_signals(void) {
-  for (int number = 1; number < NSIG; number++) {
-    struct sigaction action = {0};
-    bool is_fatal = (number >= SIGQUIT && number <= SIGFPE) || number == SIGSEGV;
-    sigaction(number, NULL, &action);
-    if (!is_fatal && action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN && !(action.sa_flags & SA_RESTART)) return false;
-  }
-  return true;
-}
-
 static bool would_block(int file, short events, int flags) {
-  return !(flags & MSG_DONTWAIT) && !SYSTEM(poll)(&(struct pollfd){file, events}, 1, 0) && !(fcntl(file, F_GETFL) & O_NONBLOCK);
+  return !(flags & (MSG_DONTWAIT | MSG_OOB | MSG_ERRQUEUE)) && !SYSTEM(poll)(&(struct pollfd){file, events}, 1, 0) &&
+         !(fcntl(file, F_GETFL) & O_NONBLOCK);
 }
 
-/// Returns false, with `errno` set, if the socket's own timeout has passed or a signal has ended the wait.
+/// Returns false, with `errno` set, if the socket's own timeout has passed or the wait has failed.
 static bool await_file(const char *name, int file, short events, int flags) {
   if (!would_block(file, events, flags)) return true;
-  outcome ended;
-  do ended = wait_until(name, &(struct pollfd){file, events}, 1, timeout_of(file, events), NULL, false);
-  while (ended == INTERRUPTED && restarts_after_signals());
-  if (ended == READY || ended == LEFT_TO_SYSTEM) return true;
-  return errno = ended == TIMED_OUT ? EAGAIN : EINTR, false;
+  us_wait_end end = wait_until(name, &(struct pollfd){file, events}, 1, timeout_of(file, events), false, ^{
+    return events == POLLIN && !us_peek(file) ? US_FAILED : US_LEFT_TO_SYSTEM;
+  });
+  if (end == US_NOT_READY) errno = EAGAIN;
+  return end != US_NOT_READY && end != US_FAILED;
 }
 
-static ssize_t read_when_ready(const char *name, int file, int flags, ssize_t (^call)(int file)) {
-  // The system's own call keeps its file while it waits, even if another thread closes the descriptor.
-  int copy = !HAS_TURN && would_block(file, POLLIN, flags) ? fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
-  if (!HAS_TURN && copy < 0) return call(file);
-  int kept = copy < 0 ? file : copy;
-  ssize_t result = await_file(name, kept, POLLIN, flags) ? counted(CHANGING(kept, call(kept))) : -1;
+static void close_copy(void *copy) {
   int error = errno;
-  if (copy >= 0) SYSTEM(close)(copy);
-  return errno = error, result;
+  us_will_close(*(int *)copy), SYSTEM(close)(*(int *)copy);
+  errno = error;
 }
 
-#define WHEN_READY(flags, name, file, ...)                                                                \
-  (CAN_WAIT || us_may_join()                                                                              \
-       ? (NOTE_CALLER(), read_when_ready(#name "()", file, flags, ^ssize_t(int kept) { return SYSTEM(name)(kept, __VA_ARGS__); })) \
+static ssize_t read_when_ready(const char *name, int file, int flags, us_reading kind, ssize_t (^call)(int file)) {
+  ssize_t (^read_from)(int) = ^ssize_t(int from) { return await_file(name, from, POLLIN, flags) ? counted(CHANGING(from, call(from))) : -1; };
+  if (HAS_TURN) return read_from(file);
+  // The system's own call keeps its file while it waits, even if another thread closes the descriptor.
+  int copy = would_block(file, POLLIN, flags) && us_can_peek(file, kind) ? fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
+  if (copy < 0) return call(file);
+  ssize_t result;
+  pthread_cleanup_push(close_copy, &copy);
+  result = read_from(copy);
+  pthread_cleanup_pop(true);
+  return result;
+}
+
+#define WHEN_READY(kind, flags, name, file, ...)                                                                            \
+  (CAN_WAIT || us_may_join()                                                                                                \
+       ? (NOTE_CALLER(), read_when_ready(#name "()", file, flags, kind, ^ssize_t(int from) { return SYSTEM(name)(from, __VA_ARGS__); })) \
        : SYSTEM(name)(file, __VA_ARGS__))
 
 // MARK: Reading
@@ -145,17 +126,20 @@ static bool is_random_device(int file) {
 
 ssize_t read(int file, void *bytes, size_t count) {
   if (HAS_TURN && is_random_device(file) && us_swift.fill_random(bytes, count)) return count;
-  return WHEN_READY(count ? 0 : MSG_DONTWAIT, read, file, bytes, count);
+  return WHEN_READY(US_READS, count ? 0 : MSG_DONTWAIT, read, file, bytes, count);
 }
 
 int eventfd_read(int file, eventfd_t *value) {
   return us_is_app(CALLER) ? (read(file, value, sizeof *value) < 0 ? -1 : 0) : SYSTEM(eventfd_read)(file, value);
 }
 
-ssize_t readv(int file, const struct iovec *parts, int count) { return WHEN_READY(0, readv, file, parts, count); }
+ssize_t readv(int file, const struct iovec *parts, int count) { return WHEN_READY(US_READS, 0, readv, file, parts, count); }
 
 ssize_t recv(int file, void *bytes, size_t count, int flags) {
-  if (!CAN_WAIT || (flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL) return WHEN_READY(flags, recv, file, bytes, count, flags);
+  bool waits_for_all = (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL && us_socket_option(file, SO_TYPE) == SOCK_STREAM;
+  if (!waits_for_all || !(CAN_WAIT || (us_may_join() && us_can_peek(file, US_RECEIVES)))) {
+    return WHEN_READY(US_RECEIVES, flags, recv, file, bytes, count, flags);
+  }
   size_t done = 0;
   ssize_t part = 0;
   while (done < count && (part = recv(file, (char *)bytes + done, count - done, flags & ~MSG_WAITALL)) > 0) done += part;
@@ -163,13 +147,13 @@ ssize_t recv(int file, void *bytes, size_t count, int flags) {
 }
 
 ssize_t recvfrom(int file, void *bytes, size_t count, int flags, __SOCKADDR_ARG sender, socklen_t *length) {
-  return WHEN_READY(flags, recvfrom, file, bytes, count, flags, sender, length);
+  return WHEN_READY(US_RECEIVES, flags, recvfrom, file, bytes, count, flags, sender, length);
 }
 
-ssize_t recvmsg(int file, struct msghdr *message, int flags) { return WHEN_READY(flags, recvmsg, file, message, flags); }
+ssize_t recvmsg(int file, struct msghdr *message, int flags) { return WHEN_READY(US_RECEIVES, flags, recvmsg, file, message, flags); }
 
 int accept4(int file, __SOCKADDR_ARG sender, socklen_t *length, int flags) {
-  int accepted = WHEN_READY(0, accept4, file, sender, length, flags);
+  int accepted = WHEN_READY(US_ACCEPTS, 0, accept4, file, sender, length, flags);
   if (accepted >= 0 && us_context()) us_swift.will_bind(accepted);
   return accepted;
 }
@@ -275,13 +259,21 @@ static int64_t from_parts(int64_t seconds, int64_t nanoseconds) { return seconds
 /// A real run loop also waits for several. It never joins, because a simulation has run loops of its own.
 #define MAY_WAIT_HERE (CAN_WAIT || (us_may_join() && us_is_app(CALLER)))
 
+static us_wait_end wait_for_several(const char *name, struct pollfd *files, nfds_t count, int64_t timeout, const sigset_t *signals) {
+  return wait_until(name, files, count, timeout, true, ^{
+    struct timespec time = {timeout / 1000000000, timeout % 1000000000};
+    int ready = SYSTEM(ppoll)(files, count, timeout < 0 ? NULL : &time, signals);
+    return ready < 0 ? US_FAILED : ready ? US_LEFT_TO_SYSTEM : US_NOT_READY;
+  });
+}
+
 /// Waits, and then makes `call`, in which `is_over` says that the system's function must only look.
-#define AFTER_WAITING(name, files, count, timeout, signals, call)                                            \
-  ({                                                                                                         \
-    NOTE_CALLER();                                                                                           \
-    outcome ended = MAY_WAIT_HERE ? wait_until(name, files, count, timeout, signals, true) : LEFT_TO_SYSTEM; \
-    bool is_over = ended != LEFT_TO_SYSTEM;                                                                  \
-    ended == INTERRUPTED ? (errno = EINTR, -1) : call;                                                       \
+#define AFTER_WAITING(name, files, count, timeout, signals, call)                                                 \
+  ({                                                                                                              \
+    NOTE_CALLER();                                                                                                \
+    us_wait_end end = MAY_WAIT_HERE ? wait_for_several(name, files, count, timeout, signals) : US_LEFT_TO_SYSTEM; \
+    bool is_over = end != US_LEFT_TO_SYSTEM;                                                                      \
+    end == US_FAILED ? -1 : call;                                                                                 \
   })
 
 int poll(struct pollfd *files, nfds_t count, int timeout) {
@@ -317,12 +309,14 @@ int select(int limit, fd_set *reading, fd_set *writing, fd_set *failing, struct 
 
 int epoll_wait(int file, struct epoll_event *events, int count, int timeout) {
   struct pollfd set = {file, POLLIN};
+  if (file < 0 || count <= 0) timeout = 0;
   return AFTER_WAITING("epoll_wait()", &set, 1, from_milliseconds(timeout), NULL,
                        SYSTEM(epoll_wait)(file, events, count, is_over ? 0 : timeout));
 }
 
 int epoll_pwait(int file, struct epoll_event *events, int count, int timeout, const sigset_t *signals) {
   struct pollfd set = {file, POLLIN};
+  if (file < 0 || count <= 0) timeout = 0;
   return AFTER_WAITING("epoll_pwait()", &set, 1, from_milliseconds(timeout), signals,
                        SYSTEM(epoll_pwait)(file, events, count, is_over ? 0 : timeout, signals));
 }

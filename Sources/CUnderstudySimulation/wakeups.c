@@ -120,7 +120,8 @@ void us_await_starting_threads(void) {
 
 // A thread that blocks inside a task is running another test.
 bool us_may_join(void) {
-  return us_own.may_join && (!us_this.carrier || us_this.is_external) && !us_this.outside && !swift_task_getCurrent();
+  return us_own.may_join && (!us_this.carrier || us_this.is_external) && !us_this.outside && !us_own.own_locks &&
+         !swift_task_getCurrent();
 }
 
 void us_invite(const void *key, bool all) {

@@ -457,9 +457,11 @@ bool us_is_running(const void *process);
 size_t us_readiness(int file, bool for_writing);
 /// How often a simulation's code has read or written anything. It stays zero where that cannot be seen.
 uint64_t us_transfer_count(void);
-/// Makes a timer descriptor ready, and sets its real timer. Only Linux has any.
+/// Makes a timer descriptor ready. Only Linux has any.
 void us_expire_timer_file(int file);
-void us_set_real_timer_file(int file, us_timer_setting setting);
+/// For a timer that is running at the end. It goes on in real time if an external thread has set it, and otherwise
+/// in the next simulation that its thread joins.
+void us_leave_timer_file(int file, us_timer_setting left, bool is_external);
 /// Whether the socket `server` takes what the socket `client` sends to this port.
 bool us_serves(int server, int client, int port);
 

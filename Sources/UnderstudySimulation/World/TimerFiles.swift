@@ -35,7 +35,7 @@ final class TimerFiles: Sendable {
 
   func end() {
     for (file, timer) in timers.value {
-      if timer.isExternal, let left = timeLeft(on: file) { us_set_real_timer_file(file, left) }
+      if let left = timeLeft(on: file) { us_leave_timer_file(file, left, timer.isExternal) }
       forget(file)
     }
   }

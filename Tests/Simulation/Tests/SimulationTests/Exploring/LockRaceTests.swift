@@ -14,8 +14,8 @@ import UnderstudySimulation
       result = await Simulation.explore { _ in #expect(await bug.isRight(isFixed: false)) }
     }
     let failure = try #require(result?.failure)
-    #expect(
-      found.count == 1 && failure.isRepeatable && (1...2).contains(failure.departures.count))
+    #expect(found.count == 1 && failure.isRepeatable)
+    #expect((1...2).contains(failure.departures.count), "\(failure.departures)")
     await Simulation.explore { _ in #expect(await bug.isRight(isFixed: true)) }
   }
 

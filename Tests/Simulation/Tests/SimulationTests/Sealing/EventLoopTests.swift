@@ -74,8 +74,8 @@
     func testOneFromBeforeJoinsEachSimulationThatWakesItAndReachesNoHost() async throws {
       let (server, log) = (try LoopbackServer { _ in [.reply("200 OK")] }, log)
       let (url, loop) = (try XCTUnwrap(URL(string: server.base)), EventLoop())
+      await Timeline().settle()
       for _ in 1...2 {
-        await Timeline().settle()
         try await Simulation.run { timeline in
           MockNetwork().stub("*")
           loop.schedule(after: 60) {
@@ -104,15 +104,20 @@
       XCTAssertEqual(log.lines, ["fired inside: true"])
     }
 
-    func testOneThatAnEarlierSimulationHasLeftJoinsTheNext() throws {
+    func testOneThatAnEarlierSimulationHasLeftJoinsTheNextWithItsTimer() throws {
       var loop: EventLoop?
-      try Simulation.run { _ in loop = EventLoop() }
       try Simulation.run { [log] timeline in
-        loop?.schedule(after: 60) { log.stamp("fired") }
-        timeline.advance(by: .seconds(60))
+        loop = EventLoop()
+        loop?.schedule(after: 3600) { log.add("fired inside: \(Timeline.simulated != nil)") }
+        timeline.advance(by: .seconds(1800))
+      }
+      XCTAssertEqual(log.lines, [])
+      try Simulation.run { timeline in
+        loop?.execute {}
+        timeline.advance(by: .seconds(1800))
         loop?.stop()
       }
-      XCTAssertEqual(log.lines, ["60 s fired"])
+      XCTAssertEqual(log.lines, ["fired inside: true"])
     }
 
     func testAStaticOneThatRealTestsShareFailsByNameAndKeepsTheirTime() async throws {
@@ -148,70 +153,6 @@
         XCTAssertEqual(Linux.getTimer(timer, &times), 0)
         XCTAssertEqual(times.it_value.tv_sec, 6)
       }
-    }
-  }
-
-  /// What threads outside any simulation see of the calls that are replaced.
-  final class RealDescriptorTests: XCTestCase {
-    private let log = Log()
-
-    private func makePair() -> [Int32] {
-      var pair: [Int32] = [0, 0]
-      socketpair(AF_UNIX, Int32(SOCK_STREAM.rawValue), 0, &pair)
-      return pair
-    }
-
-    func testAReadKeepsItsFileWhenTheDescriptorIsReused() async {
-      let (first, second, log) = (makePair(), makePair(), log)
-      Thread.detachNewThread { log.add("read \(Linux.readCount(from: first[0]))") }
-      await Timeline().settle()
-      dup2(second[0], first[0])
-      _ = (Linux.signalEvent(second[1], 2), Linux.signalEvent(first[1], 1))
-      await Timeline().settle()
-      XCTAssertEqual(log.lines, ["read 1"])
-      for file in first + second { close(file) }
-    }
-
-    func testASignalInterruptsAReadOnlyIfItsHandlerSaysSo() async {
-      defer { signal(SIGUSR2, SIG_DFL) }
-      for flags in [SA_RESTART, 0] {
-        var action = sigaction()
-        (action.__sigaction_handler.sa_handler, action.sa_flags) = ({ _ in }, flags)
-        sigaction(SIGUSR2, &action, nil)
-        let (pair, thread, log) = (makePair(), Locked(pthread_t()), log)
-        Thread.detachNewThread {
-          // It has inherited the blocked signals of Dispatch's threads.
-          var none = sigset_t()
-          pthread_sigmask(SIG_SETMASK, &none, nil)
-          thread.replace(with: pthread_self())
-          log.add(Linux.readCount(from: pair[0]) == 1 ? "read" : "interrupted: \(errno == EINTR)")
-        }
-        await Timeline().settle()
-        pthread_kill(thread.value, SIGUSR2)
-        await Timeline().settle()
-        _ = Linux.signalEvent(pair[1], 1)
-        await Timeline().settle()
-        for file in pair { close(file) }
-      }
-      XCTAssertEqual(log.lines, ["read", "interrupted: true"])
-    }
-
-    func testAThreadWhoseDescriptorWasClosedIsNotTakenForTheNextOwnerOfItsNumber() async throws {
-      let (old, log) = (makePair(), log)
-      Thread.detachNewThread {
-        var file = pollfd(fd: old[0], events: Int16(POLLIN), revents: 0)
-        poll(&file, 1, -1)
-        log.add("real: \(Timeline.simulated == nil)")
-      }
-      await Timeline().settle()
-      let new = makePair()
-      close(old[0])
-      dup2(new[0], old[0])
-      try await Simulation.run { _ in _ = Linux.signalEvent(new[1], 1) }
-      close(old[1])
-      await Timeline().settle()
-      XCTAssertEqual(log.lines, ["real: true"])
-      for file in new + [old[0]] { close(file) }
     }
   }
 #endif

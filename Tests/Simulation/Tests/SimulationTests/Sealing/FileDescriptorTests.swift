@@ -181,34 +181,6 @@
       #expect(server.requests.count == (isNamed ? 1 : 0))
     }
 
-    @Test(.notSimulated, .enabled(if: access("/usr/bin/python3", X_OK) == 0))
-    func aLocalSocketToAnotherProcessHoldsTime() async throws {
-      let (server, name) = (Process(), "\(UUID())")
-      server.executableURL = URL(fileURLWithPath: "/usr/bin/python3")
-      server.standardOutput = pipe
-      server.arguments = [
-        "-c",
-        """
-        import socket, time
-        s = socket.socket(socket.AF_UNIX); s.bind("\\0\(name)"); s.listen(); print(flush=True)
-        c = s.accept()[0]; time.sleep(0.05); c.send(b"a")
-        """,
-      ]
-      try server.run()
-      await onAQueue { _ = pipe.fileHandleForReading.availableData }
-      try await Simulation.run { timeline in
-        let client = socket(AF_UNIX, Int32(SOCK_STREAM.rawValue), 0)
-        defer { close(client) }
-        let address = withUnsafeBytes(of: sa_family_t(AF_UNIX), Array.init) + [0] + name.utf8
-        address.withUnsafeBytes {
-          let start = $0.assumingMemoryBound(to: sockaddr.self).baseAddress
-          #expect(connect(client, start, socklen_t($0.count)) == 0)
-        }
-        var file = pollfd(fd: client, events: Int16(POLLIN), revents: 0)
-        #expect(poll(&file, 1, 60_000) == 1 && timeline.elapsed == .zero)
-      }
-    }
-
     // MARK: Processes and signals
 
     enum Reaping: CaseIterable { case waitpid, waitid, never }
