@@ -6,6 +6,7 @@ package final class ExploredRun: Sendable {
   package let capture = FailureCapture(takesIssues: true)
   let testRun = TestRun()
   private let site: CallSite
+  private let madeAt = Duration.uptime
   private let state: Locked<(trial: Trial, isLast: Bool)>
 
   init(_ request: SearchPlan.Request, at site: CallSite) {
@@ -20,14 +21,18 @@ package final class ExploredRun: Sendable {
   package func fail(_ message: String) { capture.add(CapturedFailure(message, at: site)) }
 
   /// Call it when the test's body has ended. Later failures do not count.
+  ///
+  /// `begunAt` is the uptime at which its turn came, if it had to wait for that.
   package func finish(
-    on timeline: Timeline, throwing error: (any Error)?, taskOrder: (any TaskOrder)? = nil
+    on timeline: Timeline, throwing error: (any Error)?, taskOrder: (any TaskOrder)? = nil,
+    begunAt: Duration? = nil
   ) {
     // An error after a failure is its echo, as from #require.
     if let error, capture.failures.isEmpty, !Task.isCancelled { fail("Caught error: \(error)") }
     let trial = Trial(
       choices: choices, failures: capture.failures, departures: choices.departures,
-      transcript: timeline.transcript, taskOrder: taskOrder)
+      transcript: timeline.transcript, taskOrder: taskOrder, realTime: .uptime - (begunAt ?? madeAt)
+    )
     state.replace(\.trial, with: trial)
   }
 

@@ -40,7 +40,7 @@ final class Search {
 
   private func tryNextSeed() -> SearchPlan {
     guard runs < seeds.count else { return .done }
-    let (seed, began) = (seeds.seed(ofRun: runs), Duration.uptime)
+    let seed = seeds.seed(ofRun: runs)
     let stage = "run \(runs + 1) of \(seeds.count)"
     return .run(.init(choices: Choices(seed: seed), limits: limits, stage: stage)) { [self] in
       runs += 1
@@ -48,7 +48,7 @@ final class Search {
       finding = Finding(seed: seed, run: runs, runs: seeds.count, trial: $0)
       // A run that got stuck gets stuck again; waiting out the whole limit each time adds nothing.
       var quick = limits
-      if .uptime - began > limits.stuck { quick.stuck = min(limits.stuck, .milliseconds(200)) }
+      if $0.realTime > limits.stuck { quick.stuck = min(limits.stuck, .milliseconds(200)) }
       return checkThatItRepeats($0, times: 3, limits: quick)
     }
   }

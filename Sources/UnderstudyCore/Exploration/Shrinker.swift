@@ -10,7 +10,7 @@ final class Shrinker {
 
   private let limits: Limits
   private let finish: (Shrinker) -> SearchPlan
-  private let deadline = Duration.uptime + .seconds(30)
+  private var timeLeft = Duration.seconds(30)
   private var runsLeft = 2_000
   /// In the search for fewer switches: runs that passed, each with the switches yet to be added to it.
   private var bases: ArraySlice<(script: Script, untried: ArraySlice<Choices.Switch>)> = []
@@ -94,12 +94,15 @@ final class Shrinker {
   }
 
   private func attempt(_ script: Script, then next: @escaping (Trial) -> SearchPlan) -> SearchPlan {
-    wasCutShort = runsLeft == 0 || .uptime > deadline
+    wasCutShort = runsLeft == 0 || timeLeft < .zero
     guard !wasCutShort else { return finish(self) }
     runsLeft -= 1
     let seed = best.choices.seed
     let choices = Choices(seed: seed, script: script)
-    return .run(
-      .init(choices: choices, limits: limits, stage: "shrinking seed \(seed)"), then: next)
+    return .run(.init(choices: choices, limits: limits, stage: "shrinking seed \(seed)")) {
+      [self] in
+      timeLeft -= $0.realTime
+      return next($0)
+    }
   }
 }

@@ -5,6 +5,8 @@ struct Trial: Sendable {
   var departures: [Choices.Departure] = []
   var transcript = Transcript()
   var taskOrder: (any TaskOrder)?
+  /// The real time that it took, without any wait for other tests' simulations.
+  var realTime = Duration.zero
   /// The tasks that even cancelling did not wake, by where they began, and the failure that this may be.
   var parked: (tasks: Set<String>, failure: CapturedFailure)?
 

@@ -59,7 +59,8 @@ struct SimulatedExploration: Sendable {
     // A simulation that was abandoned has had no chance to report that itself.
     if case .failed(let message) = outcome, run.capture.failures.isEmpty { run.fail(message) }
     run.finish(
-      on: simulation.timeline, throwing: simulation.thrown, taskOrder: simulation.taskOrder)
+      on: simulation.timeline, throwing: simulation.thrown, taskOrder: simulation.taskOrder,
+      begunAt: simulation.begunAt)
     guard case .finished(let waiting?) = outcome else { return }
     let tasks = simulation.taskOrder?.parkedTasks ?? []
     run.didLeaveParked(

@@ -10,7 +10,8 @@ final class SimulatedRun: Sendable {
 
   let world: World
   let ended = Wait<Outcome>()
-  private let state = Locked<(thrown: (any Error)?, taskOrder: TaskColumns?)>((nil, nil))
+  private let state = Locked<(thrown: (any Error)?, taskOrder: TaskColumns?, begunAt: Duration?)>(
+    (nil, nil, nil))
 
   /// Make it inside the `TestRun` that is to end with it.
   init(
@@ -28,6 +29,8 @@ final class SimulatedRun: Sendable {
 
   var timeline: Timeline { world.timeline }
   var taskOrder: TaskColumns? { state.withLock { $0.taskOrder } }
+  /// The real uptime at which its turn came.
+  var begunAt: Duration? { state.withLock { $0.begunAt } }
   /// What the body has thrown, if it returned before the run was stopped.
   var thrown: (any Error)? { state.withLock { $0.thrown } }
 
@@ -121,6 +124,8 @@ final class SimulatedRun: Sendable {
   }
 
   func begin() {
+    let now = Duration.uptime
+    state.withLock { $0.begunAt = now }
     world.begin()
     Watchdog.shared.start()
     world.scheduler.open()

@@ -15,7 +15,7 @@ import UnderstudySimulation
     }
     let failure = try #require(result?.failure)
     #expect(found.count == 1 && failure.isRepeatable)
-    #expect((1...2).contains(failure.departures.count), "\(failure.departures)")
+    #expect((1...2).contains(failure.departures.count))
     await Simulation.explore { _ in #expect(await bug.isRight(isFixed: true)) }
   }
 
