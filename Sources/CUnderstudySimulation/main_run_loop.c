@@ -1,6 +1,6 @@
 // Lets a main thread that is parked in a simulation run the real main run loop.
 //
-// On Apple's systems a library such as Combine sends its work to the real main queue. A synchronous test
+// Apple's frameworks send their callbacks to the real main queue. A synchronous test
 // that waits for such work must serve that queue, as it would outside a simulation.
 #include "internal.h"
 

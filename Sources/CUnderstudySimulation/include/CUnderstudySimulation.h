@@ -497,7 +497,7 @@ void us_count_sleepers(us_static *record, int change);
 void *us_initializer_of(us_static *record);
 /// Whether a static's initializer has made this actor.
 bool us_is_static_actor(void *actor);
-/// Has the static that made this actor made anew from now on, as if its initializer had started a task.
+/// Has the static that made this actor initialized again from now on, as if its initializer had started a task.
 void us_remake_static_of(void *actor);
 void us_set_running_simulation(long simulation);
 

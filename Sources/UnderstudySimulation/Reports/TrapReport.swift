@@ -6,7 +6,7 @@ enum TrapReport {
     printNote(
       """
       \(Symbolizer.title(ofStatic: record)) trapped while its initializer ran again. A static that starts work, or takes \
-      the default center, the defaults or the shared session, is made anew for each simulation.
+      the default center, the defaults or the shared session, is initialized again for each simulation.
       Move what must happen only once, such as bootstrapping a logger, into a static of its own.
       """)
   }

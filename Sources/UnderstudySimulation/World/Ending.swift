@@ -38,7 +38,7 @@ final class Ending: @unchecked Sendable {
   private var tasksOfStatics: [(task: SimulatedTask, actor: UnsafeMutableRawPointer)] = []
   private var sweeps = SweepSchedule()
 
-  /// A singleton whose worker the end cancels would stay without one, so it is made anew instead.
+  /// A singleton whose worker the end cancels would stay without one, so it is initialized again.
   func didStart(_ task: SimulatedTask, onStaticActor actor: UnsafeMutableRawPointer) {
     if sweeps.isDue(at: tasksOfStatics.count) {
       tasksOfStatics.removeAll { $0.task.handle == nil }

@@ -184,11 +184,11 @@ final class World: @unchecked Sendable {
     let (cause, fix) =
       us_stays(record)
       ? (
-        "was used by code outside any simulation, so it cannot be made anew",
+        "was used by code outside any simulation, so it cannot be initialized again",
         "Simulate every test that uses it, with its set-up,"
       )
       : (
-        "belongs to an earlier simulation, and an optimized build cannot make it anew",
+        "belongs to an earlier simulation, and an optimized build cannot initialize it again",
         "Test in a debug build,"
       )
     timeline.fail(

@@ -84,7 +84,7 @@ private actor Tokens {
     @Test func anOptimizedBuildSaysThatItCannotRemakeOne() async throws {
       try await Simulation.run { _ in _ = Outbox.shared.handled.lines }
       let found = try await failuresOfSimulation { _ in Outbox.shared.input.yield("a") }
-      #expect(found.first?.message.contains("an optimized build cannot make it anew") == true)
+      #expect(found.first?.message.contains("an optimized build cannot initialize it again") == true)
     }
   #endif
 
@@ -100,7 +100,7 @@ private actor Tokens {
         found.map(\.message).sorted()
           == ["Outbox.pinned", "Statics.observer"].map {
             """
-            The static \($0) was used by code outside any simulation, so it cannot be made anew. Its tasks, timers, \
+            The static \($0) was used by code outside any simulation, so it cannot be initialized again. Its tasks, timers, \
             observers, zone and folders are not this simulation's.
 
             Simulate every test that uses it, with its set-up, or give this test an instance of its own.
