@@ -25,7 +25,7 @@ bool us_is_running(const void *process) { return would_wait(P_PID, (id_t)(intptr
     int error = SYSTEM(name)(&child, path, actions, attributes, arguments, environment);              \
     if (!error && id) *id = child;                                                                    \
     NOTE_CALLER();                                                                                    \
-    if (!error && us_context()) us_swift.did_spawn(KEY(child), path);                                   \
+    if (!error && us_context()) us_swift.did_spawn(KEY(child), path, us_is_foundation(CALLER)); \
     return error;                                                                                     \
   }
 SPAWN(posix_spawn)

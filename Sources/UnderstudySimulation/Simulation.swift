@@ -35,6 +35,7 @@ public enum Simulation {
     fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: UInt = #line,
     _ body: @escaping (Timeline) async throws -> Value
   ) async throws -> Value {
+    noteIfNotExplored(at: CallSite(fileID, filePath, line))
     let result = Locked<Value?>(nil)
     // The caller is suspended while the body runs, so they never touch its captures together.
     let work = UncheckedSendable { _ = result.replace(with: try await body($0)) }
@@ -73,6 +74,7 @@ public enum Simulation {
   ) throws -> Value {
     let site = CallSite(fileID, filePath, line)
     if let problem = SupportCheck.problem { throw stop(problem, at: site) }
+    noteIfNotExplored(at: site)
     var result: Value?
     let end = performInPlace(on: device, start: start, limits: limits, at: site) {
       result = try body($0)
@@ -112,6 +114,18 @@ public enum Simulation {
       }
       try conclude(end, at: site)
     }
+  }
+
+  private static let hasNotedExploration = Locked(false)
+
+  /// A closure may return a value and change what it captures, so only the user can have it run again.
+  private static func noteIfNotExplored(at site: CallSite) {
+    guard SeedPlan.Settings.ofProcess.asksForExploration, World.current == nil,
+      !hasNotedExploration.replace(with: true)
+    else { return }
+    printNote(
+      "UNDERSTUDY_EXPLORE does not apply to Simulation.run, as at \(site), so such tests run once. "
+        + "Use the trait .simulated, SimulatedTestCase or Simulation.explore.")
   }
 
   private static func conclude(

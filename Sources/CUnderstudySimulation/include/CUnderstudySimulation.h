@@ -288,7 +288,8 @@ typedef struct {
 
   /// Fails the test, because a call of this name cannot be simulated on Apple's systems.
   void (*refuse)(const char *name);
-  void (*did_spawn)(const void *process, const char *path);
+  /// Foundation is sure to reap the children that it starts.
+  void (*did_spawn)(const void *process, const char *path, bool will_be_reaped);
   /// Begins a transfer of `DispatchIO`'s, whose callbacks another thread hands to `continue_transfer`.
   /// With no block that only ends it.
   void *(*begin_transfer)(void *queue);

@@ -17,6 +17,8 @@ package struct SeedPlan: Equatable, Sendable {
     let seed: String
     let runs: String
 
+    package var asksForExploration: Bool { !runs.isEmpty }
+
     init(_ environment: [String: String]) {
       func value(_ name: String) -> String {
         environment[name]?.trimmingCharacters(in: .whitespacesAndNewlines).lowercased() ?? ""

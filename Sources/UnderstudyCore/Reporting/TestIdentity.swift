@@ -88,7 +88,7 @@ package struct TestIdentity: Sendable {
   var isMuted: Bool { simulation?.isMuted == true }
 
   /// XCTest runs one test at a time, so there all the work of the process is the test's own.
-  var isAloneInProcess: Bool { test == nil && run != nil }
+  package var isAloneInProcess: Bool { test == nil && run != nil }
 
   /// Both identities must have been made with `toKeep`.
   func isSameTest(as other: TestIdentity) -> Bool {

@@ -249,7 +249,7 @@ enum Callbacks {
   }
 
   private static func addRealWork(to callbacks: inout us_callbacks) {
-    callbacks.did_spawn = { World.current?.io.didSpawn($0, path: text($1)) }
+    callbacks.did_spawn = { World.current?.io.didSpawn($0, path: text($1), willBeReaped: $2) }
     callbacks.begin_transfer = { queue in
       World.current.map {
         Unmanaged.passRetained(RealIO.Transfer(on: SystemQueue(queue), in: $0)).toOpaque()

@@ -238,7 +238,8 @@ final class Watchdog: SimulationWatcher, @unchecked Sendable {
         Wording.paragraphs(cause, place.map { "It was last seen in \($0.text)." }),
         fix: isPolling
           ? "A task polls with Task.yield(), so time cannot pass. Put a Task.sleep in its loop, or await what it polls for."
-          : "Look for a loop that never waits. If it only needs longer, raise timeline.limits.busy."
+          : "Look for a loop that never waits. Time stands still while code runs, so a loop that watches a clock "
+            + "needs a sleep. If it only needs longer, raise timeline.limits.busy."
       )
     }
     record.stop = (

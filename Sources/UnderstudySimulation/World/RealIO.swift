@@ -55,12 +55,13 @@ final class RealIO: Sendable {
 
   // MARK: Child processes
 
-  func didSpawn(_ process: UnsafeRawPointer?, path: String) {
+  func didSpawn(_ process: UnsafeRawPointer?, path: String, willBeReaped: Bool) {
     let hold = TimeHold(.realWork("the child process \(path)"))
     state.withLock { $0.children[UInt(bitPattern: process)] = hold }
     us_watch(process)
     scheduler.perform { [external = scheduler.external] in
       external.add(hold)
+      guard !willBeReaped else { return }
       external.add(
         PolledCondition {
           guard !us_is_running(process) else { return false }

@@ -13,17 +13,32 @@ final class Upstream: NSObject, URLSessionDataDelegate, @unchecked Sendable {
   /// `firstByte` is the `Duration.uptime` at which the body began to arrive.
   typealias Completion = @Sendable (Outcome, _ firstByte: Duration?) -> Void
 
-  private struct Transfer {
-    let completion: Completion
-    var body = Data()
-    var firstByte: Duration?
-
-    mutating func append(_ data: Data, at time: Duration) {
-      body.append(data)
-      firstByte = firstByte ?? time
+  private final class Transfer: Sendable {
+    private struct State {
+      var completion: Completion?
+      var body = Data()
+      var firstByte: Duration?
     }
 
-    func finish(_ outcome: Outcome) { completion(outcome, firstByte) }
+    let task = Locked<URLSessionTask?>(nil)
+    private let state: Locked<State>
+
+    init(completion: @escaping Completion) { state = Locked(State(completion: completion)) }
+
+    var body: Data { state.withLock { $0.body } }
+
+    func append(_ data: Data, at time: Duration) {
+      state.withLock { state in
+        state.body.append(data)
+        state.firstByte = state.firstByte ?? time
+      }
+    }
+
+    /// Only the first outcome counts.
+    func finish(_ outcome: Outcome) {
+      let (completion, firstByte) = state.withLock { ($0.completion.take(), $0.firstByte) }
+      completion?(outcome, firstByte)
+    }
   }
 
   static let shared = Upstream()
@@ -37,6 +52,10 @@ final class Upstream: NSObject, URLSessionDataDelegate, @unchecked Sendable {
     return URLSession(configuration: configuration, delegate: shared, delegateQueue: nil)
   }()
 
+  /// On Linux, making or cancelling a task waits for a queue that all sessions share. The caller may be
+  /// on that queue, or may be a job of a simulation in which another job is, so it is done here.
+  private static let queue = RealWork.run { DispatchQueue(label: "Understudy.Upstream") }
+
   private let transfers = Locked<[Int: Transfer]>([:])
 
   /// Whether the caller is sending one of these requests, which no interception may take.
@@ -44,33 +63,36 @@ final class Upstream: NSObject, URLSessionDataDelegate, @unchecked Sendable {
 
   /// Returns a function that cancels the request.
   func send(_ request: URLRequest, completion: @escaping Completion) -> @Sendable () -> Void {
-    let task = RealWork.run {
-      Self.$isSending.bind(true) {
-        let task = Self.session.dataTask(with: request)
-        transfers.withLock { $0[task.taskIdentifier] = Transfer(completion: completion) }
-        task.resume()
-        return task
-      }
+    let transfer = Transfer(completion: completion)
+    onQueue {
+      let task = Self.session.dataTask(with: request)
+      transfer.task.replace(with: task)
+      self.transfers.withLock { $0[task.taskIdentifier] = transfer }
+      task.resume()
     }
     return {
-      guard let transfer = self.take(task) else { return }
-      // On Linux the caller may be on the sessions' queue, where cancel() would deadlock.
-      DispatchQueue(label: "Understudy.Upstream").async {
-        RealWork.run { task.cancel() }
+      self.onQueue { transfer.task.value?.cancel() }
+      // A completion is never called inside the call that has caused it.
+      DispatchQueue(label: "Understudy.Cancelled").async {
         transfer.finish(.failure(URLError(.cancelled)))
       }
     }
   }
 
+  private func onQueue(_ work: @escaping @Sendable () -> Void) {
+    RealWork.run { Self.queue.async { RealWork.run { Self.$isSending.bind(true, during: work) } } }
+  }
+
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
-    let now = Duration.uptime
-    transfers.withLock { $0[dataTask.taskIdentifier]?.append(data, at: now) }
+    transfers.withLock { $0[dataTask.taskIdentifier] }?.append(data, at: .uptime)
   }
 
   func urlSession(
     _ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?
   ) {
-    guard let transfer = take(task) else { return }
+    guard let transfer = transfers.withLock({ $0.removeValue(forKey: task.taskIdentifier) }) else {
+      return
+    }
     guard error == nil, let response = task.response as? HTTPURLResponse else {
       return transfer.finish(.failure(error ?? URLError(.badServerResponse)))
     }
@@ -96,8 +118,4 @@ final class Upstream: NSObject, URLSessionDataDelegate, @unchecked Sendable {
       completionHandler(.cancelAuthenticationChallenge, nil)
     }
   #endif
-
-  private func take(_ task: URLSessionTask) -> Transfer? {
-    transfers.withLock { $0.removeValue(forKey: task.taskIdentifier) }
-  }
 }

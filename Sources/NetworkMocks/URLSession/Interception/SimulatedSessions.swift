@@ -49,11 +49,16 @@ package final class SimulatedSessions: Sendable {
   func route(for request: URLRequest) -> Route {
     if let server = server.value { return Route(fromCallerTo: server) }
     let received = ReceivedRequest(request)
+    let isXCTest = timeline?.reporter.test.isAloneInProcess == true
+    let note =
+      isXCTest
+      ? "A MockNetwork in a stored property does not count, since XCTest initializes that before the simulation begins.\n"
+      : ""
     timeline.map { MockContext(kind: .network, of: $0) }?.fail(
       """
       \(received.summary) was not sent, because the simulation has no network.
 
-      Make one inside the simulation, before the code sends its request:
+      \(note)Make one inside the simulation, before the code sends its request:
         let network = MockNetwork()
         \(UnmatchedRequest.stubLine(for: received))
       """, cause: received.summary)

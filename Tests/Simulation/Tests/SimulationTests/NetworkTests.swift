@@ -108,6 +108,17 @@ private func forecast() async throws -> String {
     }
   }
 
+  @Test func aHostThatTheTestNamesIsReachedUnderEverySeed() async throws {
+    let server = try LoopbackServer { _ in [.reply("200 OK", [], "real")] }
+    let real = try #require(URL(string: server.base))
+    await Simulation.explore(runs: 30) { _ in
+      MockNetwork().passThrough(hosts: [server.host])
+      let (data, _) = try await URLSession.shared.data(from: real)
+      #expect(data == Data("real".utf8))
+    }
+    #expect(server.requests.count == 30)
+  }
+
   @Test func aMocksFailureCanBeAKnownIssue() async throws {
     try await Simulation.run { _ in
       await withKnownIssue {

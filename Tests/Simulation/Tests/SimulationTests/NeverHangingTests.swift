@@ -106,7 +106,8 @@ import UnderstudySimulation
       let message = try XCTUnwrap(found.first?.message)
       XCTAssert(
         message.hasSuffix(
-          "Look for a loop that never waits. If it only needs longer, raise timeline.limits.busy."))
+          "Look for a loop that never waits. Time stands still while code runs, so a loop that watches a clock "
+            + "needs a sleep. If it only needs longer, raise timeline.limits.busy."))
       #if os(Linux) && DEBUG
         XCTAssert(
           message.contains(

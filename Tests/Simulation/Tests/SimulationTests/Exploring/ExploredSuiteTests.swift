@@ -41,6 +41,17 @@
       #expect(Set(replayed.filter { $0.hasPrefix("It ran") }) == ["It ran with seed \(seed)."])
     }
 
+    @Test func theEnvironmentSaysOnceThatItDoesNotExploreAClosure() async throws {
+      let output = try await outputOfTests(
+        Self.swiftTesting + ["SynchronousTests/onThePool"],
+        environment: ["UNDERSTUDY_EXPLORE": "50"], exitingWith: 0)
+      #expect(
+        output.filter { $0.hasPrefix("Understudy: ") } == [
+          "Understudy: UNDERSTUDY_EXPLORE does not apply to Simulation.run, as at SynchronousTests.swift:9, so "
+            + "such tests run once. Use the trait .simulated, SimulatedTestCase or Simulation.explore."
+        ])
+    }
+
     #if canImport(XCTest) && os(Linux)
       private func errors(in output: [String]) -> [String] {
         output.filter { $0.contains(": error: ") }.map {

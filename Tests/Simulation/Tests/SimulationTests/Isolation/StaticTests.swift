@@ -84,7 +84,8 @@ private actor Tokens {
     @Test func anOptimizedBuildSaysThatItCannotRemakeOne() async throws {
       try await Simulation.run { _ in _ = Outbox.shared.handled.lines }
       let found = try await failuresOfSimulation { _ in Outbox.shared.input.yield("a") }
-      #expect(found.first?.message.contains("an optimized build cannot initialize it again") == true)
+      #expect(
+        found.first?.message.contains("an optimized build cannot initialize it again") == true)
     }
   #endif
 

@@ -20,6 +20,19 @@
       return done
     }
 
+    func testAMissingNetworkIsBlamedOnAStoredProperty() async throws {
+      let url = try XCTUnwrap(URL(string: "https://example.com/a"))
+      let found = try await failuresOfSimulation { _ in
+        _ = try? await URLSession.shared.data(from: url)
+      }
+      XCTAssertEqual(
+        found.first?.message.split(separator: "\n").prefix(2),
+        [
+          "GET https://example.com/a was not sent, because the simulation has no network.",
+          "A MockNetwork in a stored property does not count, since XCTest initializes that before the simulation begins.",
+        ])
+    }
+
     func testAWaitEndsWhenItsWorkDoes() {
       wait(
         for: [done(after: 0.25), done(after: 3000, on: .global())], timeout: 3600,
