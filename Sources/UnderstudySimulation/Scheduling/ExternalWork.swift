@@ -123,7 +123,7 @@ final class ExternalWork {
     return Self.seesAllQueues || isQuiet ? nil : .notQuiet
   }
 
-  /// Whether work that was away may have posted its return since the loop last looked.
+  /// Whether work that was away may have posted its return, or made a condition true, since the loop last looked.
   var mayHavePosted: Bool { travellers != nil || isOperationHeldUp != nil }
 
   var isHoldingTime: Bool { holds != nil || transferCount > 0 || remoteSocketCount > 0 }

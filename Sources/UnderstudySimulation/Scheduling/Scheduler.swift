@@ -91,7 +91,7 @@ final class Scheduler: @unchecked Sendable {
         continue
       } else if let work = external.unfinishedWork(at: progress, blockedJobs) {
         stall = work
-      } else if external.mayHavePosted && inbox.hasPosts || didBecomeIdle() {
+      } else if external.mayHavePosted && (inbox.hasPosts || external.poll()) || didBecomeIdle() {
         continue
       } else if let work = external.holdOnTime(at: progress), !goals.hasEventDueNow {
         stall = work

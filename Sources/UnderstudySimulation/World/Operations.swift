@@ -122,12 +122,10 @@ final class Operations: @unchecked Sendable {
   private func start(_ entry: Entry, on queue: DispatchQueue) {
     guard let item = entry.item else { return }
     let isOwn = entry.owner?.operations === self
+    // It may yet have to wait for room, and the simulation must not end while it has the queue's slot.
+    if !isOwn { didAdd(entry) }
     let submit: () -> Void = { [self, operation = entry.operation] in
-      if isOwn {
-        unstartedCount -= 1
-      } else {
-        unfinished.append(Entry(item: item, operation: nil, owner: nil, serial: 0))
-      }
+      unstartedCount -= 1
       queues.submit(to: SystemQueue(queue), by: isOwn ? entry.owner?.strand : nil) {
         if let operation, operation.isCancelled { self.keepUntilReady(operation) }
         defer { self.releaseCancelled() }

@@ -131,8 +131,28 @@
       XCTAssertEqual(log.lines, [])
     }
 
-    // On Apple's systems a `Thread` fails by name.
+    // On Apple's systems a `Thread` fails by name, and an operation from before stays real.
     #if REACHES_LIBRARIES
+      func testAnOperationThatIsSetOffWaitsForARealOneThatSlipsIn() async throws {
+        let (queue, first, log) = (OperationQueue(), BlockOperation {}, log)
+        queue.maxConcurrentOperationCount = 1
+        let dependent = BlockOperation { log.add("inside: \(Timeline.simulated != nil)") }
+        dependent.addDependency(first)
+        try await Simulation.run { _ in queue.addOperation(dependent) }
+        try await Simulation.run { _ in
+          first.start()
+          // Its slot is free until this job ends.
+          let hasBegun = DispatchSemaphore(value: 0)
+          RealWork.run {
+            Thread.detachNewThread {
+              queue.addOperation { _ = (hasBegun.signal(), usleep(50_000), log.add("real")) }
+            }
+            blocking { hasBegun.wait() }
+          }
+        }
+        XCTAssertEqual(log.lines, ["real", "inside: true"])
+      }
+
       func testAnExplorationWhoseRunsEachLeaveAThreadGetsThroughThemAll() async {
         let before = Self.threadCount
         let exploration = await Simulation.explore(runs: 10_000) { _ in
