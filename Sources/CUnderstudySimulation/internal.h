@@ -242,6 +242,11 @@ bool us_wake_on_main(void *job);
 /// Hands the timer that the calling thread has last set, if that is running, to the simulation that it has joined.
 void us_adopt_timer_file(void);
 
+// processes.c
+
+/// Waits for the children that are being started. Until then each has a copy of every descriptor.
+void us_await_spawns(void);
+
 // io.c and hosts.c
 
 struct msghdr;

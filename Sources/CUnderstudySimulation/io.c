@@ -242,11 +242,18 @@ ssize_t writev(int file, const struct iovec *parts, int count) {
   return free(joined), written;
 }
 
+/// A child that another test is starting must not put off the end of a pipe, while virtual time runs on.
+static int close_for_good(int file) {
+  int result = SYSTEM(close)(file);
+  if (!result && HAS_TURN) us_await_spawns();
+  return result;
+}
+
 int close(int file) {
   us_stamp(file), us_will_close(file);
   if (us_is_in_use && us_is_watched(us_key_of_file(file))) us_swift.did_close(file);
   const void *pipe = pipe_waits ? awaited_pipe(file) : NULL;
-  return did_change_pipe(pipe, CHANGING(file, SYSTEM(close)(file)));
+  return did_change_pipe(pipe, CHANGING(file, close_for_good(file)));
 }
 
 int shutdown(int file, int how) { return CHANGING(file, SYSTEM(shutdown)(file, how)); }

@@ -18,11 +18,23 @@ bool us_is_running(const void *process) { return would_wait(P_PID, (id_t)(intptr
 
 #ifdef REACHES_LIBRARIES
 
+static _Atomic unsigned long spawns_begun, spawns_ended;
+
+void us_await_spawns(void) {
+  // A child may also block before it starts its program, for as long as it likes.
+  const int64_t longest_wait = 10000000000, end = us_real_time(false) + longest_wait;
+  for (unsigned long begun = spawns_begun; spawns_ended < begun && us_real_time(false) < end;) {
+    SYSTEM(nanosleep)(&(struct timespec){0, 50000}, NULL);
+  }
+}
+
 #define SPAWN(name)                                                                                   \
   int name(pid_t *id, const char *path, const posix_spawn_file_actions_t *actions,                    \
            const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) { \
     pid_t child;                                                                                      \
+    spawns_begun++;                                                                                   \
     int error = SYSTEM(name)(&child, path, actions, attributes, arguments, environment);              \
+    spawns_ended++;                                                                                   \
     if (!error && id) *id = child;                                                                    \
     NOTE_CALLER();                                                                                    \
     if (!error && us_context()) us_swift.did_spawn(KEY(child), path, us_is_foundation(CALLER)); \

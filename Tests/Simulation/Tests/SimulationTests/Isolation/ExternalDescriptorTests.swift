@@ -88,6 +88,29 @@
       }
     }
 
+    func testAChildThatAnotherTestIsStartingDoesNotPutOffTheEndOfAPipe() async throws {
+      let (pipe, gate) = (Pipe(), NSTemporaryDirectory() + "/\(UUID())")
+      mkfifo(gate, 0o600)
+      defer { _ = (close(open(gate, O_RDWR)), unlink(gate)) }
+      Thread.detachNewThread { [writing = pipe.fileHandleForWriting.fileDescriptor] in
+        // The child keeps its copy of the pipe until the gate is opened.
+        var (actions, child) = (posix_spawn_file_actions_t(), pid_t())
+        posix_spawn_file_actions_init(&actions)
+        posix_spawn_file_actions_addopen(&actions, 0, gate, O_RDONLY, 0)
+        posix_spawn_file_actions_addclose(&actions, writing)
+        posix_spawnp(&child, "true", &actions, nil, [strdup("true"), nil], environ)
+        waitpid(child, nil, 0)
+      }
+      try await Task.sleep(for: .milliseconds(100))
+      DispatchQueue.global().asyncAfter(deadline: .now() + 0.2) { close(open(gate, O_WRONLY)) }
+      try await Simulation.run { _ in
+        try pipe.fileHandleForWriting.close()
+        var file = pollfd(
+          fd: pipe.fileHandleForReading.fileDescriptor, events: Int16(POLLIN), revents: 0)
+        XCTAssertEqual(poll(&file, 1, 60_000), 1)
+      }
+    }
+
     func testASignalInterruptsAReadOnlyIfItsHandlerSaysSo() async {
       defer { signal(SIGUSR2, SIG_DFL) }
       for flags in [SA_RESTART, 0] {
